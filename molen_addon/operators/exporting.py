@@ -55,7 +55,7 @@ class MOLEN_OT_export_svg(Export):
         view = None if self.view == "AUTO" else self.view.lower()
 
         def write(job: Job) -> Outcome:
-            draft = draft_of(document, job.watching(backend))
+            draft = draft_of(document, backend)
             if fault := draft.error or draft.wanting:
                 raise InputError(f"mend the mechanism first: {fault}")
             job.step(job.doing, 0.2)

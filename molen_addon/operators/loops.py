@@ -55,7 +55,7 @@ def _catch_up() -> float | None:
     seen, backend = _seen(root, solved), choose_backend(preferences.backend())
 
     def find(job: Job) -> Fraction:  # on a film of its own, since one serves a single thread
-        return visible_period(draft_of(document, job.watching(backend)).film, *seen)
+        return visible_period(draft_of(document, backend).film, *seen)
 
     def done(root: bpy.types.Object, seconds: Fraction, error: str) -> None:
         _known[solved] = looks, error or seconds

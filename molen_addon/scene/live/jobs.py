@@ -11,7 +11,6 @@ from dataclasses import dataclass
 
 from ...model.errors import MolenError
 from ...model.stopping import listener, stopper
-from ...solver.trace.backends import Backend
 
 
 class Cancelled(BaseException):
@@ -79,15 +78,6 @@ class Job:
 
     def _advance(self, share: float) -> None:
         self.progress = min(self._step_from + _STEP * share, 1.0)
-
-    def watching(self, backend: Backend) -> Backend:
-        """All long solving runs tapes, so on this back end it notices a cancellation."""
-
-        def fill(*arguments: object) -> None:
-            self.check()
-            backend.fill(*arguments)  # type: ignore[arg-type]
-
-        return Backend(backend.name, fill)
 
     def hand_over(self) -> None:
         """Wait a moment for the last result to be taken: two threads would slow each other."""

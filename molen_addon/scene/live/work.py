@@ -80,7 +80,7 @@ def _states(order: Order, stored: Document, build: bool, job: Job) -> Iterator[o
     job.step("Solving", 0.05)
     copies = files.copies_for(stored, order.record.copies)
     document = files.filled_in(stored, copies)
-    draft = draft_of(document, job.watching(choose_backend(settings.backend)))
+    draft = draft_of(document, choose_backend(settings.backend))
     job.step("Fitting parts", 0.25)
     with detailed(settings.detail):
         stage, kit = draft.stage(), None
@@ -100,6 +100,6 @@ def _states(order: Order, stored: Document, build: bool, job: Job) -> Iterator[o
 def collide(document: Document, backend: str | None, job: Job) -> Iterator[object]:
     """It solves again, since a film grows its graph when sampled, and so serves one thread."""
     job.step("Looking for collisions", 0.3)
-    stage = draft_of(document, job.watching(choose_backend(backend))).stage()
+    stage = draft_of(document, choose_backend(backend)).stage()
     job.step("Looking for collisions", 0.6)
     yield tuple(collision_warnings(stage)) if len(stage.pieces) > 1 else ()

@@ -17,6 +17,7 @@ import numpy as np
 
 from ...geometry.arrays import Array
 from ...model.errors import InputError, suggestion
+from ...model.stopping import checkpoint
 from .tape import OPCODES, Tape
 
 _LOAD, _STORE = OPCODES.index("load"), OPCODES.index("store")
@@ -26,8 +27,15 @@ _CHUNK = 4096  # samples: few enough that the registers stay in the processor's 
 
 @dataclass(frozen=True)
 class Backend:
+    """An interpreter of tapes. All long solving runs tapes, so here it can be cancelled."""
+
     name: str
-    fill: Callable[[Tape, Array, Array], None]  # (tape, inputs (k, n), outputs (m, n))
+    interpret: Callable[[Tape, Array, Array], None]
+
+    def fill(self, tape: Tape, inputs: Array, outputs: Array) -> None:
+        """Write the outputs (m, n) for the inputs (k, n), unless the work has been cancelled."""
+        checkpoint()
+        self.interpret(tape, inputs, outputs)
 
     def run(self, tape: Tape, inputs: Array) -> Array:
         """The outputs (m, n) for the inputs (k, n); or (m,) for one sample (k,)."""
@@ -92,6 +100,7 @@ def _fill_numpy(tape: Tape, inputs: Array, outputs: Array) -> None:
     scratch = np.empty((tape.registers - len(tape.constants), min(count, _CHUNK)))
     with np.errstate(all="ignore"):
         for start in range(0, count, _CHUNK):
+            checkpoint()
             span = slice(start, min(start + _CHUNK, count))
             held = [*tape.constants.tolist(), *scratch[:, : span.stop - start]]
             for op, target, a, b, c in tape.instructions:
