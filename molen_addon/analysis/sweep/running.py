@@ -25,6 +25,7 @@ Submit = Callable[..., Any]  # as Executor.submit
 WORTH_THREADS, WORTH_PROCESSES = 0.25, 1.0
 _TASK = 0.1  # seconds of work handed over at once: the most that an interrupt loses on each core
 _IN_FLIGHT = 2048  # tasks: enough for a large cluster, few enough for its scheduler
+_CONNECTIONS = 20  # attempts to join a Dask scheduler that does answer
 
 
 class ExecutorError(InputError):
@@ -166,7 +167,12 @@ def _connect(address: str) -> Any:
         raise InputError("a scheduler's address needs Dask: pip install 'molen[dask]'") from None
     if not address.strip():
         raise InputError("the Dask scheduler's address is blank; give it as tcp://HOST:PORT")
-    try:
-        return Client(address, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+    for _ in range(_CONNECTIONS):
+        # Dask's client asserts that the scheduler's greeting comes alone. But the scheduler tells
+        # every client of any other's cancelled tasks, and may send that in the same batch.
+        try:
+            with suppress(AssertionError):
+                return Client(address, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+    raise InputError(f"the Dask scheduler at {address} was too busy to greet a new client")

@@ -246,7 +246,7 @@ def test_dask_gets_a_users_constraint(cluster):
 
     slider = case("fourbar").set("links.rocker", None).constraint("guide", Level(50))
     vary = {"constraints.guide.height": [10, 20.5]}
-    with cluster.get_client() as client:
+    with running._connect(cluster.scheduler_address) as client:
         table = molen.sweep(slider, vary, ["C.y.max"], executor=client.get_executor())
     assert table["error"].tolist() == ["", ""]
     assert table["C.y.max"] == pytest.approx([10, 20.5])
@@ -275,11 +275,34 @@ def test_a_dask_worker_lost_midway_changes_nothing(cluster):
             killed.append(len(cluster.scheduler.workers[victim.worker_address].processing))
             os.kill(victim.pid, signal.SIGKILL)
 
-    with cluster.get_client() as client:
-        table = molen.sweep(case("fourbar"), executor=client, progress=progress, **options)
+    address = cluster.scheduler_address
+    table = molen.sweep(case("fourbar"), executor=address, progress=progress, **options)
     assert killed[0] > 0  # it had tasks in hand
     assert table.complete
     assert_same(table, molen.sweep(case("fourbar"), **options))
+
+
+@pytest.mark.slow
+def test_another_clients_cancelled_tasks_do_not_break_the_connection(cluster):
+    """The scheduler tells all clients of them, even in the batch that greets a new one."""
+    from distributed import SchedulerPlugin
+
+    class Neighbour(SchedulerPlugin):
+        cancellations = 3
+
+        def add_client(self, scheduler, client):
+            if self.cancellations:
+                self.cancellations -= 1
+                scheduler.loop.add_callback(scheduler.stimulus_cancel, [], client, False, "", "")
+
+    neighbour, address = Neighbour(), cluster.scheduler_address
+    cluster.scheduler.add_plugin(neighbour, name="neighbour")
+    try:
+        table = molen.sweep(case("fourbar"), {CRANK: [20, 25]}, "B.x.max", executor=address)
+    finally:
+        cluster.scheduler.remove_plugin("neighbour")
+    assert table["B.x.max"] == pytest.approx([20, 25])
+    assert neighbour.cancellations == 0
 
 
 @pytest.mark.slow
