@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import base64
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import cached_property
 from pathlib import Path
@@ -17,13 +17,9 @@ from ..model.errors import InputError, suggestion
 from ..solver.film import Film
 from ..solver.history import History
 from ..staging.stage import Stage, build_stage
+from .columns import ColumnTable, NoSuchColumnError
 
 SUFFIXES = (*WRITERS, ".svg")
-
-
-class NoSuchColumnError(InputError, KeyError):
-    def __str__(self) -> str:
-        return str(self.args[0])
 
 
 def suffix_of(path: str | os.PathLike[str]) -> str:
@@ -34,26 +30,16 @@ def suffix_of(path: str | os.PathLike[str]) -> str:
     return suffix
 
 
-class Result(Mapping[str, Array]):
+class Result(ColumnTable):
     """Maps each column's name to a float64 array. Columns are computed when first read."""
 
     def __init__(self, history: History, duration: float) -> None:
+        super().__init__(history)
         self._history = history
         self._duration = duration
 
-    def __getitem__(self, name: str) -> Array:
-        if name not in self:
-            raise NoSuchColumnError(f"there is no column {name!r}{suggestion(str(name), self)}")
+    def _column(self, name: str) -> Array:
         return self._history[name]
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._history.units
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._history)
-
-    def __len__(self) -> int:
-        return len(self._history)
 
     def __repr__(self) -> str:
         return f"<Result: {len(self)} columns of {self._history.count} samples>"

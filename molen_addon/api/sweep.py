@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from itertools import chain
 from typing import Any
@@ -26,13 +26,14 @@ from ..analysis.sweep.running import ExecutorError, on_executor, on_processes, o
 from ..export.tables import ERROR, write_table
 from ..geometry.arrays import Array
 from ..model.design import CONSTRAINTS
-from ..model.errors import InputError, MolenError, MolenWarning, suggestion
+from ..model.errors import InputError, MolenError, MolenWarning
 from ..model.validation import read_entries
 from ..solver.history import sample_count
 from ..solver.trace.backends import Backend
+from .columns import ColumnTable
 from .mechanism import Mechanism, _backend
 from .naming import naming
-from .result import NoSuchColumnError, Result
+from .result import Result
 from .sweep_job import Job, variant
 
 DESIGN = "design"
@@ -42,7 +43,7 @@ _FEW_POSES, _MANY_POSES = 100_000, 800_000
 _MOST_NUMBERS = 1 << 31  # in a table: 16 GiB
 
 
-class Sweep(Mapping[str, NDArray[Any]]):
+class Sweep(ColumnTable):
     """A table with a row for each design. It maps the name of each column to an array.
 
     "design" numbers the designs from 0. The varied keys and the measures follow. "error" is empty,
@@ -52,18 +53,11 @@ class Sweep(Mapping[str, NDArray[Any]]):
     def __init__(
         self, columns: dict[str, NDArray[Any]], units: dict[str, str], planned: int
     ) -> None:
+        super().__init__(columns)
         self._columns, self._units, self._planned = columns, units, planned
 
-    def __getitem__(self, name: str) -> NDArray[Any]:
-        if name not in self._columns:
-            raise NoSuchColumnError(f"there is no column {name!r}{suggestion(str(name), self)}")
+    def _column(self, name: str) -> NDArray[Any]:
         return self._columns[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._columns)
-
-    def __len__(self) -> int:
-        return len(self._columns)
 
     def __repr__(self) -> str:
         count, failed = len(self[DESIGN]), np.count_nonzero(self[ERROR] != "")

@@ -20,11 +20,17 @@ def spare(source: str | None, outputs: Iterable[str | os.PathLike[str]], why: st
                 raise InputError(f"cannot write {output}: {why}")
 
 
+def _is_read_only(file: Path) -> bool:
+    """The superuser has access to any file, so the mode must be looked at too."""
+    return not (os.access(file, os.W_OK) and file.stat().st_mode & 0o222)
+
+
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Give a scratch path, with the same suffix, that takes the place of `path` on success.
 
     Missing folders are made. A link is followed, and an existing file keeps its permissions.
+    A read-only file is refused, though its folder's permissions would let it be replaced.
     """
     if "\0" in os.fspath(path):
         raise InputError(f"cannot write {os.fspath(path)!r}: a name cannot hold a null character")
@@ -33,6 +39,8 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     try:
         if target.exists() and not target.is_file():
             raise InputError(f"cannot write {path}: it is not a plain file")
+        if target.exists() and _is_read_only(target):
+            raise InputError(f"cannot write {path}: it is read-only")
         if blocked := next((each for each in target.parents if each.is_file()), None):
             raise InputError(f"cannot write {path}: {blocked.name} is a file, not a folder")
         target.parent.mkdir(parents=True, exist_ok=True)

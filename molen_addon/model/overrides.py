@@ -10,7 +10,7 @@ from .keys import Section, keys_of
 
 
 def override(data: Any, path: str, value: object) -> None:
-    """Set "links.crank.length" or "joints.C.at.0" in place. None removes the key."""
+    """Set "links.crank.length" or "joints.C.at.0" in place. None removes the key, if any."""
     *way, last = steps = str(path).split(".")
     declared = keys_of(Design).get(steps[0])
     for title, entries in data.items() if isinstance(data, dict) and not declared else ():
@@ -20,6 +20,8 @@ def override(data: Any, path: str, value: object) -> None:
     here = data
     for depth, step in enumerate(way):
         if isinstance(here, dict) and step not in here:
+            if value is None:
+                return
             if declares and depth == 1:
                 raise InputError(f"{path}: there is no {step!r}{suggestion(step, here)}")
             here[step] = {}

@@ -145,3 +145,29 @@ def test_threads_may_share_a_mechanism():
     alone = case("stephenson").simulate(1.6, 500)
     for run in runs:
         assert run["R.ax"] == pytest.approx(alone["R.ax"][: len(run["time"])])
+
+
+@pytest.mark.parametrize(
+    "path", ["drivers.rocker.rpm", "gears.a.teeth", "links.other.mass", "joints.C.slides.along"]
+)
+def test_removing_what_is_absent_changes_nothing(path):
+    assert case("fourbar").set(path, None).to_dict() == case("fourbar").to_dict()
+
+
+@pytest.mark.parametrize(
+    ("name", "write"),
+    [
+        ("kept.toml", molen.Mechanism.save),
+        ("kept.csv", lambda mechanism, path: mechanism.simulate().save(path)),
+        ("kept.svg", lambda mechanism, path: mechanism.simulate().plot(path, ["C.x"])),
+        ("kept.dxf", molen.cut),
+        ("kept.json", lambda _, path: molen.save_path(path, [{"at": [1, 2]}])),
+    ],
+)
+def test_a_read_only_file_is_not_replaced(name, write, tmp_path):
+    kept = tmp_path / name
+    kept.write_text("# mine")
+    kept.chmod(0o444)
+    with pytest.raises(molen.InputError, match=f"{name}: it is read-only"):
+        write(case("fourbar"), kept)
+    assert (list(tmp_path.iterdir()), kept.read_text()) == ([kept], "# mine")
