@@ -70,6 +70,10 @@ def main(release: str, *arguments: str) -> int:
         # The tests import it by the name that pip would give it.
         (work / "path").mkdir()
         (work / "extensions/user_default/molen").rename(work / "path/molen_addon")
+        # They use the bundled wheels too, as Blender unpacked them.
+        (unpacked,) = work.glob("extensions/.local/**/site-packages")
+        for each in unpacked.iterdir():
+            each.rename(work / "path" / each.name)
         os.environ["PYTHONPATH"] = str(work / "path")
         path = f"pythonpath='{(work / 'path').as_posix()}' ."
         say(f"testing {archive.name} in bpy {release}")

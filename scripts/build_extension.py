@@ -16,6 +16,7 @@ from pathlib import Path
 
 from cross import PLATFORMS, compile_for
 from environment import ROOT, must, native_modules, prepare
+from fetch_wheels import fetch_wheels
 
 MANIFEST = "blender_manifest.toml"
 SYSTEMS = {"Linux": "linux", "Darwin": "macos", "Windows": "windows"}
@@ -38,9 +39,14 @@ def blender_tool() -> Path | None:
 
 
 def compile_here(work: Path) -> Path | None:
-    """With this machine's own compiler, as `pip install` would."""
-    must(sys.executable, "setup.py", "-q", "build_ext", "-b", work, "-t", work)
-    return next(iter(native_modules(work / "molen_addon" / "solver")), None)
+    """Compile the C with this machine's own compiler, as `pip install` would.
+
+    The sources are copied away from pyproject.toml, which setuptools before 77 refuses to read.
+    """
+    solver = Path("molen_addon", "solver")
+    shutil.copytree(ROOT / solver / "native", work / solver / "native")
+    must(sys.executable, ROOT / "setup.py", "-q", "build_ext", "-b", work, "-t", work, cwd=work)
+    return next(iter(native_modules(work / solver)), None)
 
 
 def pack(tool: Path, folder: Path, system: str | None = None, binary: Path | None = None) -> Path:
@@ -59,6 +65,9 @@ def pack(tool: Path, folder: Path, system: str | None = None, binary: Path | Non
             (package / "solver" / f"{binary.name}.crc32").write_text(checksum)
         (package / MANIFEST).write_text(manifest, encoding="utf-8")
         shutil.copy(ROOT / "LICENSE", package)
+        (package / "wheels").mkdir()
+        for wheel in fetch_wheels():
+            shutil.copy(wheel, package / "wheels")
         archive = Path(scratch, f"{name}.zip")
         must(sys.executable, tool, "build", "--source-dir", package, "--output-filepath", archive)
         must(sys.executable, tool, "validate", archive)

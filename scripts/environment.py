@@ -78,9 +78,9 @@ def _works(*command: str | Path) -> bool:
         return False
 
 
-def must(*command: str | Path) -> str:
+def must(*command: str | Path, cwd: Path = ROOT) -> str:
     """Run a command and return what it said. If it fails, show that and stop."""
-    done = subprocess.run(command, cwd=ROOT, capture_output=True, errors="replace", check=False)
+    done = subprocess.run(command, cwd=cwd, capture_output=True, errors="replace", check=False)
     if done.returncode:
         sys.exit(f"{done.stdout}{done.stderr}this failed: {shlex.join(map(str, command))}")
     return done.stdout + done.stderr

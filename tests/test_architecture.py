@@ -31,7 +31,7 @@ def imports(path):
 @pytest.mark.parametrize("layer", LAYERS)
 def test_a_layer_imports_only_those_below(layer):
     below = {*LAYERS[: LAYERS.index(layer) + 1], "__version__"}
-    outside = {"numpy", *sys.stdlib_module_names}
+    outside = {"cloudpickle", "numpy", "tomlkit", *sys.stdlib_module_names}
     outside |= BLENDER if layer in ("scene", "operators", "panels") else set()
     outside |= {"distributed"} if layer == "analysis" else set()  # for a scheduler's address
     paths = list((PACKAGE / layer).rglob("*.py"))

@@ -2,19 +2,33 @@
 
 from __future__ import annotations
 
+import importlib.util
+import json
 import sys
 from pathlib import Path
 
-# Run by Blender's own Python. It loads this package alone: the folder that holds it may hold a
-# NumPy for another Python too.
+_LIBRARIES = ("cloudpickle", "tomlkit")  # what Molen needs, and a new Blender lacks
+# Run by Blender's own Python. It loads this package and its libraries by name. Their folders go
+# last on the path, for further child processes: they may hold a NumPy for another Python too.
 _BOOT = """
-import importlib.util, sys
-start, module, *argv = sys.argv[sys.argv.index("--") + 1 :]
-spec = importlib.util.spec_from_file_location("molen_addon", start)
-sys.modules["molen_addon"] = importlib.util.module_from_spec(spec)
-spec.loader.exec_module(sys.modules["molen_addon"])
+import importlib.machinery, importlib.util, json, sys
+start, libraries, module, *argv = sys.argv[sys.argv.index("--") + 1 :]
+def load(spec):
+    sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(sys.modules[spec.name])
+for name, folder in json.loads(libraries).items():
+    sys.path.append(folder)
+    if name not in sys.modules:
+        load(importlib.machinery.PathFinder.find_spec(name, [folder]))
+load(importlib.util.spec_from_file_location("molen_addon", start))
 sys.exit(importlib.import_module("molen_addon." + module).main(argv))
 """
+
+
+def library_folders() -> dict[str, str]:
+    """For each library that the extension bundles, the folder or wheel that it is imported from."""
+    specs = (importlib.util.find_spec(name) for name in _LIBRARIES)
+    return {spec.name: str(Path(spec.origin).parents[1]) for spec in specs if spec and spec.origin}
 
 
 def command_for(
@@ -25,7 +39,8 @@ def command_for(
     With no program, the new Blender is of the same kind as this one. Unless `factory`, the
     program reads its user's preferences.
     """
-    call = [_BOOT, "--", str(Path(__file__).resolve().parent.parent / "__init__.py"), module, *argv]
+    start = Path(__file__).resolve().parent.parent / "__init__.py"
+    call = [_BOOT, "--", str(start), json.dumps(library_folders()), module, *argv]
     if program := program or sys.modules["bpy"].app.binary_path:
         flags = ["--background", *["--factory-startup"] * factory, "--python-exit-code", "1"]
         return [program, *flags, "--python-expr", *call]

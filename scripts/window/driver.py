@@ -22,6 +22,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from fetch_wheels import fetch_wheels
 
 from .screen import Box, Screen, matches, save_png
 
@@ -205,6 +206,8 @@ def zip_checkout(archive: Path) -> Path:
     package = ROOT / "molen_addon"
     with zipfile.ZipFile(archive, "w") as file:
         file.write(ROOT / "blender_manifest.toml", "blender_manifest.toml")
+        for wheel in fetch_wheels():
+            file.write(wheel, wheel.relative_to(ROOT))
         for path in package.rglob("*"):
             if path.is_file() and "__pycache__" not in path.parts:
                 file.write(path, path.relative_to(package))

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,6 +13,14 @@ from tests.support.commands import call, must
 pytestmark = [pytest.mark.blender, pytest.mark.packaging]
 
 EXAMPLE = "geared_fourbar"
+# Blender has no tomlkit or cloudpickle, so those of the tests' own environment are hidden.
+HIDE = """
+import pkgutil, sys, sysconfig, types
+site = sysconfig.get_path("purelib")
+finder = pkgutil.get_importer(site)
+sys.path_importer_cache[site] = types.SimpleNamespace(find_spec=lambda name, target=None:
+    None if name in ("cloudpickle", "tomlkit") else finder.find_spec(name))
+"""
 INSTALL = """
 import sys, bpy
 bpy.ops.extensions.package_install_files(
@@ -32,6 +41,7 @@ found = {
     "sidebar": importlib.import_module(".scene.live", molen.__name__).status_of(root).warnings,
     "modules": [name for name in sys.modules if name.endswith("._native") or "molen_addon" in name],
     "built": len(root.children_recursive),
+    "libraries": [importlib.import_module(name).__file__ for name in ("cloudpickle", "tomlkit")],
 }
 bpy.ops.preferences.addon_disable(module=molen.__name__)
 found["left"] = [name for name in dir(bpy.types) if name.startswith("MOLEN_")]
@@ -40,7 +50,7 @@ open("found.json", "w").write(json.dumps(found))
 
 
 def in_blender(script, argument, folder):
-    must(sys.executable, "-c", script, argument, cwd=folder, BLENDER_USER_RESOURCES=folder)
+    must(sys.executable, "-c", HIDE + script, argument, cwd=folder, BLENDER_USER_RESOURCES=folder)
 
 
 def used(folder):
@@ -50,6 +60,7 @@ def used(folder):
     np.testing.assert_allclose(found["x"], wanted["C.x"], atol=1e-9)
     assert found["built"] > 5
     assert found["left"] == []
+    assert all(Path(file).is_relative_to(folder) for file in found["libraries"])
     return found
 
 
@@ -79,6 +90,25 @@ def test_a_binary_that_will_not_load_falls_back_and_says_so(native_zip, tmp_path
     assert found["backend"] == "numpy"
     for said in (found["said"], found["sidebar"]):
         assert any("running on NumPy" in line and reason in line for line in said), said
+
+
+CHILD = """
+import importlib, subprocess, sys, bpy
+bpy.ops.preferences.addon_enable(module="bl_ext.user_default.molen")
+booting = importlib.import_module("bl_ext.user_default.molen.api.booting")
+subprocess.run(booting.command_for(None, "probe", [sys.argv[1]]), check=True)
+"""
+PROBE = """
+import cloudpickle, tomlkit
+def main(argv):
+    assert cloudpickle.__file__.startswith(argv[0]) and tomlkit.__file__.startswith(argv[0])
+"""
+
+
+def test_a_child_process_imports_the_bundled_wheels(zips, tmp_path):
+    in_blender(INSTALL, zips[""], tmp_path)
+    (tmp_path / "extensions/user_default/molen/probe.py").write_text(PROBE)
+    in_blender(CHILD, tmp_path, tmp_path)
 
 
 @pytest.mark.parametrize("last", ["pass", "molen.unregister()"])

@@ -38,6 +38,8 @@ def test_the_manifest_and_the_project_agree():
     assert manifest["id"] == project["name"]
     assert manifest["version"] == project["version"] == molen.__version__
     assert manifest["license"] == [f"SPDX:{project['license']}"]
+    bundled = {name.split("/")[-1].split("-")[0] for name in manifest["wheels"]}
+    assert {*bundled, "numpy"} == {each.split(">=")[0] for each in project["dependencies"]}
 
 
 @pytest.mark.packaging
@@ -47,19 +49,29 @@ def test_each_zip_is_the_whole_product_for_the_platform_in_its_name(zips):
         with zipfile.ZipFile(path) as contents:
             held = {name for name in contents.namelist() if not name.endswith("/")}
             manifest = tomllib.loads(contents.read("blender_manifest.toml").decode())
+            wheels = [name.removeprefix("./") for name in manifest["wheels"]]
+            for name in wheels:
+                with zipfile.ZipFile(contents.open(name)) as wheel:
+                    assert any(each.endswith("/LICENSE") for each in wheel.namelist())
         assert manifest.get("platforms", [""]) == [platform.replace("_", "-")]
         extra = {BINARIES[platform], f"{BINARIES[platform]}.crc32"} if platform else set()
         assert {name for name in held if not name.startswith("solver/native/")} == {
             *("LICENSE", "blender_manifest.toml"),
             *package_files(),
+            *wheels,
             *extra,
         }
 
 
 @pytest.mark.packaging
-def test_without_all_there_is_one_zip_by_this_machines_compiler(tmp_path):
-    must(sys.executable, ROOT / "scripts/build_extension.py", "-o", tmp_path, cwd=tmp_path)
-    (path,) = tmp_path.iterdir()
+@pytest.mark.parametrize("setuptools", [None, "65.5.0"])  # a new venv of Python 3.11 has the latter
+def test_without_all_there_is_one_zip_by_this_machines_compiler(tmp_path, setuptools):
+    if setuptools:
+        pip = ("-m", "pip", "install", "--no-compile", "--target", "old")
+        must(sys.executable, *pip, f"setuptools=={setuptools}", cwd=tmp_path)
+    script = ROOT / "scripts/build_extension.py"
+    must(sys.executable, script, "-o", "dist", cwd=tmp_path, PYTHONPATH=tmp_path / "old")
+    (path,) = (tmp_path / "dist").iterdir()
     with zipfile.ZipFile(path) as contents:
         assert BINARIES[path.stem.split("-")[2]] in contents.namelist()
 
