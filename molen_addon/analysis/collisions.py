@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from ..geometry.arrays import Array, parallel
 from ..geometry.piece import Piece
+from ..model.errors import TimedText
 from ..model.keys import GROUND
 from ..model.shapes import Shaft
 from ..model.stopping import checkpoint
@@ -34,7 +35,9 @@ def collision_warnings(stage: Stage) -> list[str]:
     """A line for each two parts that overlap, with the first time at which they were seen to."""
     found = sorted(_collisions(stage).items(), key=lambda item: item[1])
     lines = [
-        f"{a} and {b} run into each other at {time:.4g} s" if time else f"{a} and {b} overlap"
+        TimedText(f"{a} and {b} run into each other at ", time, spec=".4g")
+        if time
+        else f"{a} and {b} overlap"
         for (a, b), time in found[:MOST_WARNINGS]
     ]
     more = len(found) - len(lines)

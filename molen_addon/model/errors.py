@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import difflib
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import islice, pairwise
 from typing import Any
 
@@ -37,6 +37,31 @@ class MechanismError(MolenError):
 
 class MolenWarning(UserWarning):
     """The work was done, but something about it deserves a look."""
+
+
+class TimedText(str):
+    """A message that names times of the run, and keeps them as numbers.
+
+    Its pieces are text, and times in seconds. It reads as "1.5 s" for each time, written by the
+    format `spec`. Blender rewords them as frames. Joining it to other text gives a plain `str`.
+    """
+
+    pieces: tuple[str | float, ...]
+
+    def __new__(cls, *pieces: str | float, spec: str = ".6g") -> TimedText:
+        words = (p if isinstance(p, str) else f"{p:{spec}} s" for p in pieces)
+        text = super().__new__(cls, "".join(words))
+        text.pieces = tuple(
+            each for p in pieces for each in (p.pieces if isinstance(p, TimedText) else [p])
+        )
+        return text
+
+    def __str__(self) -> str:
+        return self  # so that `str(error)` keeps the times
+
+    def reworded(self, word: Callable[[float], str]) -> str:
+        """The message with each time written by `word`."""
+        return "".join(p if isinstance(p, str) else word(p) for p in self.pieces)
 
 
 def input_error(faults: Iterable[Fault]) -> InputError:

@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, TypeVar
 
 from ..geometry.arrays import Array
+from ..model.errors import TimedText
 
 LAST_FRAME = 1_048_574  # Blender's own limit, either side of zero
 
@@ -32,6 +33,12 @@ class Timing:
 
     def frame_at(self, seconds: _Moment) -> _Moment:
         return self.start + seconds * self.fps
+
+    def in_frames(self, message: str) -> str:
+        """The message with each of its times as the nearest frame."""
+        if not isinstance(message, TimedText):
+            return message
+        return message.reworded(lambda seconds: f"frame {round(self.frame_at(seconds))}")
 
     def serves(self, wanted: Timing) -> bool:
         """Whether keys that were baked for this timing will do for that one."""

@@ -11,7 +11,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from ..geometry.arrays import Array
-from ..model.errors import MechanismError
+from ..model.errors import MechanismError, TimedText
 from .machine import Machine
 from .motions.base import Jet, Law, Setting
 from .periods import Rhythm, common_multiple, own_return_time, return_time
@@ -72,7 +72,8 @@ class Course(ABC):
         return min((law.stride_at(time) for law in self.laws), default=math.inf)
 
     def warnings(self, duration: float) -> list[str]:
-        return list(self.machine.assembly.warnings)
+        own = (warning for law in self.laws for warning in law.warnings(duration))
+        return [*self.machine.assembly.warnings, *own]
 
     def sampler(self, values: Sequence[Value]) -> Sampling:
         """Evaluates values, which are in the system's reduced terms, at times already scouted."""
@@ -128,7 +129,7 @@ class Course(ABC):
     def _stopped(self, time: float, stop: Stop) -> MechanismError:
         decimals = max(4, 6 - math.floor(math.log10(time))) if time > 1e-9 else 4
         moves = self.drives(np.array([time]))[0, :, 0]
-        error = self._error(f"at {time:.{decimals}f} s", moves, stop)
+        error = self._error(TimedText("at ", time, spec=f".{decimals}f"), moves, stop)
         error.time = time
         return error
 
@@ -138,7 +139,8 @@ class Course(ABC):
         where = f", with {', '.join(drivers.values())}" if drivers else ""
         alone = len(drivers) == 1 and stop.at
         advice = '; `motion = "rock"` keeps a driver within its range' if alone else ""
-        return MechanismError(f"{when}{where}, {stop.reason}{advice}", (*stop.parts, *drivers))
+        message = TimedText(when, f"{where}, {stop.reason}{advice}")
+        return MechanismError(message, (*stop.parts, *drivers))
 
     @cached_property
     def rhythms(self) -> dict[Expr | None, Rhythm] | None:

@@ -42,6 +42,10 @@ class Law(ABC):
         """The same for a step forward from this time. It is longer where the law rests."""
         return self.stride
 
+    def warnings(self, duration: float) -> list[str]:
+        """Where, up to this time, the law departs from what was declared."""
+        return []
+
     @abstractmethod
     def sample(self, times: Array) -> Jet:
         """Fresh arrays. At a corner, the later side's derivatives."""
