@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Mapping
 from typing import Any
 
@@ -21,11 +20,6 @@ SECTIONS = {"drivers": DRIVERS, "targets": TARGETS}
 def motion_of(section: str, table: Mapping[str, Any]) -> str:
     variants = SECTIONS[section]
     return str(table.get(variants.tag) or variants.default)
-
-
-def about(motion: type) -> str:
-    """What a motion is, in the first line of its module."""
-    return (sys.modules[motion.__module__].__doc__ or "").partition("\n")[0].removesuffix(".")
 
 
 def round_number(value: float) -> float:

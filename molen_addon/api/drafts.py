@@ -135,7 +135,7 @@ def draft_of(document: Mapping[str, Any], backend: Backend) -> Draft:
     if stop is not None:
         faults += stop.parts
         if len(film.course.plan.inputs) > len(design.drivers) and not design.targets:
-            lacks.append(str(stop).replace("add to [drivers]", "add a driver or a target"))
+            lacks.append(str(stop))
         else:
             error = str(stop)
     return Draft(film, beads, error, "\n".join(lacks), tuple(dict.fromkeys(faults)))

@@ -37,19 +37,18 @@ class Segment(Entry):
     return_: float | str | None = key(
         Either(_LIFT, Choice(("all",)), 'a number above 0, or "all"'),
         'How far the follower comes back; "all" is to where the first segment began.',
+        excludes=("rise",),
     )
-    dwell: float | None = key(_SPAN, "How far the cam turns while the follower rests.")
+    dwell: float | None = key(
+        _SPAN, "How far the cam turns while the follower rests.", excludes=("rise", "return")
+    )
     over: float | None = key(
         _SPAN, "How far the cam turns meanwhile. Default: a share of the rest of the turn."
     )
     law: str | None = key(Choice(LAWS), "How the follower speeds up and slows. Default: the cam's.")
 
     def faults(self) -> Iterator[tuple[str, str]]:
-        kinds = {"rise": self.rise, "return": self.return_, "dwell": self.dwell}
-        given = [name for name, value in kinds.items() if value is not None]
-        if len(given) == 2:
-            yield "", f"give `{given[0]}` or `{given[1]}`, not both"
-        elif len(given) != 1:
+        if (self.rise, self.return_, self.dwell) == (None, None, None):
             yield "", "give one of `rise`, `return` and `dwell`"
         elif self.dwell is not None and self.over is not None:
             yield "over", "`dwell` is itself the angle; leave this out"

@@ -9,7 +9,7 @@ from typing import Any
 
 from .cams import Cam
 from .genevas import GENEVAS
-from .keys import GROUND, Entry, Section, Table, Variants, key, keys_of, section
+from .keys import GROUND, Entry, Precondition, Section, Table, Variants, key, keys_of, section
 from .linkage import Joint, Link
 from .loads import Load
 from .shapes import SHAPES, Shape
@@ -24,14 +24,25 @@ DRIVERS = Variants("motion", default="constant")
 TARGETS = Variants("motion", default="point")
 CONSTRAINTS = Variants("kind")
 
+_HAS_MASS = Precondition(
+    lambda design, *_: any(p.has_mass for p in (*design.links.values(), *design.wheels.values())),
+    "no part has a `mass` or a `density`",
+)
+_HAS_TARGETS = Precondition(
+    lambda design, *_: design.targets,
+    "there are no [targets], so only `inverse` in Python would use it",
+)
+
 
 @dataclass(frozen=True)
 class Run(Entry):
     duration: float | None = key(
-        Rate("s", least=0), "Default: the period if that is at most 60 s, else 10."
+        Rate("s", least=0), "Default: the period if that is at most 60 s, else 10.", first=10
     )
     rate: float = key(Rate("Hz", positive=True), "Samples a second.", 1000)
-    gravity: Point | None = key(Position(), "In m/s^2, for parts that have mass.")
+    gravity: Point | None = key(
+        Position(), "In m/s^2, for parts that have mass.", requires=(_HAS_MASS,)
+    )
 
 
 @dataclass(frozen=True)
@@ -65,7 +76,7 @@ class Design(Entry):
     drivers: Mapping[str, Any] = section(DRIVERS, "What moves it.", declares=False)
     targets: Mapping[str, Any] = section(TARGETS, "Where joints are steered.", declares=False)
     loads: Mapping[str, Load] = section(Table(Load), "Forces and torques.", declares=False)
-    ik: Ik = key(Table(Ik), "How inverse kinematics iterates.", Ik())
+    ik: Ik = key(Table(Ik), "How inverse kinematics iterates.", Ik(), requires=(_HAS_TARGETS,))
     run: Run = key(Table(Run), "The time axis.", Run())
 
     @property
@@ -109,6 +120,59 @@ class Design(Entry):
             for joint in link.joints:
                 found.setdefault(joint, []).append(name)
         return {name: tuple(holders) for name, holders in found.items()}
+
+    @cached_property
+    def mates(self) -> dict[str, list[Gear]]:
+        """The gears that each gear meshes with, whichever of the two says so."""
+        found: dict[str, list[Gear]] = {name: [] for name in self.gears}
+        for name, gear in self.gears.items():
+            for mate in (self._originals.get(each, each) for each in gear.meshes):
+                found[name].append(self.gears[mate])
+                found[mate].append(gear)
+        return found
+
+    @cached_property
+    def _originals(self) -> dict[str, str]:
+        """The gear that declares each copy."""
+        return {
+            each: name for name, gear in self.gears.items() for each in gear.further_names(name)
+        }
+
+    @cached_property
+    def axle_joints(self) -> set[str]:
+        """The joints whose axis a wheel or a shape may be mounted on."""
+        mounted = (*self.wheels.values(), *self.shapes.values())
+        links = (self.links.get(each.coaxial or each.on or "") for each in mounted)
+        return {
+            *(wheel.joint for wheel in self.wheels.values() if wheel.joint),
+            *(joint for link in links if link for joint in link.joints),
+        }
+
+    def body_of(self, name: str) -> str:
+        """The ground, link or free wheel that a part is fixed to; the ground for a joint on it."""
+        if name in self.joints and self.joints[name].ground:
+            return GROUND
+        seen, name = set(), self._originals.get(name, name)
+        while name in self.wheels and (on := self.wheels[name].on) and name not in seen:
+            seen.add(name)
+            name = on
+        return name
+
+    def guide_of(self, name: str) -> str | None:
+        """The part that a rack or a sliding link slides on; None for any other part."""
+        if name in self.gears and self.gears[name].kind == "rack":
+            rack = self.gears[name]
+            return rack.on or rack.carrier or (*self.holders.get(rack.joint or "", ()), GROUND)[0]
+        slide = self.links[name].slides if name in self.links else None
+        return slide.on if slide else None
+
+    def may_turn(self, name: str) -> bool:
+        """False for a part that the ground holds, or guides through slides alone."""
+        seen, name = set(), self.body_of(name)
+        while (guide := self.guide_of(name)) and name not in seen:
+            seen.add(name)
+            name = self.body_of(guide)
+        return name != GROUND
 
     def first_holders(self, name: str) -> tuple[str, ...]:
         """The first two parts at a joint: its holders, then the wheels that turn freely on it."""

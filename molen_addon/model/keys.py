@@ -3,17 +3,33 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import MISSING, dataclass
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from .errors import nearest, suggestion
 from .limits import MOST_FAULTS, MOST_NAME
 from .values import BadValueError, Choice, Name, Plain, Text, ValueType, expected
 
+if TYPE_CHECKING:
+    from .design import Design
+
 GROUND = "ground"
 REQUIRED: Any = MISSING
+
+
+@dataclass(frozen=True)
+class Precondition:
+    """What must be true of a design for a key to take effect.
+
+    A key that is given in vain gets a warning. If it then asks for another mechanism than Molen
+    would make, it is `refused` instead.
+    """
+
+    holds: Callable[[Design, str, Any], object]  # given the entry's name, and the entry
+    otherwise: str  # the reason to tell the user
+    refused: bool = False
 
 
 @dataclass(frozen=True)
@@ -23,11 +39,23 @@ class Key:
     type: ValueType
     doc: str
     default: Any
+    excludes: tuple[str, ...] = ()  # the keys of its table that cannot be given with it
+    requires: tuple[Precondition, ...] = ()
+    first: Any = None  # the value that the sidebar offers when the key is first set
 
 
-def key(value_type: ValueType, doc: str, default: Any = None) -> Any:
+def key(
+    value_type: ValueType,
+    doc: str,
+    default: Any = None,
+    *,
+    excludes: tuple[str, ...] = (),
+    requires: tuple[Precondition, ...] = (),
+    first: Any = None,
+) -> Any:
     """Declare a field as a key. A trailing underscore in its name is dropped in files."""
-    metadata = {"type": value_type, "doc": doc}
+    rules = {"excludes": excludes, "requires": requires, "first": first}
+    metadata = {"type": value_type, "doc": doc, "rules": rules}
     return dataclasses.field(default=default, metadata=metadata, kw_only=True)
 
 
@@ -45,6 +73,7 @@ def _keys_of(cls: type) -> dict[str, Key]:
             field.metadata.get("type", Plain()),
             field.metadata.get("doc", ""),
             field.default if field.default_factory is MISSING else field.default_factory(),
+            **field.metadata.get("rules", {}),
         )
         for field in dataclasses.fields(cls)
     )
@@ -53,6 +82,8 @@ def _keys_of(cls: type) -> dict[str, Key]:
 
 class Entry:
     """The base of every frozen dataclass that a table is read into."""
+
+    summary: ClassVar[str] = ""  # of a variant: the tooltip in the menu that chooses it
 
     def faults(self) -> Iterator[tuple[str, str]]:
         """What is wrong between this table's own keys, as (key, message)."""
@@ -74,6 +105,15 @@ def given_keys(entry: Any) -> Iterator[tuple[Key, Any]]:
         value = getattr(entry, declared.attribute)
         if value is not None and value != declared.default:
             yield declared, value
+
+
+def _clashes(entry: Entry) -> Iterator[tuple[str, str]]:
+    """A fault for each pair of given keys that exclude each other."""
+    given = {declared.name: declared for declared, _ in given_keys(entry)}
+    for name, declared in given.items():
+        for other in declared.excludes:
+            if other in given:
+                yield name, f"give `{other}` or `{name}`, not both"
 
 
 def as_table(raw: object) -> Mapping[Any, Any]:
@@ -111,7 +151,7 @@ class Table(ValueType):
                 faults.append((name, f"this key is missing. {declared.doc}".strip()))
         if not faults:
             entry = self.cls(**values)
-            faults = list(entry.faults())
+            faults = [*_clashes(entry), *entry.faults()]
         if faults:
             raise BadValueError(*faults)
         return entry

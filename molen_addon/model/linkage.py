@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from .keys import GROUND, REQUIRED, Entry, Table, key
+from .keys import GROUND, REQUIRED, Entry, Precondition, Table, key
 from .loads import Massive
 from .values import (
     JOINT,
@@ -24,6 +24,14 @@ from .values import (
 
 ALONG = Either(
     Direction(), ListOf(JOINT, 2, 2, distinct=True), "a direction, or the names of two joints"
+)
+_HAS_AXIS = Precondition(
+    lambda design, name, joint: joint.type != "ball" or name in design.axle_joints,
+    "a ball turns about every axis",
+)
+_HAS_PATH = Precondition(
+    lambda design, name, joint: not (joint.ground and joint.trace),
+    "a joint on the ground has no path",
 )
 
 
@@ -45,13 +53,17 @@ class Joint(Entry):
     at: Point = key(Position(), "Where it is drawn, as [x, y] or [x, y, z].", REQUIRED)
     ground: bool = key(Flag(), "The ground holds it too.", False)
     type: str = key(Choice(("revolute", "ball")), "A pin about an axis, or a ball.", "revolute")
-    axis: Point = key(Direction(), "The pin's direction, as drawn.", (0.0, 0.0, 1.0))
+    axis: Point = key(
+        Direction(), "The pin's direction, as drawn.", (0.0, 0.0, 1.0), requires=(_HAS_AXIS,)
+    )
     slides: Slide | None = key(Table(Slide), "The straight slot that the pin runs in.")
     limits: tuple[float, float] | None = key(Interval(), "The range of its travel or angle.")
     between: tuple[str, ...] | None = key(
         ListOf(PART_OR_GROUND, 2, 2, distinct=True), "The parts that its angle is between."
     )
-    trace: bool | None = key(Flag(), "Draw its path. Default: if only one link holds it.")
+    trace: bool | None = key(
+        Flag(), "Draw its path. Default: if only one link holds it.", requires=(_HAS_PATH,)
+    )
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -97,16 +96,14 @@ def _plain(kind: ValueType) -> Any:
 
 def _number(kind: Number, spot: Spot, hints: Hints) -> float:
     assert spot.key is not None
-    told = re.search(r"(?:Default:|else) (\d+(?:\.\d+)?)\.", spot.key.doc)
     length = hints.length if spot.key.name != "offset" else 0
     usual = (
         length if kind.unit == "length" else 0 if kind.unit == "deg" and not kind.positive else 1
     )
     if kind.unit == "deg" and kind.positive:
         usual = 90
-    number = min(
-        max(float(told[1]) if told else _USUAL.get(spot.key.name, usual), kind.least), kind.most
-    )
+    usual = _USUAL.get(spot.key.name, usual) if spot.key.first is None else spot.key.first
+    number = min(max(usual, kind.least), kind.most)
     return int(number) if isinstance(kind, Whole) or number == int(number) else number
 
 
@@ -167,11 +164,13 @@ def assign(document: Document, path: Path, value: Any, hints: Hints) -> None:
             )
             complete(document, path[:-1], hints)
     elif value is not None and not was_given and len(path) > 1:
-        for _, text in faults_at(document, path[:-1]):
-            named = re.findall(r"`(\w+)`", text)
-            if "not both" in text and step in named:
-                for rival in set(named) - {step}:
-                    put(document, (*path[:-1], rival), None)
+        keys = keys_in(kind, holder.raw)
+        if step not in keys or value == keys[str(step)].default:
+            return
+        for name, declared in keys.items():
+            rivals = step in declared.excludes or name in keys[str(step)].excludes
+            if rivals and holder.child(name).given:
+                put(document, (*path[:-1], name), None)
 
 
 def append(document: Document, path: Path, hints: Hints) -> None:

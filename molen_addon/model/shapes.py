@@ -75,13 +75,13 @@ class Shaft(Span):
 class Disc(Span):
     diameter: float = key(LENGTH, "Its diameter.", REQUIRED)
     spokes: int = key(Whole(least=0, most=100), "How many spokes; 0 for a full disc.", 0)
-    bore: float | None = key(LENGTH, "The diameter of a hole, which makes it a ring.")
+    bore: float | None = key(
+        LENGTH, "The diameter of a hole, which makes it a ring.", excludes=("spokes",)
+    )
 
     def faults(self) -> Iterator[tuple[str, str]]:
         yield from super().faults()
-        if self.bore and self.spokes:
-            yield "bore", "give `spokes` for a wheel, or `bore` for a ring, not both"
-        elif self.bore and self.bore > 0.999 * self.diameter:
+        if self.bore and self.bore > 0.999 * self.diameter:
             yield "bore", f"this leaves no ring; give less than its diameter of {self.diameter:g}"
 
 

@@ -37,10 +37,12 @@ MOST_TEETH = 10_000
 class Mounted(Massive):
     """The keys that put a gear or a pulley on its axle."""
 
-    at: Point | None = key(Position(), "The centre of its pitch circle.")
+    at: Point | None = key(Position(), "The centre of its pitch circle.", excludes=("joint",))
     joint: str | None = key(JOINT, "The joint at its centre.")
     on: str | None = key(PART_OR_GROUND, "The part that it turns with.")
-    coaxial: str | None = key(PART, "The part whose axis it shares, turning freely.")
+    coaxial: str | None = key(
+        PART, "The part whose axis it shares, turning freely.", excludes=("on",)
+    )
     carrier: str | None = key(PART_OR_GROUND, "The part that carries its axle.")
     offset: float | None = key(Number("length"), "Along its axis, from its joint or shaft.")
     toward: float | Point | None = key(
@@ -57,10 +59,6 @@ class Mounted(Massive):
 
     def faults(self) -> Iterator[tuple[str, str]]:
         yield from super().faults()
-        if self.at is not None and self.joint is not None:
-            yield "at", "give `at` or `joint`, not both"
-        if self.on is not None and self.coaxial is not None:
-            yield "coaxial", "give `on` to turn with a part, or `coaxial` to turn freely, not both"
         if self.spokes in (1, 2):
             yield "spokes", "give 3 or more, or 0 for a solid disc"
         if self.hub_length is not None and self.hub is None:
@@ -91,31 +89,26 @@ KINDS = {
     "lantern": (*_BODY, *_ANGLED),
     "cycloidal": _BODY,
 }
-_EITHER = (
-    ("teeth", "ratio"),
-    ("module", "diametral_pitch"),
-    ("module", "axial_module"),
-    ("diametral_pitch", "axial_module"),
-    ("helix", "diameter"),
-    ("helix", "hand"),
-    ("joint", "copies"),
-)
 
 
 @dataclass(frozen=True)
 class Gear(Mounted):
     kind: str = key(Choice(tuple(KINDS)), "The kind of gear.", "spur")
     teeth: int | None = key(Whole(least=1, most=MOST_TEETH), "Its teeth; a worm's starts.")
-    ratio: Fraction | None = key(Rate(positive=True), "Its teeth over its first mate's.")
+    ratio: Fraction | None = key(
+        Rate(positive=True), "Its teeth over its first mate's.", excludes=("teeth",)
+    )
     meshes: tuple[str, ...] = key(
         ListOf(Name(("gears",)), fewest=0, bare=True, distinct=True), "Its mates.", ()
     )
     module: float | None = key(LENGTH, "The normal module. Default: its mates', else 1 mm.")
     diametral_pitch: float | None = key(
-        Number("1/in", positive=True), "Teeth to an inch of diameter, in place of the module."
+        Number("1/in", positive=True),
+        "Teeth to an inch of diameter, in place of the module.",
+        excludes=("module",),
     )
     pressure_angle: float | None = key(
-        Number("deg", least=5, most=50), "The normal one. Default: its mates', else 20."
+        Number("deg", least=5, most=50), "The normal one. Default: its mates', else 20.", first=20
     )
     helix: float | None = key(
         Number("deg", least=-89.9, most=89.9), "From its axis; positive is right-handed."
@@ -126,13 +119,19 @@ class Gear(Mounted):
         Number("length", least=0), "How much thinner its teeth are, along the pitch circle.", 0.0
     )
     shaft_angle: float | None = key(
-        Number("deg", least=1, most=179), "Between its axis and its mate's. Default: 90."
+        Number("deg", least=1, most=179), "Between its axis and its mate's. Default: 90.", first=90
     )
     faces: int | None = key(Whole(least=-1, most=1), "-1 points its teeth against its axis.")
-    diameter: float | None = key(LENGTH, "A worm's pitch diameter.")
-    axial_module: float | None = key(LENGTH, "A worm's module along its axis.")
-    hand: str | None = key(Choice(("right", "left")), "A worm's hand. Default: right.")
-    copies: int | None = key(Whole(least=1, most=100), "That many planets, evenly spaced.")
+    diameter: float | None = key(LENGTH, "A worm's pitch diameter.", excludes=("helix",))
+    axial_module: float | None = key(
+        LENGTH, "A worm's module along its axis.", excludes=("module", "diametral_pitch")
+    )
+    hand: str | None = key(
+        Choice(("right", "left")), "A worm's hand. Default: right.", excludes=("helix",)
+    )
+    copies: int | None = key(
+        Whole(least=1, most=100), "That many planets, evenly spaced.", excludes=("joint",)
+    )
 
     def faults(self) -> Iterator[tuple[str, str]]:
         yield from super().faults()
@@ -141,9 +140,6 @@ class Gear(Mounted):
             kinds = [kind for kind, keys in KINDS.items() if name in keys]
             if kinds and self.kind not in kinds and getattr(self, name):
                 yield name, f"this is for the kind {listing(kinds, 'or')}, not {self.kind!r}"
-        for first, second in _EITHER:
-            if first in given and second in given:
-                yield second, f"give `{first}` or `{second}`, not both"
         if self.teeth is None and self.ratio is None and self.kind != "worm":
             yield "teeth", "this key is missing; give `teeth`, or a `ratio` to its mate"
         if self.faces == 0:
@@ -165,7 +161,9 @@ class Pulley(Mounted):
         LENGTH, "Of a smooth pulley: to the middle of a flat belt, or a timing belt's tread."
     )
     teeth: int | None = key(
-        Whole(least=1, most=MOST_TEETH), "Of a sprocket or a timing pulley, in place of a diameter."
+        Whole(least=1, most=MOST_TEETH),
+        "Of a sprocket or a timing pulley, in place of a diameter.",
+        excludes=("diameter",),
     )
     size: str | None = key(Size(), "The chain or timing belt that it is for. Default: its belt's.")
     flanges: bool = key(Flag(), "A timing pulley has a flange on each side.", False)
@@ -174,8 +172,6 @@ class Pulley(Mounted):
         yield from super().faults()
         if self.diameter is None and self.teeth is None:
             yield "diameter", "this key is missing; give `diameter`, or `teeth` for a toothed wheel"
-        if self.diameter is not None and self.teeth is not None:
-            yield "teeth", "give `diameter` or `teeth`, not both"
 
 
 @dataclass(frozen=True)
@@ -190,7 +186,9 @@ class Belt(Entry):
         Whole(least=2, most=MOST_TEETH), "A chain's links. Default: the fewest that reach."
     )
     teeth: int | None = key(
-        Whole(least=2, most=MOST_TEETH), "A timing belt's teeth. Default: the fewest that reach."
+        Whole(least=2, most=MOST_TEETH),
+        "A timing belt's teeth. Default: the fewest that reach.",
+        excludes=("links",),
     )
     width: float | None = key(LENGTH, "Of a belt. Default: the usual one for its size or pulleys.")
     outside: tuple[str, ...] = key(
@@ -206,8 +204,6 @@ class Belt(Entry):
         return self.links or self.teeth
 
     def faults(self) -> Iterator[tuple[str, str]]:
-        if self.links and self.teeth:
-            yield "teeth", "give `links` for a chain, or `teeth` for a timing belt, not both"
         if strangers := [name for name in self.outside if name not in self.around]:
             yield "outside", f"list {listing(strangers)} in `around` too"
         elif len(self.around) - len(self.outside) < 2:

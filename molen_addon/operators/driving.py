@@ -159,7 +159,7 @@ class MOLEN_OT_remove_drive(Named):
 
 @cache  # Blender needs the texts of a menu kept alive
 def _motion_items(motions: tuple[Any, ...]) -> list[tuple[str, str, str]]:
-    return [(word, word.title(), starters.about(cls)) for word, cls in motions]
+    return [(word, word.title(), cls.summary) for word, cls in motions]
 
 
 def _motions(section: str) -> Any:

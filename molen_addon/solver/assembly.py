@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -13,6 +13,7 @@ from ..geometry.arrays import Array, unit, vector
 from ..model.design import Design
 from ..model.errors import MechanismError, listing
 from ..model.keys import GROUND
+from ..model.unused import check_keys
 from .closing import close_loops
 from .equations import hub_equations
 from .freedom import Freedom
@@ -77,10 +78,11 @@ def _skeleton(
 def assemble(design: Design, backend: Backend) -> Assembly:
     """Close the linkage nearest to its sketch, then place the wheels on it."""
     shifts: dict[str, float] = {}
+    unused = check_keys(design)
     for _ in range(_SHIFTS):
         found = _assemble(design, backend, shifts)
         if isinstance(found, Assembly):
-            return found
+            return replace(found, warnings=(*unused, *found.warnings))
         shifts |= {name: shifts.get(name, 0.0) + move for name, move in found.moves.items()}
     raise MechanismError(
         f"it will not assemble: {listing(shifts)} cannot be moved to where a wheel needs it;"

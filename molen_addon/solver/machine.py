@@ -176,7 +176,7 @@ class Machine:
             wanted = "a driver" if lacking == 1 else f"{lacking} drivers"
             raise MechanismError(
                 f"it lacks {wanted}: {listing(loose)} can move with nothing to decide how; add"
-                " to [drivers], or hold what should stand still",
+                " a driver or a target, or hold what should stand still",
                 loose,
             )
 

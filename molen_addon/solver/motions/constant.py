@@ -30,14 +30,14 @@ class Steady(Law):
 
 @dataclass(frozen=True)
 class Constant(Motion, motion="constant"):
+    summary = "Constant speed"
+
     rpm: Fraction | None = key(Rate("rpm"), "Turns a minute.")
-    speed: Fraction | None = key(Rate(), "Degrees or lengths a second.")
+    speed: Fraction | None = key(Rate(), "Degrees or lengths a second.", excludes=("rpm",))
 
     def faults(self) -> Iterator[tuple[str, str]]:
         if self.rpm is None and self.speed is None:
             yield "", "give `rpm`, `speed` or another `motion`"
-        if self.rpm is not None and self.speed is not None:
-            yield "speed", "give `rpm` or `speed`, not both"
 
     def law(self, setting: Setting) -> Law:
         if self.rpm is not None and setting.slides:

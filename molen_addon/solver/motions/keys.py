@@ -121,6 +121,8 @@ class Spline(Law):
 
 @dataclass(frozen=True)
 class Keys(Motion, motion="keys"):
+    summary = "A smooth curve through a table of times and values"
+
     times: tuple[Fraction, ...] = key(
         ListOf(Rate("s", least=0)), "When each key is reached, rising.", REQUIRED
     )

@@ -88,6 +88,8 @@ class Swinging(Law):
 
 @dataclass(frozen=True)
 class Pendulum(Motion, motion="pendulum"):
+    summary = "A pendulum that swings under gravity, true at any angle"
+
     gravity: float = key(Number("m/s²", least=0), "It pulls toward -Y.", 9.80665)
     damping: float = key(Number("1/s", least=0), "Its drag, over its speed.", 0.0)
     length: float | None = key(LENGTH, "From its pivot to its bob. Default: the link's.")

@@ -9,10 +9,15 @@ from fractions import Fraction
 import numpy as np
 
 from ...geometry.arrays import Array
-from ...model.keys import REQUIRED, key
+from ...model.keys import REQUIRED, Precondition, key
 from ...model.values import ANGLE, Number, Rate
 from .base import Jet, Law, Motion, Setting
 from .constant import Steady
+
+_SWINGS = Precondition(lambda design, name, sine: sine.amplitude, "its `amplitude` is 0")
+_UNCENTERED = Precondition(
+    lambda design, name, sine: sine.center is None, "`center` and `phase` say where it starts"
+)
 
 
 class Wave(Law):
@@ -35,9 +40,14 @@ class Wave(Law):
 
 @dataclass(frozen=True)
 class Sine(Motion, motion="sine"):
+    summary = "A sine wave"
+
+    start: float | None = key(
+        Number(), "Where the mechanism is moved to before time 0.", requires=(_UNCENTERED,)
+    )
     amplitude: float = key(Number(), "How far it swings either way.", REQUIRED)
     period: Fraction = key(Rate("s", positive=True), "The time of one swing and back.", REQUIRED)
-    phase: float = key(ANGLE, "The sine's argument at time 0.", 0.0)
+    phase: float = key(ANGLE, "The sine's argument at time 0.", 0.0, requires=(_SWINGS,))
     center: float | None = key(Number(), "The middle of the swing. Default: where it starts.")
 
     def law(self, setting: Setting) -> Law:

@@ -41,6 +41,8 @@ class Ticks(Law):
 
 @dataclass(frozen=True)
 class Steps(Motion, motion="steps"):
+    summary = "A step, then a rest, again and again: a clock's tick, or an indexing table"
+
     step: Fraction = key(Rate(), "How far each step goes, in degrees or lengths.", REQUIRED)
     period: Fraction = key(Rate("s", positive=True), "From one step to the next.", Fraction(1))
     rise: Fraction | None = key(

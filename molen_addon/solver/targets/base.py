@@ -34,7 +34,7 @@ class Target(Entry, ABC):
         Number("s", positive=True), "It glides after its path, and takes about this long to arrive."
     )
     damping_ratio: float | None = key(
-        Number(least=0.01, most=100), "Of the glide: below 1 it overshoots. Default: 1."
+        Number(least=0.01, most=100), "Of the glide: below 1 it overshoots. Default: 1.", first=1
     )
 
     def __init_subclass__(cls, motion: str | None = None, **others: Any) -> None:

@@ -14,6 +14,8 @@ from .curve import Legs, ellipse
 
 @dataclass(frozen=True)
 class Sweep(Target, motion="sweep"):
+    summary = "To and fro along a line, slowing to rest at each end"
+
     from_: Point = key(Position(), "The end where it starts.", REQUIRED)
     to: Point = key(Position(), "The other end.", REQUIRED)
     period: Fraction = key(Rate("s", positive=True), "The time there and back.", REQUIRED)

@@ -20,8 +20,12 @@ from .curve import Legs
 
 @dataclass(frozen=True)
 class Route(Target, motion="waypoints"):
+    summary = "From point to point in straight lines"
+
     points: tuple[Waypoint, ...] | None = key(Waypoints(), "Each { at, seconds }, in order.")
-    file: str | None = key(Text(), "A .csv or .json file that holds the points.")
+    file: str | None = key(
+        Text(), "A .csv or .json file that holds the points.", excludes=("points",)
+    )
     ease: bool = key(Flag(), "It comes smoothly to rest at each point.", False)
     loop: bool = key(Flag(), "It starts at the last point, and goes round for ever.", False)
 
@@ -29,8 +33,6 @@ class Route(Target, motion="waypoints"):
         yield from super().faults()
         if self.points is None and self.file is None:
             yield "", "give `points`, or a `file` that holds them"
-        if self.points is not None and self.file is not None:
-            yield "file", "give `points` or `file`, not both"
 
     def path(self, setting: Setting) -> Legs:
         name = setting.name
