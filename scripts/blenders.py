@@ -8,6 +8,7 @@
 from __future__ import annotations
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -28,29 +29,39 @@ from environment import (
     say,
 )
 
-# Beside the 4.5 of the .venv itself: each release's Python, and the NumPy that Blender ships.
-OTHERS = {"4.2": ("3.11", "numpy<2"), "5.2": ("3.13", "numpy>=2")}
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+EXTRAS = PROJECT["optional-dependencies"]
+
+# Beside the 4.5 of the .venv itself: each release's Python and requirements. Blender 4.2 ships
+# NumPy 1.24. The newest is whatever the `blender` extra installs on the last Python that it names.
+OTHERS = {
+    "4.2": ("3.11", ["bpy~=4.2.0", "numpy~=1.24.0"]),
+    "newest": (
+        re.findall(r"python_version == '(.+)'", EXTRAS["blender"][-1])[0],
+        EXTRAS["blender"],
+    ),
+}
 
 INSTALL = """
-import sys, bpy
-assert "%d.%d" % bpy.app.version[:2] == sys.argv[1], bpy.app.version
+import sys, bpy, numpy
+assert sys.argv[1] in ("newest", "%d.%d" % bpy.app.version[:2]), bpy.app.version
 bpy.ops.extensions.package_install_files(
     filepath=sys.argv[2], repo="user_default", enable_on_install=True)
 assert "bl_ext.user_default.molen" in bpy.context.preferences.addons
+print(f"TESTING bpy {bpy.app.version_string} with NumPy {numpy.__version__}")
 """
 
 
 def python_with(release: str) -> Path:
     if release not in OTHERS:
         return PYTHON
-    (version, numpy), step = OTHERS[release], f"bpy-{release}"
+    (version, requirements), step = OTHERS[release], f"bpy-{release}"
     python = make_venv(VENV / step, version)
     digest = digest_of([ROOT / "pyproject.toml", Path(__file__)])
     if not (is_current(step, digest) and any((VENV / step).glob("**/site-packages/bpy"))):
-        say(f"installing bpy {release} (1 GB)")
-        project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
-        tools = project["optional-dependencies"]["test-quick"]
-        pip_install(python, f"bpy~={release}.0", numpy, *tools)
+        say(f"installing {step} (1 GB)")
+        tools = [*PROJECT["dependencies"], *EXTRAS["test-quick"]]
+        pip_install(python, "--upgrade", *requirements, *tools)
         mark_current(step, digest)
     return python
 
@@ -65,7 +76,7 @@ def main(release: str, *arguments: str) -> int:
         ours = work.glob(f"*-{this_platform().replace('-', '_')}.zip")
         archive = next(ours, None) or min(work.glob("*.zip"), key=lambda each: len(each.name))
         os.environ["BLENDER_USER_RESOURCES"] = scratch
-        must(python, "-c", INSTALL, release, archive)
+        said = must(python, "-c", INSTALL, release, archive)
 
         # The tests import it by the name that pip would give it.
         (work / "path").mkdir()
@@ -76,7 +87,7 @@ def main(release: str, *arguments: str) -> int:
             each.rename(work / "path" / each.name)
         os.environ["PYTHONPATH"] = str(work / "path")
         path = f"pythonpath='{(work / 'path').as_posix()}' ."
-        say(f"testing {archive.name} in bpy {release}")
+        say(f"testing {archive.name} in {re.findall('TESTING (.+)', said)[0]}")
         return subprocess.call(
             [
                 python,

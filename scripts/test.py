@@ -9,7 +9,7 @@ import sys
 
 from environment import ROOT, prepare
 
-BLENDERS = ("4.2", "4.5", "5.2")
+BLENDERS = ("4.2", "4.5", "newest")
 
 
 def main() -> int:
@@ -21,7 +21,8 @@ def main() -> int:
     which.add_argument(
         "--blender",
         choices=BLENDERS,
-        help="install the extension's zip in this release of bpy, and run the Blender tests on it",
+        help="install the extension's zip in this release of bpy, and run the Blender tests on it;"
+        " in 4.2 and the newest, which bring other NumPys, the quick tests too",
     )
     which.add_argument(
         "--program", action="store_true", help="the tests of the `blender` program on the PATH"
@@ -42,7 +43,8 @@ def main() -> int:
     elif args.program:
         extra, marks = "test", "program"
     elif args.blender:
-        extra, marks, runner = "test", "blender", ["scripts/blenders.py", args.blender]
+        extra, runner = "test", ["scripts/blenders.py", args.blender]
+        marks = "blender" if args.blender == "4.5" else f"blender or ({marks} and not slow)"
     else:
         extra, marks = "test", "not program"
     if args.marks:
