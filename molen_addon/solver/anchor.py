@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -9,12 +10,13 @@ import numpy as np
 from ..geometry.arrays import Array
 from .blocks import Block
 from .plan import Plan, jets_of
-from .scout import STRIDE, Knot, Path, Scout, is_closed, knot_at
+from .scout import STRIDE, Knot, Path, Scout, is_closed, knot_at, stencil_knot
 from .system import SINGULAR
 from .trace.algebra import dot
 from .trace.calculus import Substitution, rate
 from .trace.expr import mask_of, sqrt
 from .trace.tape import compile_tape
+from .track import Track
 
 _CLEAR = 0.05  # radians from a flat pose
 _TRIES = 24  # guesses at each flat block's branches
@@ -27,6 +29,8 @@ def find_anchor(plan: Plan, path: Path, pose: Array) -> Knot | None:
     here = Substitution(dict(values))
     firmness = np.array([block.firmness(plan.system, here) for block in plan.blocks])
     reach = _CLEAR / STRIDE * path.stride(0.0)
+    if (firmness <= _CLEAR / 10).any() and (beside := _from_beside(path, pose)):
+        return beside
     if any(flat := (firmness <= SINGULAR).tolist()):
         knots = (_straightest(plan, path, pose, flat, at) for at in (reach, -reach))
         return next((knot for knot in knots if knot is not None), None)
@@ -49,6 +53,37 @@ def find_anchor(plan: Plan, path: Path, pose: Array) -> Knot | None:
         ends.append(scout.knots[-1])
     best = max(ends, key=lambda end: float(np.log(end.volumes).sum()))
     return knot_at(plan, path, best.at, best.jets[0], best.signs)
+
+
+def straight_inputs(start: Array, direction: Array) -> Callable[[Array], Array]:
+    """The jets of inputs that move from `start` by `direction` times the parameter."""
+    slope = np.array([direction, direction, 0 * direction])[..., None]
+
+    def inputs(at: Array) -> Array:
+        jets = slope.repeat(len(at), axis=2)
+        jets[0] *= at
+        jets[0] += start[:, None]
+        return jets
+
+    return inputs
+
+
+def _from_beside(path: Path, pose: Array) -> Knot | None:
+    """A knot on a change point that the path may not leave: a line across it finds the branch."""
+    if (solver := path.stencils) is None:
+        return None
+    inputs = path.inputs(np.zeros(1))
+    sources = solver.sources(inputs[0], pose[:, None])[:, 0]
+    for way in solver.directions.T:
+        line = Path(straight_inputs(sources, way), lambda _: STRIDE)
+        first = find_anchor(solver.loops, line, pose[~solver.follows])
+        if first is None or (track := Track(solver.loops, line, first, None)).extend(0.0) != 0:
+            continue
+        found = solver.fit(inputs[0, :, 0], pose, way[:, None], track.jets(np.zeros(1)))
+        if found.stencil is not None:
+            knot = stencil_knot(path, 0.0, pose, found.stencil)
+            return replace(knot, flat_parts=first.flat_parts)
+    return None
 
 
 def _straightest(plan: Plan, path: Path, pose: Array, flat: list[bool], at: float) -> Knot | None:

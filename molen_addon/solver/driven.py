@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cached_property
 
+import numpy as np
+
+from ..geometry.arrays import Array
 from ..model.errors import MechanismError, listing
 from .course import Course, Sampling
 from .periods import Rhythm
@@ -25,6 +28,11 @@ class DrivenCourse(Course):
 
     def knot_count(self) -> int:
         return sum(len(strand.track.table.starts) for strand in self.strands)
+
+    def knot_index(self, times: Array) -> Array:
+        """(strands, n): the fractional index of each strand's knot at these times."""
+        indices = [each.track.knot_index(each.parameter(times)[0]) for each in self.strands]
+        return np.array(indices).reshape(len(indices), len(times))
 
     def warnings(self, duration: float) -> list[str]:
         flat = [

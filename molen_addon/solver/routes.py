@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 
 from ..geometry.arrays import Array
 from ..model.errors import MechanismError, listing
-from .anchor import find_anchor
+from .anchor import find_anchor, straight_inputs
 from .machine import Machine
 from .periods import Rhythm, own_return_time, return_time
 from .plan import Plan
-from .scout import STRIDE, Path
+from .scout import STRIDE, Path, stencil_knot
+from .stencil import StencilSolver
 from .stops import Limits, Stop, first_stop
 from .trace.expr import Expr, mask_of
 from .track import Lap, Track
@@ -45,6 +47,8 @@ class Routes:
         self._turning = np.vstack([self._angles[:, : len(plan.inputs)], paces])
         self.gains: Array = np.vstack([scaled, np.abs(paces)]).max(axis=0, initial=0.0)
         self._lines: dict[int, Track] = {}
+        stencils = StencilSolver(plan, self.gains)
+        self._stencils = stencils if stencils.is_needed else None
 
     def lap(self, rhythms: Mapping[Expr | None, Rhythm], unit: float) -> Lap | None:
         """When the watched coordinates that follow from the inputs alone are back."""
@@ -73,7 +77,6 @@ class Routes:
 
     def straight(self, direction: Array, lap: Lap | None = None) -> Track:
         """From the assembled pose, with the inputs at `direction` times the parameter."""
-        slope = np.array([direction, direction, 0 * direction])[..., None]
         pace = float(np.abs(self.gains * direction).max(initial=0.0)) or STRIDE
         turning = float(np.abs(self._turning @ direction).max(initial=0.0))
 
@@ -81,12 +84,8 @@ class Routes:
             """Far along a slide, the mechanism is as large as the distance that it has gone."""
             return STRIDE / max(turning, pace / max(1.0, pace * abs(at) / 4))
 
-        def inputs(at: Array) -> Array:
-            jets = slope.repeat(len(at), axis=2)
-            jets[0] *= at
-            return jets
-
-        return self.lay(Path(inputs, stride), self.rest, lap)
+        inputs = straight_inputs(0 * direction, direction)
+        return self.lay(Path(inputs, stride, self._stencils), self.rest, lap)
 
     def along(self, driver: int) -> Track:
         """One driver moves, by the parameter; the others stay as assembled."""
@@ -104,17 +103,26 @@ class Routes:
         self,
         inputs: Callable[[Array], Array],
         stride: Callable[[float], float],
-        pose: Array,
+        approach: Track | None,
         lap: Lap | None,
     ) -> Track:
-        """Along time, from `pose` at time 0."""
+        """Along time, from the assembled pose, or from where `approach` is at its parameter 1."""
 
         def longest(time: float) -> float:
             _, rate, acceleration = np.abs(inputs(np.array([time]))[..., 0]) * self.gains / STRIDE
             pace = np.nan_to_num([rate.max(), math.sqrt(acceleration.max()), 1 / stride(time)])
             return 1 / max(*pace.tolist(), 1e-9)
 
-        return self.lay(Path(inputs, longest), pose, lap)
+        path, end = Path(inputs, longest, self._stencils), np.ones(1)
+        if approach is None:
+            return self.lay(path, self.rest, lap)
+        pose = approach.jets(end)[0, :, 0]
+        if stencil := approach.table.stencils[approach.locate(end).stretch[0]]:
+            anchor = stencil_knot(path, 0.0, pose, stencil)
+            return Track(
+                self.plan, path, replace(anchor, flat_parts=approach.anchor.flat_parts), lap
+            )
+        return self.lay(path, pose, lap)
 
     def reach(self, driver: int, start: float) -> tuple[Stop | None, Stop | None]:
         """What stops one driver below and above its move `start`, the others staying put."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import product
 from typing import cast
 
 import numpy as np
@@ -83,33 +84,33 @@ class Sampler:
         return where.bridged
 
     @cached_property
-    def _plain_tape(self) -> Tape:
-        """It takes each strand's jets, and then its slopes along its track.
+    def _plain_tape(self) -> tuple[Tape, list[tuple[Strand, int]]]:
+        """It takes each strand's jets, and then the slopes of the listed strands by a driver.
 
         Under a bridge those stand in for the slopes that the plan traced, which divide by zero.
         """
         plan = self._course.plan
-        inputs, stand_ins = jets_of(plan.inputs), dict[Expr, Value]()
+        inputs, stand_ins, sloped = jets_of(plan.inputs), dict[Expr, Value](), []
         for strand in self._strands:
-            slopes = {x: plan.system.rig.graph.variable(0) for x in strand.plan.unknowns}
-            inputs += [*jets_of(strand.plan.unknowns), *slopes.values()]
-            traced = (
-                {} if strand.leader is None else plan.speeds.get(plan.inputs[strand.leader], {})
-            )
-            for unknown, slope in slopes.items():
-                if isinstance(node := traced.get(unknown), Expr):
+            inputs += jets_of(strand.plan.unknowns)
+        for strand, (driver, u) in product(self._strands, enumerate(plan.inputs)):
+            if u not in plan.speeds or not strand.routes.gains[driver]:
+                continue
+            sloped.append((strand, driver))
+            for unknown in strand.plan.unknowns:
+                inputs.append(slope := plan.system.rig.graph.variable(0))
+                if isinstance(node := plan.speeds[u].get(unknown), Expr):
                     turned = node.op == "negate" and isinstance(node.args[0], Expr)
                     stand_ins[cast(Expr, -node) if turned else node] = -slope if turned else slope
-        return compile_tape(self._values, inputs, stand_ins)
+        return compile_tape(self._values, inputs, stand_ins), sloped
 
     def _carefully(self, times: Array) -> Array:
-        """For the few samples under a bridge, or that one Newton step did not settle."""
-        jets = [
-            self._course.drives(times),
-            *(strand.jets_and_slopes(times) for strand in self._strands),
-        ]
-        state = np.concatenate([rows for each in jets for rows in each])
-        values = self._course.plan.backend.run(self._plain_tape, state)
+        """For the samples under a bridge, or that one Newton step did not settle."""
+        tape, sloped = self._plain_tape
+        jets = [self._course.drives(times), *(strand.jets(times) for strand in self._strands)]
+        slopes = [strand.slopes(times, driver) for strand, driver in sloped]
+        state = np.concatenate([*(rows for each in jets for rows in each), *slopes])
+        values = self._course.plan.backend.run(tape, state)
         if not (finite := np.isfinite(values).all(axis=0)).all():
             raise MechanismError(f"at {times[np.argmin(finite)]:.6f} s the loops cannot be solved")
         return values

@@ -6,6 +6,9 @@ The steps shorten as any block nears a flat pose, so none is stepped over unseen
   it, in the direction that the velocity dictates. Samples under a bridge are interpolated from
   its two ends, because the Jacobian there cannot give derivatives.
 - If no such curve exists, the scout creeps on: round a near miss, or up to a jam.
+
+A bridge needs a path that crosses at speed. Where several drivers or a dwell may keep the loops on
+the change point, the scout takes its steps there with a `Stencil` instead.
 """
 
 from __future__ import annotations
@@ -17,6 +20,7 @@ import numpy as np
 
 from ..geometry.arrays import Array
 from .plan import Plan
+from .stencil import WORST_GAP, Flatness, Stencil, StencilSolver
 
 STRIDE = 0.25  # the most that any coordinate moves in a step, in radians or sizes
 _MISS = 1e-3  # of the predicted pose; interpolation between knots then errs by about its square
@@ -24,7 +28,6 @@ _FLATTEST = 1e-6  # of a block's greatest volume; nearer flat, rounding would pi
 _BRIDGE_FROM = 0.04  # radians from a flat pose; rounding spoils accelerations by 1e-16 / this^3
 _BRIDGE_TO = 1e-4  # nearer, even a pose beyond a dead point would close within the tolerance
 _BRIDGE_EXACT = 1e-13  # a gap under a bridge that is only rounding
-_BRIDGE_WORST = 1e-10  # by how much of the size a change point may be missed and still be one
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +36,7 @@ class Path:
 
     inputs: Callable[[Array], Array]  # (n,) -> jets (3, inputs, n)
     stride: Callable[[float], float]  # the longest step from here that misses nothing
+    stencils: StencilSolver | None = None  # if it may rest on a change point
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +47,7 @@ class Knot:
     volumes: Array
     gaps: Array
     bridged: bool = False  # from the knot before it
+    stencil: Stencil | None = None  # what solved it, and serves for that bridge
     # Of a first knot: the parts whose branch had to be chosen, and the radians known not flat.
     flat_parts: tuple[str, ...] = ()
     clear: float = STRIDE / 64
@@ -85,6 +90,14 @@ def knot_at(plan: Plan, path: Path, at: float, guess: Array, signs: Array | None
     return Knot(at, found.jets[..., 0], signs, found.volumes[:, 0], found.gaps[:, 0])
 
 
+def stencil_knot(path: Path, at: float, guess: Array, stencil: Stencil) -> Knot:
+    assert path.stencils is not None
+    inputs = path.inputs(np.array([at]))
+    found = path.stencils.solve(stencil, inputs, guess[:, None])
+    signs = path.stencils.plan.inspect(inputs[0], found.jets[0])[0][:, 0]
+    return Knot(at, found.jets[..., 0], signs, found.volumes[:, 0], found.gaps[:, 0], True, stencil)
+
+
 def is_closed(plan: Plan, knot: Knot) -> bool:
     return bool((knot.gaps <= plan.system.tolerance).all() and np.isfinite(knot.jets).all())
 
@@ -109,7 +122,8 @@ class Scout:
         self._branches = plan.has_branches
         self._paces = plan.paces[:, len(plan.inputs) :]
         self._fullest = anchor.volumes
-        self._step = path.stride(anchor.at) * anchor.clear / STRIDE  # no slope is known yet
+        self._first_stride = path.stride(anchor.at)
+        self._step = self._first_stride * anchor.clear / STRIDE  # no slope is known yet
         self._candidate: _Bridge | None = None
 
     def passed(self, at: float) -> bool:
@@ -119,11 +133,55 @@ class Scout:
         """Add at least one knot, or get stuck. No knot is taken back once this returns."""
         while not self.stuck:
             flat_in, speed = self._distance_to_flat(), self._speed(self.knots[-1])
-            if self._cross(flat_in, speed):
+            flatness = self._flatness()
+            if flatness and flatness.stencil and self._straddle(flatness.stencil, speed):
+                return
+            if (self._candidate or not (flatness and flatness.clear)) and self._cross(
+                flat_in, speed
+            ):
                 return
             self._creep(flat_in, speed)
             if self._candidate is None:
                 return
+
+    def _flatness(self) -> Flatness | None:
+        """Look for a stencil at the last knot, if the path takes them and a block may be flat."""
+        last, stencils = self.knots[-1], self.path.stencils
+        if stencils is None:
+            return None
+        doubtful = len(self.knots) == 1 and last.clear < _BRIDGE_FROM / 2
+        if not (last.stencil or doubtful or (last.volumes < self._fullest / 4).any()):
+            return Flatness(None, True, last.volumes)
+        inputs = self.path.inputs(np.array([last.at]))[..., 0]
+        found = stencils.search(last.stencil, inputs, last.jets)
+        self._fullest = np.maximum(self._fullest, found.volumes)
+        return found
+
+    def _straddle(self, stencil: Stencil, speed: float) -> bool:
+        """Take a step along which every node of the stencil stays clear of flat."""
+        last, stencils = self.knots[-1], self.path.stencils
+        assert stencils is not None
+        length = min(self._step, STRIDE / speed)
+        while length > self._shortest(last):
+            steps = self.direction * length * np.linspace(0, 1, 9)
+            x, slope, bend = last.jets[..., None]
+            guesses = x + steps * (slope + steps / 2 * bend)
+            found = stencils.solve(stencil, self.path.inputs(last.at + steps), guesses)
+            least = np.maximum(found.volumes[:, 0] / 3, _FLATTEST * self._fullest)
+            miss = np.abs((found.jets[0] - guesses) / self._scales(last)[:, None]).max()
+            closed = (found.gaps <= self.plan.system.tolerance).all()
+            if closed and miss <= _MISS and (found.volumes >= least[:, None]).all():
+                at = last.at + float(steps[-1])
+                self.knots.append(stencil_knot(self.path, at, found.jets[0, :, -1], stencil))
+                self._step, self._candidate = 2 * length, None
+                return True
+            length /= 3
+        return False
+
+    def _shortest(self, knot: Knot) -> float:
+        """After the last key a stride is endless, so the way so far bounds it."""
+        stride = min(self.path.stride(knot.at), abs(knot.at) + self._first_stride)
+        return 1e-11 * stride + 1e-15 * abs(knot.at)
 
     def _scales(self, knot: Knot) -> Array:
         """A slider that has gone far is judged by that distance: it may be running off."""
@@ -151,7 +209,7 @@ class Scout:
     def _creep(self, flat_in: float, speed: float) -> None:
         last, scales = self.knots[-1], self._scales(self.knots[-1])
         length = min(self._step, flat_in / 2, STRIDE / speed)
-        shortest = 1e-11 * self.path.stride(last.at) + 1e-15 * abs(last.at)
+        shortest = self._shortest(last)
         while length > shortest:
             at, guess = self._predict(last, length)
             knot = knot_at(self.plan, self.path, at, guess, last.signs)
@@ -181,7 +239,7 @@ class Scout:
         bridge = self._bridge(2 * flat_in) or self._bridge(4 * flat_in)
         if self._candidate is not None and (bridge is None or bridge.gap > self._candidate.gap / 4):
             return self._commit()
-        if bridge is not None and bridge.gap <= _BRIDGE_WORST + self.plan.system.rig.skeleton.noise:
+        if bridge is not None and bridge.gap <= WORST_GAP + self.plan.system.rig.skeleton.noise:
             self._candidate = bridge
             return bridge.gap <= _BRIDGE_EXACT and self._commit()
         return False

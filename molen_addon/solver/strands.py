@@ -2,12 +2,11 @@
 
 What one driver alone moves is tracked along that driver's move. Such a track serves any law for
 any duration, and is smooth even where the law rests or turns back. Only what several drivers move
-together is tracked along time.
+together is tracked along time, with the loops that lead to it.
 """
 
 from __future__ import annotations
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
@@ -20,9 +19,8 @@ from .course import Course
 from .motions.base import Jet
 from .periods import Rhythm, common_multiple
 from .routes import FARTHEST_STRIDES, Routes
-from .scout import STRIDE
 from .stops import Stop, first_stop, last_inside
-from .trace.expr import Expr, Variable, mask_of
+from .trace.expr import Expr, mask_of
 from .track import Cycle, Track
 
 Rhythms = Mapping[Expr | None, Rhythm]
@@ -48,11 +46,19 @@ class Strand(ABC):
     def _repeat(self, own: Sequence[Rhythm]) -> tuple[Fraction, Array] | None:
         """When the pose is back, given its inputs' rhythms; and the unknowns' turns by then."""
 
-    def jets_and_slopes(self, times: Array) -> Array:
-        """(4, unknowns, n): the jets, right also at change points, then the slopes on the track."""
+    def jets(self, times: Array) -> Array:
+        """The unknowns with their speeds and accelerations, right also at change points."""
         at, rate, acceleration = self.parameter(times)
         x, slope, bend = self.track.jets(at, np.where(np.less(rate, 0), -1.0, 1.0))
-        return np.array([x, slope * rate, slope * acceleration + bend * rate**2, slope])
+        return np.array([x, slope * rate, slope * acceleration + bend * rate**2])
+
+    def slopes(self, times: Array, driver: int) -> Array:
+        """The unknowns' derivatives by one driver's move, likewise."""
+        at, rate, _ = self.parameter(times)
+        if driver != self.leader:
+            return self.track.slopes(at, driver)
+        slopes: Array = self.track.jets(at, np.where(np.less(rate, 0), -1.0, 1.0))[1]
+        return slopes
 
     def rhythms(self, known: Rhythms) -> dict[Expr | None, Rhythm] | None:
         """Those of its unknowns, if it runs for ever and repeats."""
@@ -120,24 +126,6 @@ class Led(Strand):
         first = max(1, int(np.argmax(beyond(times))))
         return last_inside(beyond, times[first - 1], times[first])
 
-    def unknowns_or_nan(self, times: Array) -> Array:
-        """Scout as far as these times need. NaN where the leader has jammed."""
-        moves = self.parameter(times)[0]
-        low, high = (self.track.extend(far) for far in (moves.min(initial=0), moves.max(initial=0)))
-        jets = np.full((3, len(self.plan.unknowns), len(times)), np.nan)
-        reached = (low <= moves) & (moves <= high)
-        jets[..., reached] = self.jets_and_slopes(times[reached])[:3]
-        return jets
-
-    def stride_at(self, time: float) -> float:
-        """Seconds: a step this long jumps over no feature of a law among its equations."""
-        times = np.array([time])
-        jets = np.concatenate([self.course.drives(times), self.unknowns_or_nan(times)], axis=1)
-        driver = np.pad(self.routes.gains, (0, len(self.plan.unknowns))) / STRIDE
-        paces = np.nan_to_num(jets[..., 0] @ np.vstack([self.plan.paces, driver]).T)
-        _, rate, acceleration = np.abs(paces).max(axis=1).tolist()
-        return 1 / max(float(rate), math.sqrt(acceleration), 1e-9)
-
     def _repeat(self, own: Sequence[Rhythm]) -> tuple[Fraction, Array] | None:
         period = common_multiple(rhythm.period for rhythm in own)
         drift = own[0].drift if own else Fraction(0)
@@ -152,47 +140,22 @@ class Led(Strand):
 
 
 class Timed(Strand):
-    """What several drivers move. Its inputs are the drivers, then unknowns of the strands `led`."""
+    """What several drivers move."""
 
     worth_following = 61.0  # seconds: such a period would be the default duration
 
-    def __init__(self, course: Course, routes: Routes, led: Sequence[Led]) -> None:
+    def __init__(self, course: Course, routes: Routes) -> None:
         super().__init__(course, routes)
-        self._given = self.plan.inputs[len(course.laws) :]
-        self._sources = [
-            each for each in led if mask_of(*each.plan.unknowns) & mask_of(*self._given)
-        ]
-        needs = course.plan.needs(mask_of(*self.plan.unknowns, *self._given))
-        drivers = zip(course.laws, self.plan.inputs, routes.gains, strict=False)
-        strides = [law.stride_at for law, u, gain in drivers if gain or u.mask & needs]
-        # What a law moves may be at rest, and so give no sign of when it will set off.
-        strides += [each.stride_at for each in self._sources if len(each.plan.paces)]
-
-        pose, start = routes.rest, course.drives(np.zeros(1))[0, :, 0]
-        if self.plan.unknowns and (start * course.routes.gains).any():
-            approach = course.routes.straight(start)
+        laws = [law for law, gain in zip(course.laws, routes.gains, strict=True) if gain]
+        approach, start = None, course.drives(np.zeros(1))[0, :, 0]
+        if self.plan.unknowns and (start * routes.gains).any():
+            approach = routes.straight(start)
             course.move_to_start(approach, 1.0)
-            reached = dict(
-                zip(course.plan.unknowns, approach.jets(np.ones(1))[0, :, 0], strict=True)
-            )
-            pose = np.array([reached[unknown] for unknown in self.plan.unknowns])
-        known = dict(course.driver_rhythms)
-        for source in self._sources if len(known) == len(course.laws) else ():
-            known |= source.rhythms(known) or {}
         self.track = routes.timed(
-            self._inputs,
-            lambda time: min(stride(time) for stride in strides),
-            pose,
-            routes.lap(known, 1.0),
-        )
-
-    def _inputs(self, times: Array) -> Array:
-        solved: dict[Variable, Array] = {}
-        for source in self._sources:
-            jets = source.unknowns_or_nan(times)
-            solved |= {x: jets[:, [index]] for index, x in enumerate(source.plan.unknowns)}
-        return np.concatenate(
-            [self.course.drives(times), *(solved[x] for x in self._given)], axis=1
+            course.drives,
+            lambda time: min(law.stride_at(time) for law in laws),
+            approach,
+            routes.lap(course.driver_rhythms, 1.0),
         )
 
     def parameter(self, times: Array) -> Jet:
@@ -217,28 +180,37 @@ def split_into_strands(course: Course) -> list[Strand]:
         worth = plan.equations or whole.limits.moves
         return [Led(course, whole, scouted[0] if scouted else None)] if worth else []
 
-    inputs, graph = mask_of(*plan.inputs), machine.rig.graph
+    inputs = mask_of(*plan.inputs)
     limits = {
         name: mask_of(*machine.system.reduce([move])) for name, move in whole.limits.moves.items()
     }
 
-    def routes_for(chosen: Callable[[int], bool], others: int) -> Routes | None:
-        """For the equations and limits whose drivers are `chosen`, given the unknowns `others`."""
-        equations = [each for each in plan.equations if chosen(plan.needs(each.mask) & inputs)]
-        names = [name for name, mask in limits.items() if chosen(plan.needs(mask) & inputs)]
+    masks = [*(each.mask for each in plan.equations), *limits.values()]
+    shared = 0  # the unknowns that several drivers move, and those that these depend on
+    for mask in map(plan.needs, masks):
+        shared |= mask & ~inputs if (mask & inputs).bit_count() > 1 else 0
+    # What hangs on a shared unknown goes with it, so that each unknown is in one strand.
+    while more := [m for m in map(plan.needs, masks) if m & shared and m & ~inputs & ~shared]:
+        shared |= more[0] & ~inputs
+
+    def drivers_of(mask: int) -> int:
+        return inputs if plan.needs(mask) & shared else plan.needs(mask) & inputs
+
+    def routes_for(chosen: Callable[[int], bool]) -> Routes | None:
+        """For the equations and limits whose drivers are `chosen`."""
+        equations = [each for each in plan.equations if chosen(drivers_of(each.mask))]
+        names = [name for name, mask in limits.items() if chosen(drivers_of(mask))]
         used = mask_of(*(row for each in equations for row in each.rows))
         for name in names:
             used |= limits[name]
         if not equations and not names:
             return None
-        part = plan.part(used & ~others, graph.variables_in(used & others), equations)
-        return Routes(machine, part, names)
+        return Routes(machine, plan.part(used, [], equations), names)
 
-    strands: list[Led] = []
+    strands: list[Strand] = []
     for index in scouted:
-        routes = routes_for({0, plan.inputs[index].mask}.__contains__, 0)
-        if routes is not None:
+        if routes := routes_for({0, plan.inputs[index].mask}.__contains__):
             strands.append(Led(course, routes, index if routes.gains[index] else None))
-    led = mask_of(*(unknown for strand in strands for unknown in strand.plan.unknowns))
-    routes = routes_for(lambda drivers: drivers.bit_count() > 1, led)
-    return [*strands] if routes is None else [*strands, Timed(course, routes, strands)]
+    if routes := routes_for(lambda drivers: drivers.bit_count() > 1):
+        strands.append(Timed(course, routes))
+    return strands

@@ -14,6 +14,7 @@ from ..geometry.arrays import Array
 from ..model.errors import MechanismError
 from .plan import Plan
 from .scout import Knot, Path, Scout, hermite, hermite_jets, horner
+from .stencil import Stencil
 
 _MOST_KNOTS = 1_000_000
 _WINDOW = 64  # knots that are scouted before the caller looks at them
@@ -50,6 +51,7 @@ class _Table:
     coefficients: Array  # (6, unknowns, stretches)
     signs: Array  # (blocks, stretches)
     bridged: NDArray[np.bool_]
+    stencils: list[Stencil | None]  # of the bridges that have one
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,28 +129,40 @@ class Track:
                 np.diff(jets[1])[:, 0] / self.plan.scales * self.path.stride(self.anchor.at),
                 angles - np.rint(angles),
             )
-            if all((np.abs(slip) < 1e-7).all() for slip in slips):
+            if all((np.abs(slip) < 1e-7).all() for slip in slips) and self._same_branch(ends):
                 self.cycle = Cycle(laps, laps * self.lap.length, turns)
                 self._cycle_start = float(ends[0])
+
+    def _same_branch(self, ends: Array) -> bool:
+        """At rest on a change point, branches differ only in their slopes across it."""
+        solver = self.path.stencils
+        first, second = (self.table.stencils[index] for index in self.locate(ends).stretch)
+        if solver is None or first is None or second is None:
+            return True
+        inputs, poses = self.path.inputs(ends)[0].T, self.jets(ends)[0].T
+        before, after = (
+            solver.along(stencil, inputs[end], poses[end], first.shift[:, None])[1, :, 0]
+            for end, stencil in enumerate((first, second))
+        )
+        return bool((np.abs(after - before) < 1e-5 * solver.loops.scales).all())
 
     @property
     def table(self) -> _Table:
         if self._table is None:
             behind, ahead = self.scouts[-1].knots[:0:-1], self.scouts[1].knots[1:]
             knots = [*behind, self.anchor, *ahead]
-            bridged = [knot.bridged for knot in (*behind, *ahead)]
+            ends = [*behind, *ahead] or knots  # of each stretch, the knot that was found later
+            bridged = np.array([knot.bridged for knot in ends])
             at = np.array([knot.at for knot in knots])
             jets = np.stack([knot.jets for knot in knots], axis=-1)
             signs = np.stack([knot.signs for knot in knots], axis=-1)
             if len(knots) == 1:  # stuck both ways
-                self._table = _Table(
-                    at, np.ones(1), hermite(jets, jets, 1.0), signs, np.zeros(1, bool)
-                )
-            else:
-                coefficients = hermite(jets[..., :-1], jets[..., 1:], np.diff(at))
-                self._table = _Table(
-                    at[:-1], np.diff(at), coefficients, signs[:, :-1], np.array(bridged)
-                )
+                at, jets, signs = at + np.arange(2), jets.repeat(2, axis=-1), signs.repeat(2, -1)
+            coefficients = hermite(jets[..., :-1], jets[..., 1:], np.diff(at))
+            stencils = [knot.stencil for knot in ends]
+            self._table = _Table(
+                at[:-1], np.diff(at), coefficients, signs[:, :-1], bridged, stencils
+            )
         return self._table
 
     def locate(self, at: Array) -> Location:
@@ -160,30 +174,55 @@ class Track:
         share = (at - table.starts[stretch]) / table.widths[stretch]
         return Location(table, stretch, share, turns, cycles)
 
+    def knot_index(self, at: Array) -> Array:
+        """The fractional index of the knot at each value, counting on through cycles."""
+        where = self.locate(at)
+        index: Array = where.stretch + where.share
+        if self.cycle is not None and where.cycles is not None:
+            knots = np.append(self.table.starts, self.table.starts[-1] + self.table.widths[-1])
+            ends = self._cycle_start + np.array([0, self.cycle.length])
+            index += where.cycles * np.ptp(np.interp(ends, knots, np.arange(len(knots))))
+        return index
+
     def jets(self, at: Array, ways: Array | float = 1.0) -> Array:
         """The unknowns and their derivatives along the path, (3, unknowns, n), fully converged.
 
         At a corner they are those beyond it, going forward, or backward where `ways` is -1.
         """
-        where = self.locate(at)
-        count = len(self.plan.unknowns)
-        guesses = np.array([where.guess(unknown) for unknown in range(count)]).reshape(
-            count, len(at)
-        )
-        solid = ~where.bridged
-        jets = np.empty((3, count, len(at)))
-        signs = where.signs(slice(None))
-        inputs, ways = self.path.inputs(at[solid]), np.broadcast_to(ways, at.shape)[solid]
+        inputs = self.path.inputs(at)
         inputs[1] *= ways
-        found = self.plan.solve(inputs, guesses[:, solid], signs[:, solid])
-        found.jets[1] *= ways
-        jets[..., solid] = found.jets
-        if not solid.all():
-            stretch, share = where.stretch[~solid], where.share[~solid]
+        where = self.locate(at)
+        jets, spanned = self._solve(where, inputs)
+        jets[1] *= ways
+        if spanned.any():
+            stretch, share = where.stretch[spanned], where.share[spanned]
             coefficients = where.table.coefficients[..., stretch]
-            jets[..., ~solid] = hermite_jets(coefficients, share, where.table.widths[stretch])
-            jets[0][:, ~solid] = guesses[:, ~solid]  # with their whole turns
+            jets[1:, :, spanned] = hermite_jets(coefficients, share, where.table.widths[stretch])[
+                1:
+            ]
         return jets
+
+    def slopes(self, at: Array, along: int) -> Array:
+        """The unknowns' derivatives by one input, (unknowns, n)."""
+        inputs = self.path.inputs(at)
+        inputs[1:] = 0.0
+        inputs[1, along] = 1.0
+        slopes: Array = self._solve(self.locate(at), inputs)[0][1]
+        return slopes
+
+    def _solve(self, where: Location, inputs: Array) -> tuple[Array, NDArray[np.bool_]]:
+        """The jets, and which lie under a bridge with no stencil: only their values are sure."""
+        count, spanned = len(self.plan.unknowns), where.bridged
+        guesses = np.array([where.guess(unknown) for unknown in range(count)])
+        guesses = guesses.reshape(count, len(spanned))
+        jets = self.plan.solve(inputs, guesses, where.signs(slice(None))).jets
+        for stretch in np.unique(where.stretch[spanned]).tolist():
+            under = where.stretch == stretch
+            if self.path.stencils and (stencil := where.table.stencils[stretch]):
+                found = self.path.stencils.solve(stencil, inputs[..., under], guesses[:, under])
+                jets[..., under], spanned[under] = found.jets, False
+        jets[0][:, spanned] = guesses[:, spanned]
+        return jets, spanned
 
     def state(self, at: Array) -> Array:
         """The same for the inputs and then the unknowns."""

@@ -7,6 +7,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -44,7 +45,7 @@ class SteeredCourse(Course):
         self._options = replace(options, tolerance=options.tolerance or EXACT * assembly.size)
         self._problem = problem = Problem(machine, list(assembly.design.targets))
         self._stepper = Stepper(problem)
-        self._curves: list[Curve] = [
+        self.curves: list[Curve] = [
             target.curve(name, assembly.pivots[name].at, assembly.design.units)
             for name, target in assembly.design.targets.items()
         ]
@@ -57,7 +58,7 @@ class SteeredCourse(Course):
         self._cycle: tuple[float, Array] | None = None  # its time, and how far each variable moves
         self._table: tuple[Array, Array, Array] | None = None
 
-        if self.moving or any(curve.period != 0 for curve in self._curves):
+        if self.moving or any(curve.period != 0 for curve in self.curves):
             self.moving |= mask_of(*problem.free, *problem.given[len(self.laws) :])
         self.unsteady |= mask_of(*problem.free, *problem.given[len(self.laws) :])
         self.targets = problem.targets
@@ -76,24 +77,33 @@ class SteeredCourse(Course):
     def understudy(self) -> SteeredCourse:
         """A copy to `retarget`. It scouts nothing, and solves each sample from this one's poses."""
         other = copy.copy(self)
-        other._curves, other._samplers = list(self._curves), {}
+        other.curves, other._samplers = list(self.curves), {}
         return other
 
     def retarget(self, name: str, target: Target) -> None:
         assembly = self.machine.assembly
         curve = target.curve(name, assembly.pivots[name].at, assembly.design.units)
-        self._curves[list(assembly.design.targets).index(name)] = curve
+        self.curves[list(assembly.design.targets).index(name)] = curve
 
     def _setting(self, times: Array) -> Array:
-        curves = (curve.sample(times) for curve in self._curves)
+        curves = (curve.sample(times) for curve in self.curves)
         return np.concatenate([self.drives(times), *curves], axis=1)
 
     def stride_at(self, time: float) -> float:
-        strides = (curve.stride_at(time) for curve in self._curves)
+        strides = (curve.stride_at(time) for curve in self.curves)
         return min(self._drift_stride, super().stride_at(time), *strides)
 
     def knot_count(self) -> int:
         return len(self._follower.knots)
+
+    def knot_index(self, times: Array) -> Array:
+        """(1, n): the fractional index of the knot at each time, counting on through cycles."""
+        at = [knot.time for knot in self._follower.knots]
+        index = partial(np.interp, xp=at, fp=np.arange(len(at)))
+        if self._cycle is None:
+            return np.array([index(times)])
+        laps, rest = np.divmod(times, self._cycle[0])
+        return np.array([laps * index(self._cycle[0]) + index(rest)])
 
     @property
     def first_iterations(self) -> int:
@@ -238,7 +248,7 @@ class SteeredCourse(Course):
 
     def _given_period(self) -> Fraction | None:
         """When the drivers and the targets are back."""
-        periods = [self.drivers_period(), *(curve.period for curve in self._curves)]
+        periods = [self.drivers_period(), *(curve.period for curve in self.curves)]
         return None if None in periods else common_multiple(each for each in periods if each)
 
     def _find_rhythms(self) -> dict[Expr | None, Rhythm] | None:

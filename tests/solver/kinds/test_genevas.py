@@ -139,7 +139,7 @@ def test_a_group_with_no_closed_form_takes_the_later_side_too(rpm):
     mechanism = geneva(rpm=rpm)
     result = mechanism.simulate(1, 8)
     (strand,) = result._film.course.strands
-    found = np.degrees(strand.jets_and_slopes(result["time"])[:3, 0])
+    found = np.degrees(strand.jets(result["time"])[:, 0])
     np.testing.assert_allclose(found, jets_of(result, "wheel"), atol=1e-7)
 
 
