@@ -15,6 +15,7 @@ _MODULES = (
     "scene.preferences",
     "scene.live",
     "operators.status",
+    "scene.cursor",
     "scene.fields",
     "operators.fields",
     "operators.parts",

@@ -7,7 +7,8 @@ import bpy
 from ..api.editing import linkage
 from ..api.editing.documents import metres_of
 from ..geometry.arrays import norm
-from ..model.documents import Document
+from ..model.documents import Document, locate
+from ..model.values import Direction
 from ..scene import places
 from .adding import FRESH, Adding, Root, motor_property
 
@@ -22,11 +23,17 @@ def _at() -> Any:
 class Placing(Adding):
     links = True
 
-    def spot(self, context: Any, root: Root, document: Document) -> list[float]:
-        """The 3D cursor; or beside it, where there is a joint already."""
+    def spot(self, context: Any, root: Root, document: Document, link: str = "") -> list[float]:
+        """Under the 3D cursor, in the link's plane if any; or beside a joint that is there."""
         if not self.properties.is_property_set("at"):
-            at = places.cursor_in(context, root, document)
-            taken = places.shown(context, root).joints(document).values()
+            joints, plane = places.shown(context, root).joints(document), []
+            if link:
+                first = document["links"][link]["joints"][0]
+                plane = [
+                    joints[first],
+                    Direction().read(locate(document, ("joints", first, "axis")).raw),
+                ]
+            at, taken = places.cursor_in(context, root, document, *plane), joints.values()
             step = places.ROOM / 5 / metres_of(document)
             while any(norm(at - each) < step / 100 for each in taken):
                 at[0] += step
@@ -66,7 +73,8 @@ class MOLEN_OT_add_point(Placing):
         at: _at()
 
     def add(self, context: Any, root: Root, document: Document) -> list[str]:
-        link, at = self.picked(context)[-1], self.spot(context, root, document)
+        link = self.picked(context)[-1]
+        at = self.spot(context, root, document, link)
         return [link, linkage.add_point(document, link, at, places.shown(context, root))]
 
 

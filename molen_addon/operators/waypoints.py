@@ -11,9 +11,10 @@ from ..analysis.dragging import tidy_point
 from ..analysis.itinerary import points_of
 from ..api.naming import naming
 from ..api.paths import save_path
+from ..geometry.arrays import vector
 from ..model.errors import InputError
 from ..model.paths import read_path
-from ..scene import live
+from ..scene import cursor, live
 from ..scene.overlay.choices import view_of
 from ..scene.overlay.sight import sight_of
 from ..solver.columns import is_spatial
@@ -47,9 +48,11 @@ class MOLEN_OT_add_waypoint(OnPath):
 
     def change(self, context: Any, root: Root) -> None:
         sight = needed_sight(context, root)
-        at = sight.from_world(context.scene.cursor.location) - sight.lift(self.target(root))
-        if not is_spatial(sight.film.course.machine):
-            at[2] = 0  # a flat mechanism can reach only its own plane
+        lift = sight.lift(self.target(root))  # a waypoint shows at the height of its joint's pin
+        if is_spatial(sight.film.course.machine):
+            at = sight.from_world(context.scene.cursor.location) - lift
+        else:  # a flat mechanism can reach only its own plane
+            at = cursor.on_plane(context, sight.to_world, lift, vector([0, 0, 1])) - lift
 
         def add(points: Points, chosen: int) -> int:
             points.insert(chosen + 1, {"at": tidy_point(at, sight.size), "seconds": 1})

@@ -9,12 +9,13 @@ from typing import Any
 import bpy
 import numpy as np
 from mathutils import Euler, Matrix, Vector
+from numpy.typing import ArrayLike
 
 from ..api.editing.documents import metres_of
 from ..api.editing.linkage import Shown
-from ..geometry.arrays import Array, norm
+from ..geometry.arrays import Array, norm, vector
 from ..model.documents import Document
-from . import live, preferences, storage
+from . import cursor, live, preferences, storage
 from .live import scheduler
 from .timing import timing_of
 
@@ -32,19 +33,22 @@ def to_world(root: Root, document: Document) -> Matrix:
     return matrix
 
 
-def cursor_in(context: Any, root: Root | None, document: Document) -> Array:
-    """The 3D cursor, dropped on to the mechanism's plane. A new mechanism starts at it."""
+def cursor_in(
+    context: Any,
+    root: Root | None,
+    document: Document,
+    point: ArrayLike = (0, 0, 0),
+    normal: ArrayLike = (0, 0, 1),
+) -> Array:
+    """The place under the 3D cursor in a plane of the mechanism. A new mechanism starts at it."""
     if root is None:
         return np.zeros(3)
     context.view_layer.update()
-    offset = np.array(context.scene.cursor.location, float) - np.array(
-        root.matrix_world.translation
-    )
-    axes = np.array(to_world(root, document), float)[:3, :3]
-    at = np.linalg.lstsq(axes, offset, None)[0]
+    at = cursor.on_plane(context, vector(to_world(root, document)), vector(point), vector(normal))
     # The cursor's 32 bits are good for a micrometre, or less far from the origin.
     dust = max(1e-6, 1e-6 * norm(np.array(context.scene.cursor.location))) / metres_of(document)
-    return np.append(np.round(at[:2], -math.ceil(math.log10(dust) - 1e-9)), 0.0)
+    at = np.round(at, -math.ceil(math.log10(dust) - 1e-9))
+    return cursor.dropped(at, vector(point), vector(normal))
 
 
 def shown(context: Any, root: Root | None) -> Shown:

@@ -14,6 +14,7 @@ from ..geometry.arrays import Array, vector
 from ..model.design import METRES
 from ..model.errors import InputError
 from . import live, storage
+from .channels import channel_of, continuous, is_own
 from .fcurves import fcurves_of
 from .timing import Timing, timing_of
 
@@ -34,7 +35,7 @@ def frames_of(root: Root) -> tuple[Timing, int]:
 def table_of(root: Root, item: bpy.types.Object, path: str) -> dict[str, Any]:
     """Of the object's property for a driver; with no `path`, of its place for a target."""
     if item == root or (storage.root_of(item) == root and _rides(item)):
-        raise InputError(f"{item.name!r} moves with this mechanism, so it cannot lead it")
+        raise _circular(item)
     document, (timing, end) = storage.record_of(root).mechanism, frames_of(root)
     keyed = {point.co.x for curve in fcurves_of(item) for point in curve.keyframe_points}
     count = max(0, math.ceil(max([end, *keyed])) - timing.start) + 1
@@ -51,6 +52,10 @@ def table_of(root: Root, item: bpy.types.Object, path: str) -> dict[str, Any]:
     if not path and is_flat(document):
         samples[:, 2] = 0  # it can reach only its own plane
     return keys_table(samples, timing.fps, _BESIDE, [round(k) - timing.start for k in keyed])
+
+
+def _circular(item: bpy.types.Object) -> InputError:
+    return InputError(f"{item.name!r} moves with this mechanism, so it cannot lead it")
 
 
 def _rides(item: bpy.types.Object | None) -> bool:
@@ -87,12 +92,12 @@ def _is_plain(root: Root, item: Any, path: str) -> bool:
         return False
     if any(c.mute or (c.group and c.group.mute) for c in fcurves_of(item)):
         return False
+    if not is_own(root, item) or any("delta" in c.data_path for c in fcurves_of(item)):
+        return False
     if path:
         return _split(path)[0] in ("location", "rotation_euler", "scale")
-    shifted = any(item.delta_location) or any("delta" in c.data_path for c in fcurves_of(item))
     still = not (root.animation_data or root.parent or root.constraints or root.rigid_body)
-    placed = item.parent_type == "OBJECT" if item.parent == root else still and not item.parent
-    return placed and not (shifted or item.constraints or item.rigid_body)
+    return still or item.parent == root
 
 
 def _from_curves(root: Root, item: Any, path: str, frames: list[float]) -> Array:
@@ -110,24 +115,53 @@ def _from_curves(root: Root, item: Any, path: str, frames: list[float]) -> Array
 
 
 def _from_scene(root: Root, item: Any, path: str, frames: list[float]) -> Array:
-    """In a scene of only these two, so that the user's frame and unkeyed changes stay."""
+    """In a scene of only these two, so that the user's frame, caches and unkeyed changes stay.
+
+    Blender evaluates whatever they depend on there too.
+    """
     live.changed_late()
-    here, found = storage.scene_of(root), []
+    here, channel, found = storage.scene_of(root), channel_of(path), list[Any]()
     scene: Any = bpy.data.scenes.new("Molen.sampling")
+    probe = bpy.data.objects.new("Molen.probe", None)
+    probe.parent = item  # Blender evaluates a disabled object only if another depends on it
     stepping[0] = True
     try:
         scene.render.fps, scene.render.fps_base = here.render.fps, here.render.fps_base
-        for each in (root, item):
+        for each in (root, item, probe):
             scene.collection.objects.link(each)
         for frame in frames:
             scene.frame_set(math.floor(frame), subframe=frame % 1)
             graph = scene.view_layers[0].depsgraph
-            shown, inward = item.evaluated_get(graph), root.evaluated_get(graph).matrix_world
-            place = inward.inverted_safe() @ shown.matrix_world.translation
-            found.append([shown.path_resolve(path)] if path else place[:])
+            if not found:
+                _check_sources(root, item, graph)
+            shown, base = item.evaluated_get(graph), root.evaluated_get(graph)
+            if channel:
+                found.append(channel.read(base, shown))
+            elif path:
+                found.append([shown.path_resolve(path)])
+            else:
+                found.append(
+                    (base.matrix_world.inverted_safe() @ shown.matrix_world.translation)[:]
+                )
     finally:
         bpy.data.scenes.remove(scene)
+        bpy.data.objects.remove(probe)
         if bpy.context.view_layer is not None:  # or it would tell of these objects as changed
             bpy.context.view_layer.update()
         stepping[0] = False
-    return vector(found).T
+    return continuous(found, _BESIDE)[None] if channel else vector(found).T
+
+
+def _check_sources(root: Root, item: bpy.types.Object, graph: Any) -> None:
+    """Raises InputError if the object's motion depends on something that cannot be sampled."""
+    for source in (each for each in bpy.data.objects if each.evaluated_get(graph).is_evaluated):
+        if storage.root_of(source) == root and _rides(source) and _is_animated(source, root):
+            raise _circular(item)
+        body = source.rigid_body
+        if body and body.type == "ACTIVE" and body.enabled and not body.kinematic:
+            message = "is moved by a rigid body simulation; bake that to keyframes first"
+            raise InputError(f"{source.name!r} {message}")
+
+
+def _is_animated(part: Any, root: Root) -> bool:
+    return part != root and (len(fcurves_of(part)) > 0 or _is_animated(part.parent, root))

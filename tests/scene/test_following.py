@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import molen_addon as molen
-from tests.support.driving import in_file, in_world, opened, undoable
+from tests.support.driving import empty, heading, in_world, keyed, opened, undoable
 from tests.support.motions import arm
 
 pytestmark = pytest.mark.blender
@@ -17,26 +17,6 @@ def live(bpy):
 
     yield live
     molen.unregister()
-
-
-def keyed(item, path, index, keys):
-    for frame, value in keys.items():
-        if index < 0:
-            item[path[2:-2]] = value
-        else:
-            getattr(item, path)[index] = value
-        item.keyframe_insert(path, index=index, frame=frame)
-
-
-def empty(bpy, name="leader"):
-    item = bpy.data.objects.new(name, None)
-    bpy.context.scene.collection.objects.link(item)
-    return item
-
-
-def heading(bpy, root, frame):
-    x, y = in_file(bpy, root, "elbow", frame)
-    return math.degrees(math.atan2(y, x))
 
 
 @pytest.fixture

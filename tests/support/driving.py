@@ -1,5 +1,7 @@
 """A mechanism in the studio, read back from Blender's own objects."""
 
+import math
+
 import numpy as np
 
 import molen_addon as molen
@@ -40,3 +42,23 @@ def in_file(bpy, root, name, frame=None):
     """X and Y of an object, in the mechanism's millimetres."""
     at = in_world(bpy, name, frame)
     return 1000 * (np.linalg.inv(np.array(root.matrix_world)) @ [*at, 1])[:2]
+
+
+def keyed(item, path, index, keys):
+    for frame, value in keys.items():
+        if index < 0:
+            item[path[2:-2]] = value
+        else:
+            getattr(item, path)[index] = value
+        item.keyframe_insert(path, index=index, frame=frame)
+
+
+def empty(bpy, name="leader"):
+    item = bpy.data.objects.new(name, None)
+    bpy.context.scene.collection.objects.link(item)
+    return item
+
+
+def heading(bpy, root, frame):
+    x, y = in_file(bpy, root, "elbow", frame)
+    return math.degrees(math.atan2(y, x))

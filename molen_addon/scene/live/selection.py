@@ -29,6 +29,33 @@ def entry_of(item: bpy.types.Object, names: Iterable[str]) -> str | None:
     return stem if number.isdecimal() and stem in names else None
 
 
+def _entry_behind(item: bpy.types.Object | None, names: Iterable[str]) -> str | None:
+    """The declared name that an object shows, or that of the part which it is attached to."""
+    while item is not None and not (
+        storage.has(item, storage.NAME) or storage.has(item, storage.RECORD)
+    ):
+        item = item.parent
+    return entry_of(item, names) if item is not None else None
+
+
+def _clickable(layer: Any, item: bpy.types.Object) -> list[bpy.types.Object]:
+    """A part's object; or, where that is hidden, what is attached to it."""
+    if item.visible_get(view_layer=layer) and not item.hide_select:
+        return [item]
+    attached = (child for child in item.children if not storage.has(child, storage.NAME))
+    return [each for child in attached for each in _clickable(layer, child)]
+
+
+def _objects_of(layer: Any, root: Root, names: Iterable[str]) -> dict[str, list[bpy.types.Object]]:
+    """What to select for each of these names, if there is anything."""
+    declared, found = declared_names(storage.record_of(root).mechanism), dict[str, list[Any]]()
+    for made, item in storage.made_under(root).items():
+        name = entry_of(item, declared)
+        if name in names and "." not in made and (objects := _clickable(layer, item)):
+            found.setdefault(name, []).extend(objects)
+    return found
+
+
 def selected(context: Any) -> tuple[Root | None, list[str]]:
     """The current mechanism, and its selected names. The active one is last."""
     root = storage.current_root(context)
@@ -40,12 +67,12 @@ def selected(context: Any) -> tuple[Root | None, list[str]]:
         return None, []
     objects, chosen = context.view_layer.objects, scheduler.state_of(root).chosen
     mine = [item for item in objects.selected if item and storage.root_of(item) == root]
-    found = {entry_of(item, names) for item in mine}
-    if root in mine and objects.active == root:  # it stands in for entries that have no object
-        shown = {entry_of(item, names) for item in storage.made_under(root).values()}
+    found = {_entry_behind(item, names) for item in mine}
+    if root in mine and objects.active == root:  # it stands in for entries with no object in sight
+        shown = _objects_of(context.view_layer, root, chosen)
         awaited = _again in scheduler.state_of(root).then  # they may be posed, but not yet selected
         found |= {name for name in chosen if name in names and (awaited or name not in shown)}
-    active = entry_of(objects.active, names) if objects.active in mine else None
+    active = _entry_behind(objects.active, names) if objects.active in mine else None
     order = [name for name in dict.fromkeys([*chosen, *names]) if name in found]
     return root, sorted(order, key=lambda name: name == active)
 
@@ -79,11 +106,7 @@ def _again(root: Root) -> None:
 def _select(layer: Any, root: Root, wanted: list[str]) -> bool:
     """Whether each has an object."""
     layer.update()
-    names, shown = declared_names(storage.record_of(root).mechanism), dict[str, list[Any]]()
-    for made, item in storage.made_under(root).items():
-        name = entry_of(item, names)
-        if name in wanted and "." not in made and item.visible_get(view_layer=layer):
-            shown.setdefault(name, []).append(item)
+    shown = _objects_of(layer, root, wanted)
     for item in list(layer.objects.selected):
         item.select_set(False, view_layer=layer)
     complete = bool(wanted) and len(shown) == len(set(wanted))
