@@ -13,7 +13,7 @@ from ..analysis.fitting import keys_table
 from ..geometry.arrays import Array, vector
 from ..model.design import METRES
 from ..model.errors import InputError
-from . import live, storage
+from . import storage
 from .channels import channel_of, continuous, is_own
 from .fcurves import fcurves_of
 from .timing import Timing, timing_of
@@ -119,7 +119,6 @@ def _from_scene(root: Root, item: Any, path: str, frames: list[float]) -> Array:
 
     Blender evaluates whatever they depend on there too.
     """
-    live.changed_late()
     here, channel, found = storage.scene_of(root), channel_of(path), list[Any]()
     scene: Any = bpy.data.scenes.new("Molen.sampling")
     probe = bpy.data.objects.new("Molen.probe", None)
