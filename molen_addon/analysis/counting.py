@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from ..geometry.arrays import PARALLEL, cross, norm, parallel
 from ..model.keys import GROUND
 from ..solver.skeleton import Hub, Skeleton
@@ -13,15 +15,15 @@ _CLASSES = ("double-crank", "crank-rocker", "double-rocker", "crank-rocker")  # 
 
 
 def is_planar(skeleton: Skeleton) -> bool:
-    """All axes are parallel, and everything that slides does so across them."""
+    """Whether all motion is in one plane: no balls, parallel axes, and slides across them."""
     hubs = [hub for hub in skeleton.hubs if len(hub.points) > 1]
-    axes = [hub.axis for hub in hubs if hub.kind == "revolute"]
-    return not axes or all(
-        abs(hub.axis @ axes[0]) < PARALLEL
-        if hub.kind == "prismatic"
-        else hub.kind == "revolute" and parallel(hub.axis, axes[0])
-        for hub in hubs
-    )
+    axes, slides = ([hub.axis for hub in hubs if hub.kind == k] for k in ("revolute", "prismatic"))
+    if len(axes) + len(slides) < len(hubs):
+        return False
+    if not axes:
+        return len(slides) < 3 or bool(np.linalg.matrix_rank(np.array(slides), PARALLEL) < 3)
+    across = all(abs(slide @ axes[0]) < PARALLEL for slide in slides)
+    return across and all(parallel(axis, axes[0]) for axis in axes)
 
 
 def gruebler(skeleton: Skeleton, further_rows: int) -> int:

@@ -78,7 +78,7 @@ def cut(
     stale = target.with_stem(f"{target.stem}-{sum(f.suffix == target.suffix for f in files) + 1}")
     if not printed and stale.exists():
         warnings.warn(f"{stale} is not part of this job; it was there before", MolenWarning, 2)
-    for doubt in (*film.assembly.gearing.warnings, *kit.warnings, *job.warnings):
+    for doubt in (*film.assembly.warnings, *kit.warnings, *job.warnings):
         warnings.warn(doubt, MolenWarning, stacklevel=2)
     return list(files)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from .errors import Fault, ordinal
-from .keys import REQUIRED, Entry, Table, key
+from .keys import REQUIRED, Entry, Precondition, Table, key
 from .values import (
     ANGLE,
     JOINT,
@@ -27,6 +27,10 @@ MOST_SEGMENTS = 120
 NARROWEST = 0.1  # degrees, of a segment
 _LIFT = Number(positive=True)
 _SPAN = Number("deg", positive=True, least=NARROWEST, most=360)
+_IS_INHERITED = Precondition(
+    lambda design, name, cam: any(not (each.dwell or each.law) for each in cam.segments),
+    "each rise and return names its own `law`",
+)
 
 
 @dataclass(frozen=True)
@@ -87,7 +91,12 @@ class Cam(Mounted):
     segments: tuple[Segment, ...] = key(
         Segments(), "The rises, dwells and returns of one turn, in order.", REQUIRED
     )
-    law: str = key(Choice(LAWS), "The law of each segment that names none.", "cycloidal")
+    law: str = key(
+        Choice(LAWS),
+        "The law of each segment that names none.",
+        "cycloidal",
+        requires=(_IS_INHERITED,),
+    )
     face: str = key(Choice(("roller", "flat")), "What the follower touches it with.", "roller")
     base_radius: float | None = key(
         LENGTH, "Its least radius, which the follower is moved to. Default: as that is drawn."

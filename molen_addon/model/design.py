@@ -132,6 +132,16 @@ class Design(Entry):
         return found
 
     @cached_property
+    def engaged(self) -> set[str]:
+        """The wheels that work with another: through a mesh or a belt, or as a Geneva drive."""
+        found = {name for name, mates in self.mates.items() if mates}
+        found.update(name for belt in self.belts.values() for name in belt.around)
+        for name, wheel in self.wheels.items():
+            if partners := wheel.partners(self.metres):
+                found.update([name, *partners])
+        return found
+
+    @cached_property
     def _originals(self) -> dict[str, str]:
         """The gear that declares each copy."""
         return {

@@ -19,6 +19,7 @@ from .documents import (
 )
 from .errors import InputError
 from .keys import Section, Table, Variants
+from .unused import pruning
 from .values import BadValueError, ListOf, Name, Plain, ValueType
 
 
@@ -61,6 +62,11 @@ def _renamed(kind: ValueType, raw: Any, names: Mapping[str, str]) -> Any:
 
 def remove(document: Document, name: str) -> None:
     """What cannot do without it goes too: its driver, a bar that it ended, a shape upon it."""
+    with pruning(document):
+        _remove(document, name)
+
+
+def _remove(document: Document, name: str) -> None:
     title = declared_names(document).get(name)
     if title is None:
         return
@@ -77,12 +83,14 @@ def remove(document: Document, name: str) -> None:
         if left is None:
             orphans.append(other)
         elif left != spot.raw:
+            if "meshes" in spot.raw and "meshes" not in left:
+                left.pop("toward", None)  # it was round the mate that is gone
             put(document, path, left)
             for key, _ in faults_at(document, path) if sound else ():  # such as a third length
                 put(document, (*path, key), None)
             orphans += [other] * bool(sound and faults_at(document, path))
     for other in orphans:
-        remove(document, other)
+        _remove(document, other)
 
 
 def _without(kind: ValueType, raw: Any, gone: set[str]) -> Any:

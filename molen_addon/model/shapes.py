@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from .keys import GROUND, REQUIRED, Entry, Variants, key
+from .keys import GROUND, REQUIRED, Entry, Precondition, Variants, key
 from .values import (
     ANGLE,
     LENGTH,
@@ -24,6 +24,9 @@ from .values import (
 
 PLACE = Either(Number("length"), Position(), "a distance along the axle, or a position")
 TAPER = ListOf(LENGTH, 1, 2, bare=True)
+_USES_AXLE = Precondition(
+    lambda design, name, shape: shape.uses_axle, "`from` and `to` are both positions"
+)
 
 
 class Color(Text):
@@ -36,9 +39,16 @@ class Color(Text):
 @dataclass(frozen=True)
 class Shape(Entry):
     on: str = key(PART_OR_GROUND, "The part that it is fixed to.", GROUND)
-    coaxial: str | None = key(PART, "The part whose axle it is placed by. Default: `on`.")
+    coaxial: str | None = key(
+        PART, "The part whose axle it is placed by. Default: `on`.", requires=(_USES_AXLE,)
+    )
     copies: int = key(Whole(least=1, most=360), "How many, evenly spaced round that axle.", 1)
     color: str | None = key(Color(), 'Its colour, as "#rrggbb".')
+
+    @property
+    def uses_axle(self) -> bool:
+        """Whether the axle that it is placed by makes any difference to it."""
+        return True
 
     def sizes(self) -> Iterator[tuple[str, float]]:
         """The keys that give its girth, with their values."""
@@ -53,6 +63,13 @@ class Span(Shape):
 
     from_: float | Point = key(PLACE, "Where it begins: along the axle, or a position.", 0.0)
     to: float | Point = key(PLACE, "Where it ends: along the axle, or a position.", REQUIRED)
+
+    @property
+    def uses_axle(self) -> bool:
+        along = not (isinstance(self.from_, tuple) and isinstance(self.to, tuple))
+        return (
+            along or self.copies > 1 or not any(self.sizes())
+        )  # a shaft may take its wheel's bore
 
     def faults(self) -> Iterator[tuple[str, str]]:
         if self.from_ == self.to:

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from .design import Design
-from .errors import Fault, input_error
-from .keys import Entry, given_keys
+from .documents import Document, put
+from .errors import InputError, input_error
+from .keys import Precondition, given_keys
+from .validation import read_design
 
 
 def no_effect(path: str, reason: str) -> str:
@@ -16,25 +19,37 @@ def no_effect(path: str, reason: str) -> str:
 
 def check_keys(design: Design) -> list[str]:
     """Return a warning for each key without effect; raise InputError for those that are refused."""
-    warnings: list[str] = []
-    faults: list[Fault] = []
-    for prefix, name, entry in _tables(design):
-        for declared, _ in given_keys(entry):
-            unmet = (each for each in declared.requires if not each.holds(design, name, entry))
-            if (first := next(unmet, None)) is None:
-                continue
-            if first.refused:
-                faults.append((prefix + declared.name, first.otherwise))
-            else:
-                warnings.append(no_effect(prefix + declared.name, first.otherwise))
-    if faults:
+    unmet = {".".join(path): first for path, first in _unmet(design)}
+    if faults := [(path, each.otherwise) for path, each in unmet.items() if each.refused]:
         raise input_error(faults)
-    return warnings
+    return [no_effect(path, each.otherwise) for path, each in unmet.items()]
 
 
-def _tables(design: Design) -> Iterator[tuple[str, str, Entry]]:
-    """Each table of keys, after the start of its keys' paths and its name."""
-    for title, _, name, entry in design.entries():
-        yield f"{title}.{name}.", name, entry
-    yield "", "", design
-    yield "run.", "", design.run
+@contextmanager
+def pruning(document: Document) -> Iterator[None]:
+    """After the edit in the block, remove the keys that it has left without effect."""
+    before = _unmet_paths(document)
+    yield
+    after = _unmet_paths(document)
+    if before is not None and after is not None:
+        for path in after - before:
+            put(document, path, None)
+            if path[0] == "loads":  # which is nothing without its one key
+                put(document, path[:2], None)
+
+
+def _unmet_paths(document: Document) -> set[tuple[str, ...]] | None:
+    """None if the document is no valid design."""
+    with suppress(InputError):
+        return {path for path, _ in _unmet(read_design(document))}
+    return None
+
+
+def _unmet(design: Design) -> Iterator[tuple[tuple[str, ...], Precondition]]:
+    """The path of each key that is given in vain, with the first precondition that fails."""
+    entries = (((title, name), name, entry) for title, _, name, entry in design.entries())
+    for path, name, entry in (*entries, ((), "", design), (("run",), "", design.run)):
+        for declared, _ in given_keys(entry):
+            failing = (each for each in declared.requires if not each.holds(design, name, entry))
+            if first := next(failing, None):
+                yield (*path, declared.name), first

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import TYPE_CHECKING
 
 from .errors import listing
-from .keys import REQUIRED, Entry, given_keys, key
+from .keys import REQUIRED, Entry, Precondition, given_keys, key
 from .loads import Massive
 from .shapes import Color
 from .strands import Size
@@ -30,7 +31,37 @@ from .values import (
     Whole,
 )
 
+if TYPE_CHECKING:
+    from .design import Design
+
 MOST_TEETH = 10_000
+
+
+def _kinds_with(design: Design, name: str) -> set[str]:
+    """The kinds of a gear and of its mates."""
+    return {gear.kind for gear in (design.gears[name], *design.mates[name])}
+
+
+def _is_involute(design: Design, name: str, gear: Gear) -> bool:
+    kinds = _kinds_with(design, name)
+    return "lantern" not in kinds and kinds != {"crown"}
+
+
+_HAS_MATE = Precondition(lambda design, name, _: name in design.engaged, "it has no mate")
+_TURNS_A_CORNER = Precondition(
+    lambda design, name, _: _kinds_with(design, name) & {"bevel", "crown", "worm"},
+    "these gears mesh only on parallel shafts, and Molen makes no crossed helical pairs; leave"
+    ' this out, or turn the corner with `kind = "bevel"`, "crown" or "worm"',
+    refused=True,
+)
+_HAS_A_FRONT = Precondition(
+    lambda design, name, gear: gear.hub or _kinds_with(design, name) & {"bevel", "crown"},
+    "without a `hub`, it is the same from both sides",
+)
+_IS_INVOLUTE = Precondition(_is_involute, "cogs are cut to fit round staves or pegs")
+_IS_TOOTHED = Precondition(
+    lambda design, name, pulley: pulley.teeth, "a smooth pulley always has flanges"
+)
 
 
 @dataclass(frozen=True)
@@ -46,7 +77,9 @@ class Mounted(Massive):
     carrier: str | None = key(PART_OR_GROUND, "The part that carries its axle.")
     offset: float | None = key(Number("length"), "Along its axis, from its joint or shaft.")
     toward: float | Point | None = key(
-        Either(ANGLE, Direction(), "an angle or a direction"), "Where round its mate it stands."
+        Either(ANGLE, Direction(), "an angle or a direction"),
+        "Where round its mate it stands.",
+        requires=(_HAS_MATE,),
     )
     axis: Point | None = key(Direction(), "The direction of its axle.")
     width: float | None = key(LENGTH, "Its thickness along the axis.")
@@ -108,7 +141,10 @@ class Gear(Mounted):
         excludes=("module",),
     )
     pressure_angle: float | None = key(
-        Number("deg", least=5, most=50), "The normal one. Default: its mates', else 20.", first=20
+        Number("deg", least=5, most=50),
+        "The normal one. Default: its mates', else 20.",
+        requires=(_IS_INVOLUTE,),
+        first=20,
     )
     helix: float | None = key(
         Number("deg", least=-89.9, most=89.9), "From its axis; positive is right-handed."
@@ -119,9 +155,14 @@ class Gear(Mounted):
         Number("length", least=0), "How much thinner its teeth are, along the pitch circle.", 0.0
     )
     shaft_angle: float | None = key(
-        Number("deg", least=1, most=179), "Between its axis and its mate's. Default: 90.", first=90
+        Number("deg", least=1, most=179),
+        "Between its axis and its mate's. Default: 90.",
+        requires=(_HAS_MATE, _TURNS_A_CORNER),
+        first=90,
     )
-    faces: int | None = key(Whole(least=-1, most=1), "-1 points its teeth against its axis.")
+    faces: int | None = key(
+        Whole(least=-1, most=1), "-1 points its teeth against its axis.", requires=(_HAS_A_FRONT,)
+    )
     diameter: float | None = key(LENGTH, "A worm's pitch diameter.", excludes=("helix",))
     axial_module: float | None = key(
         LENGTH, "A worm's module along its axis.", excludes=("module", "diametral_pitch")
@@ -166,7 +207,9 @@ class Pulley(Mounted):
         excludes=("diameter",),
     )
     size: str | None = key(Size(), "The chain or timing belt that it is for. Default: its belt's.")
-    flanges: bool = key(Flag(), "A timing pulley has a flange on each side.", False)
+    flanges: bool = key(
+        Flag(), "A timing pulley has a flange on each side.", False, requires=(_IS_TOOTHED,)
+    )
 
     def faults(self) -> Iterator[tuple[str, str]]:
         yield from super().faults()

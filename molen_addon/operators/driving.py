@@ -12,6 +12,7 @@ from ..api.editing.motors import fit_motors, free_links
 from ..geometry.arrays import Array, vector
 from ..model.documents import Document, declared_names
 from ..model.errors import InputError
+from ..model.unused import pruning
 from ..model.values import BadValueError
 from ..scene import following, live, viewport
 from ..scene.overlay.sight import Sight, sight_of
@@ -149,9 +150,10 @@ class MOLEN_OT_remove_drive(Named):
         section = _section_of(root, name)
 
         def remove(document: Document) -> None:
-            del document[section][name]
-            if not document[section]:
-                del document[section]
+            with pruning(document):
+                del document[section][name]
+                if not document[section]:
+                    del document[section]
 
         following.release(root, name)
         live.edit(root, remove)

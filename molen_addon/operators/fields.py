@@ -49,7 +49,9 @@ def _act(document: Document, path: Path, action: str, hints: seeds.Hints) -> Non
         other = kind.second if spot.form is kind.first else kind.first
         put(document, path, seeds.seed(document, path, hints, other))
     elif action == "set" and path[0] == "loads" and len(path) == 2:
-        key = "force" if step in document.get("joints", ()) else "torque"
+        slides = locate(document, ("links", step, "slides")).given
+        rack = locate(document, ("gears", step, "kind")).raw == "rack"
+        key = "force" if step in document.get("joints", ()) or slides or rack else "torque"
         put(document, (*path, key), seeds.seed(document, (*path, key), hints))
     elif action == "set":
         seeds.assign(document, path, seeds.seed(document, path, hints), hints)

@@ -46,6 +46,7 @@ class Machine:
         self.equations = [*hub_equations(rig), *ties, *couplings, *self.declared]
         self.driven = list(design.drivers if driven is None else driven)
         self._check_quantities("drivers." if driven is None else "")
+        self._check_carriers()
         self.moves = {name: self.quantities[name].move for name in self.driven}
         self._driven_moves = list(self.moves.values())
 
@@ -74,6 +75,17 @@ class Machine:
                 raise InputError(
                     f"{section}{name}: this has no angle or travel to set{mend}", [name]
                 )
+
+    def _check_carriers(self) -> None:
+        """A wheel that is fixed to a part can only have that part's axle."""
+        design = self.assembly.design
+        for name, wheel in self.rig.skeleton.wheels.items():
+            declared = design.wheels[wheel.entry]
+            both = declared.on and declared.carrier
+            if both and wheel.carrier not in dict(self.rig.wheel_views(name)):
+                path = f"{design.sections[wheel.entry]}.{wheel.entry}.carrier"
+                text = f"it turns with {declared.on!r}, whose axle is not on {declared.carrier!r}"
+                raise InputError(f"{path}: {text}; leave this out, or give it there", [wheel.entry])
 
     def _close_declared(self) -> None:
         system, coordinates = System(self.rig, self.equations, self.moves), list(self._resting)

@@ -15,6 +15,7 @@ from .bodies import with_bodies
 from .copies import instance_pairs, place_instances
 from .fitting import Fitting
 from .layout import lay_out
+from .overruled import check_coaxial, overruled_keys
 from .placed import Gearing, Pivot, Wheel
 from .pulleys import pulley_forms
 from .site import Given, Site, given_places
@@ -42,6 +43,7 @@ def place_wheels(
     if (angles := meshes.shaft_angles(site)) != site.fitting.shaft_angles:
         site = _arrange(train, given, angles, blanks or {})
     meshes.check_shafts(site)
+    check_coaxial(site, pivots)
     fits = {mesh: meshes.measure(site, *mesh) for mesh in train.meshes}
     wheels = place_instances(site)
     contacts = [
@@ -112,7 +114,8 @@ def _facts(wheel: Wheel) -> dict[str, object]:
 
 
 def _warnings(site: Site, fits: Mapping[Pair, meshes.Fit]) -> tuple[str, ...]:
-    found = [
+    found = list(overruled_keys(site))
+    found += [
         f"gears.{name}: it {text}"
         for name in site.train.gears
         for text in meshes.toothed(site, name).warnings()

@@ -100,9 +100,10 @@ def _slide_meeting(site: Site, name: str, mate: str) -> None:
     train, both = site.train, (name, mate)
     radii = [site.forms[each].pitch_radius for each in both]
     slack = SLACK * site.fitting.sizes[name].module
-    toward = site.toward(name, site.axes[mate])
     if all(each in site.centers and each in site.facing for each in both):
         return  # nothing is left to choose
+    placed = all(each in site.centers for each in both)
+    toward = None if placed else site.toward(name, site.axes[mate])
     declared = any(train.gears[each].shaft_angle for each in both)
     options: list[tuple[tuple[float, ...], list[Array]]] = []
     for facing in product((1, -1), repeat=2):

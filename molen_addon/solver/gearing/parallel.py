@@ -151,6 +151,8 @@ def _place_on_rack(site: Site, name: str, rack: str, distance: float, toward: Ar
     assert isinstance(form, Rack)
     if rack not in site.normals:
         site.normals[rack] = _rack_normals(site, rack)[0] if toward is None else toward
+    else:
+        site.steered.discard(name)
     middle, along = (
         site.lines[rack] + distance * site.normals[rack],
         cross(axis, site.normals[rack]),

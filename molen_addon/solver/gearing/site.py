@@ -92,6 +92,7 @@ class Site:
         self.centers: dict[str, Array] = {}
         self.facing: dict[str, int] = {}  # whether the apex lies along its axis, or against it
         self.normals: dict[str, Array] = {}  # where a rack's teeth point
+        self.steered: set[str] = set()  # the wheels whose `toward` had a say in a place
         self.tiers = groups(
             self.train.names, lambda name: self._levelled(name, True) | self._levelled(name, False)
         )
@@ -111,6 +112,7 @@ class Site:
 
     def toward(self, name: str, axis: Array) -> Array | None:
         """The direction that its `toward` gives round an axis."""
+        self.steered.add(name)
         toward = self.train.wheels[name].toward
         if toward is None or isinstance(toward, float):
             return None if toward is None else heading(axis, toward)
@@ -150,21 +152,21 @@ class Site:
             {
                 name: at + (self.train.wheels[name].offset or 0) * self.axes[name]
                 for name, at in points.items()
-                if self._is_exact(name)
+                if self.is_exact(name)
             }
         )
         for name, point in points.items():
             self.line(name, point)
 
-    def _is_exact(self, name: str) -> bool:
+    def is_exact(self, name: str) -> bool:
         """Whether its point gives its plane too. A joint, or an [x, y], gives only the axle."""
         wheel = self.train.wheels[name]
         if wheel.at is None or wheel.offset is not None:
-            return wheel.offset is not None and not self._is_relative(name)
+            return wheel.offset is not None and not self.is_relative(name)
         angled = self.train.kind(name) in ("bevel", "crown", "worm")
         return bool(angled or wheel.at[2] or not parallel(self.axes[name], Z))
 
-    def _is_relative(self, name: str) -> bool:
+    def is_relative(self, name: str) -> bool:
         """Whether its offset counts from the wheel whose shaft it shares."""
         wheel = self.train.wheels[name]
         return wheel.offset is not None and wheel.joint is None and name in self.train.parent
@@ -176,7 +178,7 @@ class Site:
         found = {}
         for other in self.train.shaft[name]:
             child = name if self.train.parent.get(name) == other else other
-            if self._is_relative(child):
+            if self.is_relative(child):
                 found[other] = (self.train.wheels[child].offset or 0) * (
                     1 if child == other else -1
                 )
