@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 from ..geometry.arrays import Array, vector
 from ..model.design import Design
 from ..model.errors import InputError
-from ..model.paths import read_path, read_waypoints
+from ..model.paths import Waypoints, read_path
+from ..model.units import ratio_of, scaled, units_of
 from ..solver.targets.waypoints import Route
 
 
@@ -25,7 +26,7 @@ def stops_of(design: Design, name: str) -> list[Stop]:
     route = design.targets[name]
     if isinstance(route, Route):
         with suppress(InputError):  # its file may have gone since it was solved
-            points = route.points or read_waypoints(route.file or "", design.units)
+            points = route.waypoints(design.units)
             times = accumulate(point.seconds for point in points)
             return [Stop(vector(p.at), float(t)) for p, t in zip(points, times, strict=True)]
     return []
@@ -46,8 +47,13 @@ def points_of(document: dict[str, Any], name: str) -> list[dict[str, Any]]:
     table = document.get("targets", {}).get(name)
     if not isinstance(table, dict) or table.get("motion") != "waypoints":
         raise InputError(f"{name!r} has no target that follows waypoints")
+    units = units_of(document) or "mm"
+    own = units_of(table, units) or units
     if "file" in table:
-        table["points"] = read_path(table["file"], document.get("units", "mm"))
+        table["points"] = read_path(table["file"], own)
         del table["file"]
+    if table.pop("units", None):
+        where, ratio = ("targets", "points"), ratio_of(own, units)
+        table["points"] = scaled(Waypoints(), table.get("points", []), ratio, where, False)
     points: list[dict[str, Any]] = table.setdefault("points", [])
     return points

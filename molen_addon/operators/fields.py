@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import bpy
 
+from ..api.editing.units import keeping_size
 from ..model import seeds
 from ..model.documents import Document, Path, items_in, locate, put
 from ..model.errors import InputError
@@ -84,7 +85,7 @@ class MOLEN_OT_field(Edit):
     def change(self, context: Any, root: bpy.types.Object) -> None:
         path = path_of(self.path)
         hints = hints_for(root, path)
-        live.edit(root, lambda document: _act(document, path, self.action, hints))
+        live.edit(root, keeping_size(lambda document: _act(document, path, self.action, hints)))
 
 
 class MOLEN_OT_page(bpy.types.Operator):

@@ -147,7 +147,8 @@ class MOLEN_OT_load_path(PathFile):
             loaded = read_path(path, live.document_of(root).get("units", "mm"))
 
         def load(document: dict[str, Any]) -> None:
-            document.get("targets", {}).get(name, {}).pop("file", None)
+            for key in ("file", "units"):
+                document.get("targets", {}).get(name, {}).pop(key, None)
             points_of(document, name)[:] = loaded
 
         live.edit(root, load)

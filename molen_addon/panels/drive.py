@@ -54,6 +54,7 @@ def _entry(layout: Any, context: Any, root: Root, section: str, name: str, table
     motion, named = starters.motion_of(section, table), {"name": name}
     cls = starters.SECTIONS[section].classes.get(motion)
     keys = [key for key in (keys_of(cls) if cls else ()) if key not in ("points", "file")]
+    keys = [key for key in keys if key != "units" or "file" in table or key in table]
     row = labelled(layout, "Motion")
     link = following.link_of(root, name)
     words = "Keyframes" if link else motion.title()

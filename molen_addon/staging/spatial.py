@@ -160,7 +160,7 @@ class SpatialLinks:
     def _add_bow(self, link: str) -> None:
         """An arc about the point where its axes meet. On a shaft, round a cross, it is a yoke."""
         meeting, size, joints = self.seats.meetings[link], self.size, self.seats.pins(link)
-        far = int(meeting.radii[1] > meeting.radii[0])
+        far = int(meeting.radii[1] > meeting.radii[0] * (1 + 1e-9))  # rounding breaks no tie
         shaft = meeting.radii[far] > meeting.radii[1 - far] + 3 * size
         seats = [self._boss(link, joints[far], solid=shaft), self._boss(link, joints[1 - far])]
         center, rays = meeting.center, (meeting.rays[far], meeting.rays[1 - far])

@@ -9,14 +9,12 @@ import bpy
 import numpy as np
 
 from ...geometry.cams.disc import Disc
+from ...model import units
 from ...model.documents import Path, locate
 from ...model.seeds import Hints
-from ...model.values import Direction, Interval, Number, Position
 from .. import storage
 from ..timing import timing_of
 from .status import solved
-
-_VECTOR_UNITS = {"force": "N", "gravity": "m/s\N{SUPERSCRIPT TWO}", "velocities": "length/s"}
 
 
 def _quantity(root: bpy.types.Object, name: object) -> Any:
@@ -28,19 +26,13 @@ def unit_of(root: bpy.types.Object, path: Path) -> str:
     """Of the number or the position there. A driver's and a limit's are those of what moves."""
     document = storage.record_of(root).mechanism
     spot = locate(document, path)
-    kind, name, unit = spot.form, spot.key.name if spot.key else "", ""
-    if isinstance(kind, Position) and not isinstance(kind, Direction):
-        unit = _VECTOR_UNITS.get(name, "length")
-    elif isinstance(kind, Number):
-        unit = kind.unit
-    if isinstance(kind, Interval) or (
-        isinstance(kind, Number) and path[0] == "drivers" and not unit
-    ):
-        quantity = _quantity(root, path[1])
-        unit = "length" if quantity and quantity.kind == "travel" else "deg"
-        unit += "/s" * (name == "speed")
-    elif path[0] == "cams" and name in ("rise", "return") and (state := solved(root)):
-        cam = state.stage.film.assembly.gearing.wheels.get(str(path[1]))
+    unit = units.unit_of(str(path[0]), spot.key.name if spot.key else "", spot.form)
+    if units.MOVE in unit and path[0] != "cams":
+        unit = unit.replace(units.MOVE, "length" if units.slides(document, str(path[1])) else "deg")
+    elif units.MOVE in unit:
+        state = solved(root)
+        cam = state and state.stage.film.assembly.gearing.wheels.get(str(path[1]))
+        unit = ""
         if cam and isinstance(cam.form, Disc):
             unit = "deg" if cam.form.curve.follower.sense else "length"
     unit = unit.replace("^2", "\N{SUPERSCRIPT TWO}").replace("^3", "\N{SUPERSCRIPT THREE}")

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import accumulate
 
 import numpy as np
 
+from ...model.design import METRES
 from ...model.errors import InputError, input_error
 from ...model.keys import key
 from ...model.paths import Waypoint, Waypoints, read_waypoints
-from ...model.values import SMALLEST, Flag, Text
+from ...model.units import ratio_of
+from ...model.values import SMALLEST, Choice, Flag, Text
 from ..motions.timetable import Timetable
 from .base import Setting, Target
 from .curve import Legs
@@ -26,6 +28,9 @@ class Route(Target, motion="waypoints"):
     file: str | None = key(
         Text(), "A .csv or .json file that holds the points.", excludes=("points",)
     )
+    units: str | None = key(
+        Choice(tuple(METRES)), "The unit of the points' numbers. Default: the mechanism's."
+    )
     ease: bool = key(Flag(), "It comes smoothly to rest at each point.", False)
     loop: bool = key(Flag(), "It starts at the last point, and goes round for ever.", False)
 
@@ -34,10 +39,17 @@ class Route(Target, motion="waypoints"):
         if self.points is None and self.file is None:
             yield "", "give `points`, or a `file` that holds them"
 
+    def waypoints(self, units: str) -> list[Waypoint]:
+        """Its own or its file's, in the mechanism's units."""
+        own = self.units or units
+        points = self.points or read_waypoints(self.file or "", own)
+        k = float(ratio_of(own, units)) if self.units else 1
+        return [replace(p, at=(k * p.at[0], k * p.at[1], k * p.at[2])) for p in points]
+
     def path(self, setting: Setting) -> Legs:
         name = setting.name
         try:
-            points = self.points or read_waypoints(self.file or "", setting.units)
+            points = self.waypoints(setting.units)
         except InputError as error:
             where = f"targets.{name}.file"
             lines = str(error).split("\n")
