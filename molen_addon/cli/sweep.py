@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import os
-import re
 import runpy
 import tempfile
 from collections.abc import Iterator
@@ -19,11 +18,8 @@ from ..api.naming import naming
 from ..api.sweep import DESIGN, Sweep, sweep
 from ..export.atomic import spare
 from ..export.tables import ERROR, table_suffix
-from ..model.design import Design
+from ..model.design_tables import read_designs
 from ..model.errors import InputError, MechanismError, suggestion
-from ..model.files import read_text
-from ..model.keys import keys_of
-from ..model.sheets import read_sheet
 from ..model.values import BadValueError, Rate
 from .common import (
     add_mechanism_arguments,
@@ -38,8 +34,6 @@ from .stopping import stoppable
 
 if TYPE_CHECKING:
     from .common import Commands
-
-_KEY = re.compile(r"[a-z]+\.")  # how a path of keys begins
 
 
 def add_parser(commands: Commands) -> None:
@@ -167,27 +161,8 @@ def _values(text: str, random: bool) -> Iterator[Fraction]:
 
 
 def _read_designs(file: str) -> list[dict[str, float]]:
-    def is_own(cells: list[str]) -> bool:
-        """A table that a sweep wrote, whose measures and errors are passed over."""
-        return cells[:1] == [DESIGN] and cells[-1] == ERROR
-
-    def is_header(cells: list[str]) -> bool:
-        return is_own(cells) or (bool(cells) and all(_KEY.match(cell) for cell in cells))
-
     with naming(file):
-        text = read_text(Path(file))
-        if not any(mark in text for mark in ",;|\t"):
-            text += "\n,"  # a single column has no separator of its own
-        sheet = read_sheet(text, is_header) if _KEY.search(text) else None
-        if sheet is None or sheet.header is None:
-            raise InputError("expected a first row that names only keys, as links.crank.length")
-        columns = {path: index for index, path in enumerate(sheet.header.cells)}
-        if len(columns) < len(sheet.header.cells):
-            raise sheet.header.error("a key is named twice")
-        if is_own(sheet.header.cells):
-            paths = {cell.rpartition(" [")[0] or cell: index for cell, index in columns.items()}
-            columns = {p: i for p, i in paths.items() if p.partition(".")[0] in keys_of(Design)}
-        return [dict(zip(columns, map(float, row), strict=True)) for row in sheet.numbers(columns)]
+        return read_designs(file, (DESIGN, ERROR))
 
 
 def _read_measures(words: list[str]) -> dict[str, Any]:

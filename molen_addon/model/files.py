@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import json
 import re
+import statistics
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -12,21 +13,17 @@ from typing import Any
 from .errors import InputError
 from .limits import MOST_BYTES
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-# A byte that is not UTF-8 is taken for Windows-1252, so one pasted comment cannot garble the names.
-_WESTERN = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(128, 256)}
+# Decoding leaves each byte that is not UTF-8 as a lone surrogate, which encodes back to that byte.
+STRAY_BYTE = re.compile("[\udc80-\udcff]")
+NOT_UTF8 = "has bytes that are not UTF-8; save the file as UTF-8"
 
 
-def read_text(path: Path, names: bool = False) -> str:
-    """A user's file, in whichever encoding and line ends an editor or a spreadsheet saved it.
+def read_text(path: Path) -> str:
+    """A user's file as text with plain line ends. The caller refuses any STRAY_BYTE it uses."""
+    return decode(read_bytes(path))
 
-    With `names`, text outside comments matters, so a code page that cannot be told is refused.
-    """
+
+def read_bytes(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
             raw = file.read(MOST_BYTES + 1)
@@ -34,23 +31,33 @@ def read_text(path: Path, names: bool = False) -> str:
         raise InputError(f"cannot read it: {getattr(error, 'strerror', None) or error}") from None
     if len(raw) > MOST_BYTES:
         raise InputError(f"it is larger than {MOST_BYTES >> 20} MB, the most that Molen reads")
-    wide = next((name for mark, name in _MARKS if raw.startswith(mark)), None)
-    if wide is None and 0 in raw[:2]:
-        wide = "utf-16-be" if raw[0] == 0 else "utf-16-le"
+    return raw
+
+
+def decode(raw: bytes) -> str:
+    """UTF-8, UTF-16 or UTF-32, as the standard library tells them apart."""
     try:
-        text = raw.decode(wide) if wide else raw.decode("utf-8-sig", "surrogateescape")
+        text = raw.decode(json.detect_encoding(raw), "surrogateescape")
     except UnicodeError:
         text = "\0"
     if "\0" in text:
         raise InputError("it is not a text file; save it as UTF-8")
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
-    if text.isascii():
-        return text
-    # Western words have no four accented letters in a row; Cyrillic, Greek and Japanese ones do.
-    if names and (foreign := re.search("(?m)^[^#\n]*?[\udc80-\udcff]{4}", text)):
-        line = text.count("\n", 0, foreign.start()) + 1
-        raise InputError(f"line {line}: its letters are in an unknown encoding; save it as UTF-8")
-    return text.translate(_WESTERN)
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def encode_like(text: str, raw: bytes) -> bytes:
+    """Encode text as the file `raw` is: with its encoding, byte-order mark and usual line end."""
+    encoding = json.detect_encoding(raw)
+    ends = re.findall(r"\r\n?|\n", raw.decode(encoding, "surrogateescape"))
+    text = text.replace("\n", statistics.mode(ends or ["\n"]))
+    if raw.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)):
+        text, encoding = f"\ufeff{text}", f"{encoding}-be"
+    return text.encode(encoding, "surrogateescape")
+
+
+def spelt_out(text: str) -> str:
+    """The text with each stray byte as an escape, such as \\xb3, for a message."""
+    return STRAY_BYTE.sub(lambda found: f"\\x{ord(found[0]) & 0xFF:02x}", text)
 
 
 def to_json(data: Mapping[str, Any]) -> str:
@@ -74,22 +81,26 @@ def _is_section(value: object) -> bool:
 
 
 def to_toml(data: Mapping[str, Any]) -> str:
-    lines = [_pair(name, value) for name, value in data.items() if not isinstance(value, Mapping)]
+    lines = [toml_pair(k, value) for k, value in data.items() if not isinstance(value, Mapping)]
     for title, table in data.items():
         if isinstance(table, Mapping):
-            lines += ["", f"[{title}]", *(_pair(name, value) for name, value in table.items())]
+            lines += ["", f"[{title}]", *(toml_pair(name, value) for name, value in table.items())]
     return "\n".join(lines) + "\n"
 
 
-def _pair(name: str, value: object) -> str:
-    return f"{name if re.fullmatch('[A-Za-z0-9_-]+', name) else _inline(name)} = {_inline(value)}"
+def toml_key(name: str) -> str:
+    return name if re.fullmatch("[A-Za-z0-9_-]+", name) else toml_value(name)
 
 
-def _inline(value: object) -> str:
+def toml_pair(name: str, value: object) -> str:
+    return f"{toml_key(name)} = {toml_value(value)}"
+
+
+def toml_value(value: object) -> str:
     if isinstance(value, Mapping):
-        pairs = ", ".join(_pair(name, item) for name, item in value.items())
+        pairs = ", ".join(toml_pair(name, item) for name, item in value.items())
         return f"{{ {pairs} }}" if pairs else "{}"
     if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_inline, value))}]"
+        return f"[{', '.join(map(toml_value, value))}]"
     # JSON's scalars are also TOML's, but that TOML wants the delete character escaped.
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

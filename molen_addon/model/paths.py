@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 import json
+import math
 import os
 import re
+import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any
 
 from .design import METRES
-from .errors import InputError, input_error, listing
+from .errors import InputError, MolenWarning, input_error, listing
 from .files import read_text
 from .keys import REQUIRED, Entry, Table, key
 from .limits import MOST_FAULTS
-from .sheets import Row, Sheet, read_sheet
+from .margins import data_rows, unread_numbers, words_of
+from .sheets import Row, Sheet, is_comment, quoted, read_sheet
 from .syntax import parse
 from .values import BadValueError, ListOf, Point, Position, Rate, Whole
 
@@ -27,8 +31,12 @@ _SECONDS = Rate("s", least=0)
 _ROLES = {"x": "x", "y": "y", "z": "z", "time": "time", "t": "time"} | dict.fromkeys(
     ("seconds", "second", "secs", "sec", "s", "duration", "dt"), "seconds"
 )
-_FILLERS = {"at", "pos", "position", "coord", "coordinate", "target", "leg"}
-_COUNTERS = {"", "n", "no", "nr", "number", "id", "index", "point", "waypoint", "row", "name"}
+_FILLERS = {"at", "pos", "position", "coord", "coordinate", "target", "leg", "axis", "value"}
+# Headings that are not known, but suggest a third coordinate; and those that surely are none.
+_HEIGHTS = re.compile(r"\b(\w?z\w?|zed|zpos|posz|h|height|depth|elev\w*|alt|altitude|level|up)\b")
+_OTHER_MEASURES = re.compile(
+    r"\b(s|t|time|f|v\w?|a\w|feed\w*|speed|velocity|accel\w*|dist\w*|length|arc|angle|frame)\b"
+)
 _PLAIN = {2: ("x", "y"), 3: ("x", "y", "seconds"), 4: ("x", "y", "z", "seconds")}
 _LENGTHS = {unit: Fraction(str(size)) for unit, size in METRES.items()}
 _LENGTHS |= dict.fromkeys(("inch", "inches"), _LENGTHS["in"])
@@ -81,12 +89,16 @@ def read_waypoints(file: str | os.PathLike[str], units: str | None) -> tuple[Way
         raise InputError("it is not a plain file")  # reading a pipe or a device may never end
     text = read_text(path)
     if path.suffix.lower() != ".json" and not text.lstrip().startswith("{"):
-        return _from_sheet(read_sheet(text, _is_header), units)
+        sheet = read_sheet(text, _is_header)
+        points = _from_sheet(sheet, units)
+        for doubt in sheet.doubts[:MOST_FAULTS]:
+            warnings.warn(f"{file}: {doubt}", MolenWarning, stacklevel=2)
+        return points
     if text.lstrip().startswith("["):
         text = f'{{"points": {text}}}'
     elif not text.lstrip().startswith("{"):
         raise InputError('expected JSON such as {"format": 1, "points": [{"at": [0, 0]}]}')
-    data = parse(text)
+    data = parse(text, os.fspath(file))
     version = data.get("format")
     if isinstance(version, int) and version > FORMAT:
         raise InputError(f"format: it has format {version}, which needs a newer Molen")
@@ -121,7 +133,7 @@ def _checked(data: object) -> tuple[Waypoint, ...]:
 
 def _heading(cell: str) -> tuple[str | None, str]:
     """A column's role, if it has one, and its unit: "X position (mm)" gives "x" and "mm"."""
-    role, *rest = [w for w in re.findall(r"[^\W_]+", cell.casefold()) if w not in _FILLERS] or [""]
+    role, *rest = [w for w in words_of(cell) if w not in _FILLERS] or [""]
     unit = " ".join(rest).removeprefix("in ")
     if unit in ("", *_LENGTHS, *_TIMES) or re.fullmatch(r"[^(\[]*[(\[]\w+[)\]]", cell):
         return _ROLES.get(role), unit
@@ -134,32 +146,54 @@ def _is_header(cells: list[str]) -> bool:
 
 def _columns(sheet: Sheet) -> dict[str, tuple[int, str]]:
     """For each role, its column and unit. A row of units is taken off the sheet's rows."""
-    first, header = sheet.rows[0], sheet.header
+    header = sheet.header
+    first = next((row for row in sheet.rows if not is_comment(row)), sheet.rows[0])
     if header is None:
         if len(first.cells) not in _PLAIN:
             raise first.error(f"it has {len(first.cells)} columns; name x, y and seconds above it")
         return {role: (index, "") for index, role in enumerate(_PLAIN[len(first.cells)])}
     below = [cell.strip("[]()-").casefold() for cell in first.cells]
     if len(sheet.rows) > 1 and all(cell in ("", *_LENGTHS, *_TIMES) for cell in below):
-        del sheet.rows[0]
+        sheet.rows.remove(first)
     else:
         below = []
+    headings = [_heading(cell) for cell in header.cells]
+    timed = sum(role in ("seconds", "time") for role, _ in headings) > 1
     columns: dict[str, tuple[int, str]] = {}
-    others = []
-    for index, cell in enumerate(header.cells):
-        role, unit = _heading(cell)
+    for index, (role, unit) in enumerate(headings):
+        if timed and words_of(header.cells[index])[:1] == ["s"]:
+            continue  # beside another column of time, s is the distance along the path
         if role in columns:
             raise header.error(f"two columns give {role}; keep one")
         if role is not None:
             columns[role] = index, unit or "".join(below[index : index + 1])
-        elif cell.casefold().strip("#.") not in _COUNTERS and sheet.holds_numbers(index):
-            others.append(cell)
     if "seconds" in columns:
         columns.pop("time", None)
-    elif others and "time" not in columns:
-        message = f"no column gives the seconds, and {listing(others)} is not known"
-        raise header.error(f"{message}; call it 'seconds', 'time' or 'z', or remove it")
     return columns
+
+
+def _check_unread(sheet: Sheet, header: Row, columns: dict[str, int]) -> None:
+    """Refuse a column of numbers that may be the seconds or z, and warn of any other."""
+    others = unread_numbers(sheet, columns)
+    if others and not {"seconds", "time"} & set(columns):
+        message = f"no column gives the seconds, and {listing(others.values())} is not known"
+        raise header.error(f"{message}; call it 'seconds', 'time' or 'z', or remove it")
+    for index, heading in others.items():
+        words = " ".join(words_of(heading))
+        after_y = index == columns["y"] + 1 and not _OTHER_MEASURES.search(words)
+        if "z" not in columns and (after_y or _HEIGHTS.search(words)):
+            message = f"{quoted(heading)} holds numbers that may be z"
+            raise header.error(f"{message}; call it 'z' to read it, or 'note' to leave it out")
+        message = f"the numbers under {quoted(heading)} are not read"
+        sheet.doubts.append(f"row {header.number}: {message}; call it 'note' if that is right")
+
+
+def _is_distance(table: list[dict[str, Fraction]]) -> bool:
+    """Whether the "seconds" are within 5% of the distance along the path."""
+    places = [[float(values.get(axis, 0)) for axis in "xyz"] for values in table]
+    along = accumulate((math.dist(*pair) for pair in pairwise(places)), initial=0.0)
+    pairs = zip(table, along, strict=True)
+    return len(table) > 2 and all(math.isclose(v["seconds"], s, rel_tol=0.05) for v, s in pairs)
 
 
 def _factors(header: Row, columns: dict[str, tuple[int, str]], units: str | None) -> list[Fraction]:
@@ -179,10 +213,21 @@ def _factors(header: Row, columns: dict[str, tuple[int, str]], units: str | None
 def _from_sheet(sheet: Sheet, units: str | None) -> tuple[Waypoint, ...]:
     columns = _columns(sheet)
     factors = _factors(sheet.header or sheet.rows[0], columns, units)
-    table = sheet.numbers({role: index for role, (index, _) in columns.items()})
+    indices = {role: index for role, (index, _) in columns.items()}
+    sheet = data_rows(sheet, indices)
+    table = [dict(zip(columns, numbers, strict=True)) for numbers in sheet.numbers(indices)]
+    if header := sheet.header:
+        _check_unread(sheet, header, indices)
+        if (
+            "seconds" in indices
+            and header.cells[indices["seconds"]] in "sS"
+            and _is_distance(table)
+        ):
+            message = "'s' seems to be the distance along the path"
+            raise header.error(f"{message}; call it 'note', or 'seconds' if it is each leg's time")
     points, clock = [], Fraction(0)
     for row, numbers in zip(sheet.rows, table, strict=True):
-        values = {role: n * k for role, n, k in zip(columns, numbers, factors, strict=True)}
+        values = {role: numbers[role] * k for role, k in zip(columns, factors, strict=True)}
         if "time" in values:
             values["seconds"], clock = values["time"] - clock, values["time"]
             if values["seconds"] < 0:

@@ -7,48 +7,48 @@ import math
 import re
 import tomllib
 import unicodedata
+from collections.abc import Iterator
+from itertools import islice
 
-from .source import Mend, Source, short
+from .errors import Fault
+from .limits import MOST_FAULTS
+from .source import INVISIBLE, Mend, Source, short
 
 _NUMBER = r"[+-]?(?:\d++\.?\d*+|\.\d++)(?:[eE][+-]?\d++)?"
 _WORD = r'[^\s\[\]{},=:"][^\[\]{},=:"\n]*+'  # whatever stands without quotes between punctuation
-_HALVES = re.compile(r"\[(?P<slip>[-+\d., ]++)\]")
+_HALVES = re.compile(r"\[( *+(?:[+-]?\d++,\d++, ++[+-]?\d++|[+-]?\d++, ++[+-]?\d++,\d++) *+)\]")
 _FLAGS = dict.fromkeys(("true", "yes"), "true") | dict.fromkeys(("false", "no"), "false")
 _CURLY = "\u201c\u201d\u201e\u2018\u2019\u00ab\u00bb'"
 
 
-def mend_halves(source: Source) -> None:
-    source.mend(_HALVES, _list_with_halves)
+def doubtful_points(source: Source) -> Iterator[Fault]:
+    """Lists such as `[30,5, 0]`: three valid numbers, which are spaced as two."""
+    for found in islice(_HALVES.finditer(source.code), MOST_FAULTS):
+        cells = re.split(r", +", found[1].strip())
+        new = ", ".join(cell.replace(",", ".") for cell in cells)
+        whole = ", ".join(cell.replace(",", ", ") for cell in cells)
+        yield (
+            f"line {source.text.count(chr(10), 0, found.start()) + 1}",
+            f"{short(found[0])} is read as [{whole}]; if it has a decimal comma, write [{new}]",
+        )
 
 
 def forgive(source: Source) -> None:
-    """Invisible spaces, JSON's missing comments, and what TOML allows from version 1.1 on."""
-
-    def one_line(table: str) -> Mend:
-        return source.uncommented(table).replace("\n", " ") + "\n" * table.count("\n"), None
+    """Mend what can mean one thing only: invisible spaces, names without quotes, loose JSON."""
 
     def quoted(dotted: str) -> Mend:
-        names = (json.dumps(name.strip(), ensure_ascii=False) for name in dotted.split("."))
         if re.fullmatch(r"[\w-]+(\s*\.\s*[\w-]+)*", dotted, re.ASCII):
             return None
-        new = ".".join(names)
+        new = ".".join(json.dumps(name.strip(), ensure_ascii=False) for name in dotted.split("."))
         return new, f"has a space, so it needs quotes: {new}" if " " in dotted else None
 
-    source.mend(r"(?P<slip>[^\S \t\n]|[\ufeff\u200b\x1a])", lambda _: (" ", None))
+    source.mend(f"(?P<slip>{INVISIBLE})", lambda _: (" ", None))
     if source.is_json:
-        source.put(source.uncommented(source.text))
+        source.put(source.uncommented())
         source.mend(r"(?P<slip>,)\s*+[\]}]", lambda _: (" ", None))
         return
-    source.mend(r"(?P<slip>,)\s*+\}", lambda _: (" ", None))
-    table = r"\{[^{}]*+\}"
-    for _ in range(2):  # as deep as a mechanism's tables go
-        table = rf"\{{(?:[^{{}}]++|{table})*+\}}"
-    source.mend(
-        rf"(?m)^[^=\n]*+= *+(?P<slip>{table})",
-        lambda found: one_line(found) if "\n" in found and '"""' not in found else None,
-    )
     source.mend(rf"(?m)^[ \t]*+(?P<slip>{_WORD})=", quoted)
-    source.mend(rf"(?m)^ *+\[(?P<slip>{_WORD})\] *+$", quoted)
+    source.mend(rf"(?m)^[ \t]*+\[\[?(?P<slip>{_WORD})\]\]?[ \t]*+$", quoted)
 
 
 def mend_slips(source: Source) -> None:
@@ -86,17 +86,6 @@ def mend_slips(source: Source) -> None:
 def _ungrouped(number: str) -> str:
     *thousands, decimals = re.split("[.,]", number)
     return f"{''.join(thousands)}.{decimals}"
-
-
-def _list_with_halves(items: str) -> Mend:
-    """`[30,5, 0]` is valid, and is three numbers; but its spacing says that it is two."""
-    cells = re.split(r", +", items.strip())
-    halved = [cell for cell in cells if "," in cell]
-    if len(cells) < 2 or not halved or not all(re.fullmatch(r"[+-]?\d+,\d+", c) for c in halved):
-        return None
-    new = ", ".join(cell.replace(",", ".") for cell in cells)
-    whole = ", ".join(cell.replace(",", ", ") for cell in cells)
-    return new, f"may have a decimal comma; write [{new}], or else [{whole}]"
 
 
 def _value(source: Source, word: str) -> Mend:

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from itertools import islice
 
 from .errors import Fault, input_error
+from .files import NOT_UTF8, STRAY_BYTE, spelt_out
 from .limits import MOST_FAULTS
 
 # An open string or comment runs to the end, so that no pattern reads any of the text twice.
@@ -15,6 +17,8 @@ _TOML_PROSE = re.compile(
     r"""|'''(?:[^']|'(?!''))*+'{0,5}|'[^'\n]*+'?|(?P<comment>#.*)"""
 )
 _JSON_PROSE = re.compile(rf"{_QUOTED}|(?P<comment>//.*|/\*(?:[^*]|\*(?!/))*+(?:\*/)?)")
+
+INVISIBLE = r"[^\S \t\n]|[\ufeff\u200b\x1a]"  # read as a space, outside quotes
 
 Mend = tuple[str, str | None] | None  # the new text, and what to tell the user, if anything
 
@@ -32,8 +36,26 @@ class Source:
         self.faults: list[Fault] = []
         self.put(text)
 
-    def uncommented(self, text: str) -> str:
-        return self._prose.sub(lambda m: "\n" * m[0].count("\n") if m["comment"] else m[0], text)
+    def uncommented(self) -> str:
+        return self._prose.sub(
+            lambda found: "\n" * found[0].count("\n") if found["comment"] else found[0], self.text
+        )
+
+    def comments(self, start: int = 0, end: int | None = None) -> list[str]:
+        """The comments in a stretch of the text that does not begin inside a string."""
+        return [each[0] for each in self._prose.finditer(self.text[start:end]) if each["comment"]]
+
+    def refuse_stray_bytes(self) -> None:
+        """Raise InputError if a byte that is not UTF-8 stands outside the comments."""
+        if STRAY_BYTE.search(self.text):
+            lines = enumerate(self.uncommented().split("\n"), 1)
+            faults = (
+                (f"line {number}", f"{short(line.strip())} {NOT_UTF8}")
+                for number, line in lines
+                if STRAY_BYTE.search(line)
+            )
+            if found := list(islice(faults, MOST_FAULTS + 1)):
+                raise input_error(found)
 
     def put(self, text: str) -> None:
         def masked(found: re.Match[str]) -> str:
@@ -74,4 +96,4 @@ class Source:
 
 
 def short(text: str) -> str:
-    return f"`{text}`" if len(text) <= 120 else f"`{text[:117]}...`"
+    return spelt_out(f"`{text}`" if len(text) <= 120 else f"`{text[:117]}...`")

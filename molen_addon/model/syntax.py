@@ -1,8 +1,8 @@
 """From TOML or JSON text to plain data.
 
-The standard parsers do the reading. They stop at the first fault and seldom say how to mend it, so
-the slips that people make are first found, and mended, in the text. A slip that can mean only one
-thing is forgiven; any other is a fault, and the mend lets the rest of the file be checked too.
+The libraries do the reading: `json`, `tomllib`, and `tomlkit` for TOML 1.1. They stop at the first
+fault and seldom say how to mend it, so in a text that they refuse, the usual slips are found and
+reported by line. Each is mended too, so that the rest of the file can be checked.
 """
 
 from __future__ import annotations
@@ -10,42 +10,53 @@ from __future__ import annotations
 import json
 import re
 import tomllib
+import warnings
+from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import accumulate
 from typing import Any
 
-from .errors import Fault, InputError, input_error
-from .limits import MOST_DEPTH, MOST_FAULTS, MOST_VALUES
-from .slips import forgive, mend_halves, mend_slips
+from .errors import Fault, InputError, MolenWarning, input_error
+from .limits import MOST_DEPTH, MOST_FAULTS, MOST_ITEMS, MOST_PARTS, MOST_VALUES
+from .slips import doubtful_points, forgive, mend_slips
 from .source import Source, short
 
 _DOTTED = re.compile(rf"(?:\.[^.\[\]{{}},=:\n]*+){{{MOST_DEPTH}}}")
 
 
-def parse(text: str) -> Any:
+def parse(text: str, file: str | None = None) -> Any:
     """JSON if it starts as JSON does, else TOML."""
-    data, faults = parse_mended(text)
+    data, faults = parse_mended(text, file)
     if faults:
         raise input_error(faults)
     return data
 
 
-def parse_mended(text: str) -> tuple[Any, list[Fault]]:
+def parse_mended(text: str, file: str | None = None) -> tuple[Any, list[Fault]]:
     """The data, and the faults that were mended to get it.
 
-    Raises InputError, with all faults so far, at one that has no likely mend.
+    Raises InputError, with all faults so far, at one that has no likely mend. Given the name of
+    the `file`, it warns of valid text that may not mean what it says.
     """
     source = Source(text)
-    _check_size(source)
-    mend_halves(source)
-    try:
-        data = _load(source)
-    except ValueError:
-        forgive(source)
-        mend_slips(source)
-        data = _load_mended(source)
-    source.faults.sort(key=lambda fault: int(fault[0].split()[1]))
+    data = parse_source(source)
+    for line, doubt in doubtful_points(source) if file else ():
+        warnings.warn(f"{file}: {line}: {doubt}", MolenWarning, stacklevel=3)
     return data, [*source.faults, *(_given_twice(data) if source.is_json else ())]
+
+
+def parse_source(source: Source) -> Any:
+    """Return the data, and leave `source` mended, with its faults in the order of their lines."""
+    _check_size(source)
+    source.refuse_stray_bytes()
+    with suppress(ValueError):
+        return _load(source)
+    forgive(source)
+    mend_slips(source)
+    data = _load_mended(source)
+    source.faults.sort(key=lambda fault: int(fault[0].split()[1]))
+    return data
 
 
 def parse_value(text: str) -> Any:
@@ -101,6 +112,7 @@ class _Table(dict[str, Any]):
 
 
 def _load(source: Source) -> Any:
+    """Read JSON or TOML 1.0, as nearly every file is. `tomllib` is ten times as fast as tomlkit."""
     if source.is_json:
         return json.loads(source.text, object_pairs_hook=_Table)
     return tomllib.loads(source.text)
@@ -115,52 +127,87 @@ def _given_twice(data: Any, above: str = "") -> Iterator[Fault]:
 
 
 def _load_mended(source: Source) -> Any:
+    """Read the mended text, or raise InputError with the parser's complaint and its line."""
+    try:
+        return _load(source)
+    except json.JSONDecodeError as error:
+        _explain(source, error.msg.removesuffix(" at"), error.pos)
+    except tomllib.TOMLDecodeError:
+        return _load_toml_1_1(source)
+    except ValueError:  # from Python's `int`
+        source.faults.append(("", "a number in it has thousands of digits"))
+    raise input_error(source.faults)
+
+
+def _load_toml_1_1(source: Source) -> Any:
+    from tomlkit.exceptions import ParseError, TOMLKitError  # here, as few files need it
+    from tomlkit.parser import Parser
+
+    _check_counts(source)
     while True:
+        parser = Parser(source.text)
         try:
-            return _load(source)
-        except ValueError as error:
-            found = re.fullmatch(r"(.*?):? \(?(?:at )?line (\d+),? column (\d+).*", str(error))
-            if found:
-                lines = source.text.split("\n", int(found[2]))[: int(found[2]) - 1]
-                at = sum(map(len, lines)) + len(lines) + int(found[3]) - 1
-            else:
-                at = len(source.text.rstrip())
-            reason = found[1] if found else str(error).partition(" (at ")[0]
+            return parser.parse().unwrap()
+        except TOMLKitError as error:
+            reason = re.sub(r"\.?(?: at line \d+ col \d+)?$", "", str(error))
+            where = error if isinstance(error, ParseError) else parser.parse_error()
+        lines = source.text.splitlines(keepends=True)
+        at = min(sum(map(len, lines[: where.line - 1])) + where.col, len(source.text.rstrip()))
         # Each try reads the whole text again, so a long one gets few.
-        if not _drop_duplicate(source, reason, at):
-            _explain(source, reason, at)
-        elif len(source.faults) * len(source.text) < 1 << 20:
-            continue
-        raise input_error(source.faults)
+        if not _drop_duplicate(source, reason, at) or (
+            len(source.faults) > MOST_FAULTS or len(source.faults) * len(source.text) > 1 << 17
+        ):
+            raise input_error(source.faults)
+
+
+def _check_counts(source: Source) -> None:
+    """Refuse too many entries or items now: tomlkit would take many seconds to read them."""
+    entries = Counter(re.findall(r"(?m)^[ \t]*+\[(\w++)\.[^.\]]++\]", source.code))
+    title, commas = "", []
+    for found in re.finditer(r"(?m)^[ \t]*+\[(\w++)\]|[\[\]{},]", source.code):
+        if found[1]:
+            title = title if commas else found[1]
+        elif found[0] in "[{":
+            entries[title] += found[0] == "{" and not commas
+            commas.append(0)
+        elif commas and found[0] == ",":
+            commas[-1] += 1
+            if commas[-1] > MOST_ITEMS:
+                source.fault(found.start(), f"a list has over {MOST_ITEMS:,} items, the most")
+                raise input_error(source.faults)
+        elif commas:
+            commas.pop()
+    for title, count in entries.most_common(1):
+        if count > MOST_PARTS:
+            message = f"there are {count:,} entries, and the most is {MOST_PARTS:,}"
+            raise input_error([*source.faults, (title, message)])
 
 
 def _drop_duplicate(source: Source, reason: str, end: int) -> bool:
-    """Report and remove the TOML pair that ends at `end`, if `reason` says that it is a second."""
-    start = source.line_at(end).start
-    if inline := re.fullmatch(r"Duplicate inline table key '([\w-]+)'", reason):
-        pairs = list(re.finditer(rf", *{inline[1]} *=", source.code[start:end]))
-        if not pairs:
-            return False
-        start += pairs[-1].start()
-    elif reason != "Cannot overwrite a value" or "=" not in source.code[start:end]:
+    """Report the parser's fault at `end`. Return whether it was a repeated pair, now removed."""
+    twice = re.fullmatch(r'Key "(.*)" already exists', reason)
+    key = twice and rf"""(?:^|[{{,.\[])[ \t]*+(["']?{re.escape(twice[1])}["']?)[ \t]*+[=.\]]"""
+    found = re.finditer(key, source.text[: end + 1], re.MULTILINE) if key else ()
+    last = next((each for each in reversed([*found]) if source.code[each.start(1)] != " "), None)
+    if last is None:
+        _explain(source, reason, end)
         return False
-    name = source.text[start : source.code.index("=", start)].strip(", \t")
-    source.fault(start, f"{short(name)} is given twice; remove or rename one")
-    source.put(source.text[:start] + source.text[end:])
-    return len(source.faults) <= MOST_FAULTS
+    source.fault(last.start(1), f"{short(last[1])} is given twice; remove or rename one")
+    if last[0][0] == "." or last[0][-1] != "=":
+        return False
+    start = last.start()
+    source.put(source.text[:start] + "\n" * source.text.count("\n", start, end) + source.text[end:])
+    return True
 
 
 def _explain(source: Source, reason: str, at: int) -> None:
     line = source.text[source.line_at(at)].strip()
     unclosed = _open_brackets(source.code)
-    if reason.startswith("Exceeds the limit"):
-        source.faults.append(("", "a number in it has thousands of digits"))
-        return
-    if reason.startswith(("Cannot declare", "Cannot overwrite", "Duplicate")):
+    if reason.startswith("Redefinition"):
         mend = "; this is given twice, so remove or join the two"
     elif line.startswith("```"):
         mend = "; remove the lines of backticks that were copied with it"
-    elif "\\" in line and re.search("scape|hex value", reason):
+    elif "\\" in line and re.search("scape|hex|in string|unicode", reason):
         mend = "; in quotes, write / or \\\\ for a backslash"
     elif len(re.findall(r'(?<!\\)"', line)) % 2:
         mend = "; a quote is left open"

@@ -56,6 +56,9 @@ def test_random_designs_are_those_of_the_python_call():
         f"{CRANK}\n20\n22.5",
         f"{ROCKER},{CRANK}\r\n70,20\r\n75,22.5\r\n",
         f"\ufeff{CRANK};{ROCKER}\n20;70\n22,5;75\n",
+        f"{CRANK},note\n20,short\n22.5,long\n",
+        f"no.;name;{CRANK};why\n1;#1;20;as drawn\n2;#2;22,5;\n;Total;42,5;\n",
+        f"label,{CRANK}\n#1,20\n#2,22.5\n",
     ],
 )
 def test_designs_from_a_file_and_a_users_function(text):
@@ -88,6 +91,8 @@ def test_if_every_design_fails_the_reasons_are_still_written(capsys):
         (f"--vary {CRANK}=30 -o own.py/t.csv", "cannot write own.py/t.csv"),
         (f"--vary {CRANK}=30 --scheduler=", "address is blank"),
         ("--designs bare.csv", "bare.csv: expected a first row"),
+        ("--designs odd.csv", "odd.csv: row 1: 'rocker length' holds numbers, but is no key"),
+        ("--designs half.csv", "half.csv: row 3: '22,5' may have a decimal comma"),
         ("--designs gap.csv", "gap.csv: row 3"),
         ("--designs gap.csv -o gap.csv", "it is the table of designs"),
         ("", "one of the arguments --vary --designs is required"),
@@ -96,6 +101,8 @@ def test_if_every_design_fails_the_reasons_are_still_written(capsys):
 def test_wrong_input_writes_nothing(words, message, capsys):
     files = {"own.py": "def throw(result): return 1", "bad.py": "def", "bare.csv": "1,2\n"}
     files["gap.csv"] = f"{CRANK},{ROCKER}\n20,70\n25,\n"
+    files["odd.csv"] = f"{CRANK},rocker length\n20,70\n"
+    files["half.csv"] = f"{CRANK},note\n20,short\n22,5\n"
     for name, text in files.items():
         Path(name).write_text(text)
     assert main(["sweep", "fourbar", "--measure=C.x.max", "-o", "t.csv", *words.split()]) == 2

@@ -23,6 +23,9 @@ TOO_MUCH = {
     "brackets are nested too deeply": "a = " + "[" * 100_000,
     "keys are nested too deeply": "a." * 200_000 + "a = 1",
     "the most is 5,000": "[gears]\n" + "".join(f"g{n} = {{}}\n" for n in range(5001)),
+    "there are 100,000 entries": "[gears]\n"
+    + "".join(f"g{n} = {{ teeth = 9, }}\n" for n in range(100_000)),
+    "a list has over 100,000 items": f"a = {{ b = [{'1,' * 400_000}], }}",
     "there are 5,100 joints, parts and copies": "[gears]\n"
     + "".join(f"g{n} = {{ teeth = 9, copies = 100 }}\n" for n in range(51)),
     "210,000 teeth in all": "[gears]\na = { teeth = 10000, copies = 21 }",

@@ -74,14 +74,51 @@ def test_text_in_quotes_and_comments_is_never_mended(read):
 def test_a_western_comment_does_not_garble_names_in_utf8(read):
     text = '[gears]\n"Größe" = { teeth = 20 }  # '.encode() + "30° für Jürgen".encode("cp1252")
     assert list(read(text)["gears"]) == ["Größe"]
-    assert list(read('[gears]\n"Größe" = { teeth = 20 }'.encode("cp1252"))["gears"]) == ["Größe"]
 
 
-def test_another_code_page_is_refused_in_a_name_but_not_in_a_comment(read):
-    assert read(f"# четырёхзвенник\n{FOURBAR}".encode("cp1251")) == case("fourbar").to_dict()
-    assert faults(read, FOURBAR.replace("coupler", '"шатун"').encode("cp1251")) == [
-        "line 11: its letters are in an unknown encoding; save it as UTF-8"
-    ]
+@pytest.mark.parametrize(
+    ("name", "page"),
+    [("Größe", "cp1252"), ("koło", "cp1250"), ("вал", "cp1251"), ("歯車", "shift_jis")],
+)
+def test_a_code_page_is_refused_in_a_name_but_not_in_a_comment(read, name, page):
+    assert read(f"# {name}\n{FOURBAR}".encode(page)) == case("fourbar").to_dict()
+    assert read(f"/* {name} */ {PAIR}".encode(page)) == read(PAIR)
+    for text, line in (
+        (FOURBAR.replace("coupler", f'"{name}"'), 11),
+        (FOURBAR.replace("coupler", f'"#1 {name}"'), 11),
+        (FOURBAR.replace("coupler", name), 11),
+        (f"description = '''\n{name}'''\n{FOURBAR}", 2),
+        (PAIR.replace('"b"', f'"{name}"'), 4),
+    ):
+        (fault,) = faults(read, text.encode(page))
+        assert fault.startswith(f"line {line}: ")
+        assert fault.endswith("save the file as UTF-8")
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("values", ["[0,0, 90,90]", "[0, 0,90, 90]", "[ 0 ,0,\t90,90, ]"])
+@pytest.mark.parametrize("comma", ["", ","], ids=["TOML 1.0", "TOML 1.1"])
+def test_valid_toml_is_read_whatever_its_spacing(read, values, comma):
+    keys = f'motion = "keys", times = [0, 1, 2, 3], values = {values}{comma}'
+    assert read(changed(FOURBAR, "rpm = 60", keys))["drivers"]["crank"]["values"] == [0, 0, 90, 90]
+
+
+def test_three_numbers_that_are_spaced_as_two_are_read_with_a_warning(read):
+    with pytest.warns(molen.MolenWarning, match=r"line 6: .*\[30, 5, 1\].*write \[30.5, 1\]"):
+        assert read(changed(FOURBAR, "[30, 0]", "[30,5, 1]"))["joints"]["B"]["at"] == [30, 5, 1]
+
+
+def test_toml_1_1_is_read_and_its_faults_get_their_own_lines(read):
+    text = 'name = "\\x41"\n[gears]\na = {\n  teeth = 20,  # {\n  at = [1, 2],\n}\n'
+    assert read(text) == {"name": "A", "gears": {"a": {"teeth": 20, "at": [1, 2]}}}
+    for more, expected in {
+        "b = { teeth = 9 } }\n": "line 7: `b = { teeth = 9 } }` is not valid TOML",
+        "# a = 1\na = { teeth = 9 }  # a = 2\n[run]\n": "line 8: `a` is given twice",
+        "[gears.a]\nteeth = 9\n[run]\n": "line 7: `a` is given twice",
+        'b = { teeth = 9, "teeth" = 8 }': 'line 7: `"teeth"` is given twice',
+    }.items():
+        (fault,) = faults(read, text + more)
+        assert fault.startswith(expected)
 
 
 @pytest.mark.parametrize(
@@ -91,7 +128,6 @@ def test_another_code_page_is_refused_in_a_name_but_not_in_a_comment(read):
         ("rate = 1000", "rate = 999,5", 19, "write 999.5"),
         ("= 30", "= 1,030.5", 10, "write 1030.5"),
         ("= 30", "= 1.030,5", 10, "write 1030.5"),
-        ("[30, 0]", "[30,5, 0]", 6, "write [30.5, 0], or else [30, 5, 0]"),
         ("[30, 0]", "[30,5; 0]", 6, "[30.5, 0]"),
         ("[30, 0]", "[30 0]", 6, "write 30, 0"),
         ("[30, 0]", "(30, 0)", 6, "square brackets: [30, 0]"),
