@@ -84,7 +84,7 @@ def test_the_public_api():
         "Mechanism.constraint": "name constraint",
         "Mechanism.set": "path value",
         "Mechanism.to_dict": "",
-        "Mechanism.save": "path",
+        "Mechanism.save": "path like",
         "Mechanism.check": "backend",
         "Mechanism.simulate": "duration rate backend",
         "Mechanism.forward": "values backend",

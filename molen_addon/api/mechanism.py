@@ -6,7 +6,6 @@ import copy
 import os
 import warnings
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import is_dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -19,11 +18,11 @@ from ..export.atomic import replacing
 from ..geometry.arrays import Array
 from ..model.design import CONSTRAINTS, Design
 from ..model.errors import Fault, InputError, MolenWarning
-from ..model.files import read_text, to_json, to_toml
+from ..model.files import read_text
 from ..model.keys import Table
 from ..model.overrides import override
 from ..model.syntax import parse_mended
-from ..model.validation import read_design, read_entries, write_design
+from ..model.validation import read_design, read_entries
 from ..solver.constraints.base import Constraint
 from ..solver.history import History, sample_count
 from ..solver.trace.backends import Backend, choose_backend, fallback_notice
@@ -33,8 +32,7 @@ from .examples import locate
 from .kinematics import IkResult
 from .naming import naming
 from .result import Result
-
-_WRITERS = {".json": to_json, ".toml": to_toml}
+from .saving import file_contents
 
 
 def _plain(data: Mapping[str, Any]) -> dict[str, Any]:
@@ -58,6 +56,7 @@ class Mechanism:
     def __init__(self, name: str = "", **keys: Any) -> None:
         self._data = _plain({"name": name, **keys})
         self._source: str | None = None
+        self._file: Path | None = None
         self._design: Design | None = None
         self._compiled: dict[str, Compiled] = {}
 
@@ -142,18 +141,20 @@ class Mechanism:
         """A copy of the declaration as plain data, which `Mechanism(**data)` takes back."""
         return copy.deepcopy(self._data)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the declaration as .json or .toml."""
-        writer = _WRITERS.get(Path(path).suffix.lower())
-        if writer is None:
+    def save(
+        self, path: str | os.PathLike[str], *, like: str | os.PathLike[str] | None = None
+    ) -> None:
+        """Write the declaration as .json or .toml.
+
+        TOML keeps the comments and layout of the file that it replaces. Failing that, it takes
+        those of the file `like`, which by default is the one that was loaded.
+        """
+        if Path(path).suffix.lower() not in (".json", ".toml"):
             raise InputError(f"cannot write {path}: a mechanism is saved as .json or .toml")
         with naming(self._source):
-            data = write_design(read_design(self._data))
-        for target in _path_files(data):
-            with suppress(ValueError):  # on another drive, there is no relative way
-                target["file"] = Path(os.path.relpath(target["file"], Path(path).parent)).as_posix()
+            contents = file_contents(self._data, Path(path), Path(like) if like else self._file)
         with replacing(path) as scratch:
-            scratch.write_bytes(writer(data).encode())
+            scratch.write_bytes(contents)
 
     def check(self, *, backend: str | None = None) -> dict[str, Any]:
         """What `molen check --json` prints. What the mechanism cannot do is under "errors"."""
@@ -246,7 +247,7 @@ class Mechanism:
         self._design, self._compiled = None, {}
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"_data": self.to_dict(), "_source": self._source, "_design": None, "_compiled": {}}
+        return vars(self) | {"_data": self.to_dict(), "_design": None, "_compiled": {}}
 
 
 def _path_files(data: Mapping[str, Any]) -> list[dict[str, Any]]:
@@ -262,8 +263,10 @@ def load(file: str | os.PathLike[str], overrides: Mapping[str, Any] | None = Non
     source = os.fspath(file)
     with naming(source):
         path = locate(source)
-        data, slips = parse_mended(read_text(path, names=True))
-    return from_document(data, source, path.absolute().parent, overrides or {}, slips)
+        data, slips = parse_mended(read_text(path), source)
+    mechanism = from_document(data, source, path.absolute().parent, overrides or {}, slips)
+    mechanism._file = path.absolute()
+    return mechanism
 
 
 def from_document(
