@@ -45,8 +45,10 @@ def explain(report: Report) -> str:
         )
         if lines:
             blocks.append("\n".join([heading, *filled]))
+    span = report["span"]
     if not report["errors"] and not report["warnings"]:
-        blocks.append("Nothing is wrong.")
+        within = "" if span["whole"] else f" in the first {span['seconds']:.8g} s"
+        blocks.append(f"Nothing is wrong{within}.")
     return "\n\n".join(blocks)
 
 
@@ -81,8 +83,16 @@ def _freedom(report: Report) -> Iterator[str]:
 def _motion(report: Report) -> Iterator[str]:
     if report["period"] is not None:
         yield f"Every part is back in its pose after {report['period']:.8g} s."
-    elif report["drivers"] and not report["errors"]:
-        yield "It has no period, or none within some 400 turns of a loop."
+    span = report["span"]
+    if span and not span["whole"]:
+        yield (
+            f"This report covers only the first {span['seconds']:.8g} s, which is not the whole"
+            " motion; `duration` under [run] sets that span."
+        )
+        if span["later"]:
+            yield f"Later, {span['later']}."
+    elif span and report["period"] is None and not report["errors"]:
+        yield f"It has no period, and does nothing new after {span['seconds']:.8g} s."
     for name, driver in report["drivers"].items():
         (low, high), unit = driver["range"], driver["unit"]
         if low is None and high is None:

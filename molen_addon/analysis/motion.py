@@ -3,21 +3,17 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
-from ..geometry.arrays import Array
 from ..solver.columns import Columns
 from ..solver.course import Course
 from ..solver.driven import DrivenCourse
-from ..solver.trace.expr import Value
+from ..solver.extremes import find_extremes, root_mean_squares
 from ..solver.transmission import transmission_angles
 from .weights import weigher
-
-_MOST_STRIDES = 5000
 
 
 def ratios(course: Course) -> dict[str, str]:
@@ -57,43 +53,14 @@ def driver_ranges(course: Course) -> dict[str, dict[str, Any]]:
     return found
 
 
-def _edges(course: Course, duration: float) -> Array:
-    """Rising times: evenly spread, and close together wherever a motion has a brief feature."""
-    marks = [0.0]
-    while marks[-1] < duration and len(marks) < _MOST_STRIDES:
-        marks.append(min(marks[-1] + course.stride_at(marks[-1]), duration))
-    fine = np.interp(np.arange(32 * len(marks) - 31) / 32, np.arange(len(marks)), marks)
-    return np.union1d(fine, np.linspace(0, duration, min(4001 + 16 * course.knot_count(), 200_001)))
-
-
-def _survey(course: Course, values: Sequence[Value], duration: float) -> tuple[Array, Array, Array]:
-    """Each value's least, greatest and root mean square over this time."""
-    sampler = course.sampler(course.machine.system.reduce(values))
-    edges = _edges(course, duration) if duration else np.array([0.0, 1e-300])
-    # Gauss's two points in each stretch, which never fall on a corner between two.
-    widths = np.diff(edges).repeat(2)
-    times = edges[:-1].repeat(2) + widths * np.tile(
-        0.5 + np.array([-1, 1]) / 12**0.5, len(edges) - 1
-    )
-    coarse = sampler(times)
-    rows, extremes = np.arange(len(values)), []
-    for sign in (1, -1):
-        places = np.argmin(sign * coarse, axis=1)
-        best, reach = times[places], widths[places, None] * np.linspace(-1, 1, 17)
-        for level in range(8):  # it may have a corner there, so look closely
-            near = np.clip(best[:, None] + reach / 8**level, 0, duration)
-            found = sign * sampler(near.ravel()).reshape(len(rows), *near.shape)[rows, rows]
-            best = near[rows, np.argmin(found, axis=1)]
-        extremes.append(sign * found.min(axis=1))
-    return extremes[0], extremes[1], np.sqrt(np.average(coarse**2, axis=1, weights=widths))
-
-
 def worst_transmissions(course: Course, duration: float) -> dict[str, dict[str, float]]:
     """For each joint that has a transmission angle: its least and greatest, and the acuter one."""
     angles = transmission_angles(course.machine)
     if not angles:
         return {}
-    low, high, _ = _survey(course, [angle() for angle in angles.values()], duration)
+    values = course.machine.system.reduce([angle() for angle in angles.values()])
+    found = find_extremes(course, values, duration)
+    low, high = found.least, found.greatest
     return {
         name: {"least": least, "greatest": greatest, "worst": min(least, 180 - greatest)}
         for name, least, greatest in zip(angles, low.tolist(), high.tolist(), strict=True)
@@ -110,8 +77,12 @@ def loads(course: Course, duration: float) -> tuple[dict[str, dict[str, Any]], d
     ]
     if not names:
         return {}, {}
-    low, high, rms = _survey(course, [columns.group_of(name)[name] for name in names], duration)
-    peaks = dict(zip(names, np.maximum(-low, high).tolist(), strict=True))
+    values = [columns.group_of(name)[name] for name in names]
+    found, rms = (
+        find_extremes(course, values, duration),
+        root_mean_squares(course, values, duration),
+    )
+    peaks = dict(zip(names, np.maximum(-found.least, found.greatest).tolist(), strict=True))
     drivers, pins = {}, {}
     for column, mean in zip(names, rms.tolist(), strict=True):
         name, _, word = column.partition(".")

@@ -6,13 +6,10 @@ from typing import Any
 
 from ..model.design import Design
 from ..model.errors import MechanismError
-from ..solver.assembly import assemble
-from ..solver.courses import course_of
-from ..solver.film import Film
 from ..solver.kinds import KINDS
-from ..solver.machine import Machine
 from ..solver.skeleton import Skeleton
 from ..solver.sketch import sketch_skeleton
+from ..solver.solving import Solver
 from ..solver.trace.backends import Backend
 from ..staging.stage import build_stage
 from .collisions import collision_warnings
@@ -21,15 +18,13 @@ from .motion import driver_ranges, loads, ratios, worst_transmissions
 
 Report = dict[str, Any]
 
-_LONGEST_CYCLE = 60.0  # seconds; loads are taken over a period this short, and else over the run
-
 
 def report(design: Design, backend: Backend) -> Report:
     """Raises only for wrong input. What the mechanism cannot do is listed under "errors"."""
     found: Report = {
         "name": design.name,
         "units": design.units,
-        **dict.fromkeys(("mobility", "gruebler", "planar", "period")),
+        **dict.fromkeys(("mobility", "gruebler", "planar", "period", "span")),
         **{key: [] for key in ("redundant", "idle", "locked", "loose", "four_bars")},
         **{
             key: {}
@@ -56,13 +51,14 @@ def _count(skeleton: Skeleton, further_rows: int, found: Report) -> None:
 def _examine(design: Design, backend: Backend, found: Report) -> None:
     if not (design.wheels or design.constraints):
         _count(sketch_skeleton(design), 0, found)  # worth knowing even if it will not assemble
-    assembly = assemble(design, backend)
+    solver = Solver(design, backend)
+    assembly = solver.assembly
     found |= assembly.gearing.facts
     for name, fit in assembly.fits.items():
         if fit.facts is not None:
             found[design.sections[name]][name] = fit.facts()
     found["warnings"] = list(assembly.warnings)
-    machine = Machine(assembly, backend)
+    machine = solver.machine
     own_rows = sum(len(equation.rows) for equation in machine.declared)
     _count(
         assembly.skeleton, len(assembly.gearing.ties) + len(assembly.couplings) + own_rows, found
@@ -79,18 +75,21 @@ def _examine(design: Design, backend: Backend, found: Report) -> None:
         if found["mobility"] + len(found["idle"]) > found["gruebler"]:
             found["redundant"] = machine.freedom.redundant_parts()
 
-    course = course_of(machine)
+    course = solver.course
     found["period"] = float(course.least_period) if course.least_period else None
     found["locked"] = course.still_parts()
     found["drivers"] = driver_ranges(course)
     found["ratios"] = ratios(course)
-    duration = float(course.default_duration())
-    stop = course.scout(duration)
-    if stop is not None:
-        raise stop
-    found["transmission"] = worst_transmissions(course, course.loop_period() or duration)
-    period = found["period"]
-    cycle = period if period and period <= max(duration, _LONGEST_CYCLE) else duration
-    found["loads"], found["pins"] = loads(course, cycle)
-    stage = build_stage(Film(course, duration))
-    found["warnings"] = [*course.warnings(duration), *stage.warnings, *collision_warnings(stage)]
+    motion = solver.solve()
+    if motion.stop is not None:
+        found["span"] = {"seconds": float(motion.duration), "whole": True, "later": None}
+        raise motion.stop
+    film = motion.whole_film
+    # A jam after the run that the file asks for is no fault of that run, but worth knowing.
+    later = None if film.is_whole else course.scout(float(course.extent.duration))
+    found["span"] = {"seconds": film.span, "whole": film.is_whole, "later": later and str(later)}
+    loops = min(course.loop_period() or film.span, film.span)
+    found["transmission"] = worst_transmissions(course, loops)
+    found["loads"], found["pins"] = loads(course, film.span)
+    stage = build_stage(film)
+    found["warnings"] = [*film.warnings(), *stage.warnings, *collision_warnings(stage)]

@@ -11,9 +11,10 @@ import numpy as np
 
 from ..geometry.arrays import Array
 from ..solver.film import Film
+from ..solver.timegrid import jittered, time_grid
 from ..solver.trace.expr import Value
 from .starters import round_number
-from .survey import BATCH, jittered, strides, survey
+from .survey import BATCH, survey
 from .tracing import error_value, joint_values, quantity_values, sampling
 
 MOST_POINTS = 20_000  # of a trail
@@ -102,7 +103,7 @@ def trails(
             yield
         return np.concatenate(parts, axis=-1)
 
-    even = np.concatenate([*jittered(start, end, 256)])
+    even = jittered(start, end, 256)
     jets = yield from sampled(even)
     # All but the few greatest, which at a dead point would shrink every other arrow to nothing.
     usual = np.percentile(np.linalg.norm(np.nan_to_num(jets[1:]), axis=2).max(axis=1), 98, axis=1)
@@ -112,11 +113,9 @@ def trails(
         for each, floor in zip(usual, floors, strict=True)
     )
 
-    times, fresh = even, np.zeros(0)
-    for steps in strides(film, start, end, MOST_POINTS):
-        fresh = np.append(fresh, steps)
-        yield
-    fresh, jets = np.setdiff1d(fresh, even), jets[:2]
+    last = end if film.period else min(end, film.duration)
+    grid = time_grid(film.course, start, last, 2, 2, MOST_POINTS)
+    times, fresh, jets = even, np.setdiff1d(grid.times, even), jets[:2]
     while joined := len(times) + len(fresh) <= MOST_POINTS:
         if len(fresh):
             jets = np.concatenate([jets, (yield from sampled(fresh))[:2]], axis=-1)
@@ -132,7 +131,7 @@ def trails(
             break
         fresh = times[:-1][coarse] + widths[coarse] / 2
     if not joined:
-        times = np.concatenate([*jittered(start, end, MOST_POINTS - 1)])
+        times = jittered(start, end, MOST_POINTS - 1)
         jets = yield from sampled(times)
     points = {name: jets[0, index].T.copy() for index, name in enumerate(names)}
     return Trails(times, points, joined, closed, (speed, acceleration))

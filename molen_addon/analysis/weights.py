@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from fractions import Fraction
 from functools import cache
 
 import numpy as np
@@ -11,8 +12,8 @@ from ..geometry.solids import merge, transformed
 from ..model.loads import Massive
 from ..solver.assembly import Assembly
 from ..solver.course import Course
-from ..solver.film import Film
 from ..solver.forces.masses import Lump, Weigh
+from ..solver.solving import SolvedMotion
 from ..staging.stage import build_stage
 
 
@@ -56,9 +57,8 @@ def weigher(course: Course) -> Weigh:
 
     @cache
     def weigh() -> dict[str, Lump]:
-        duration = float(course.default_duration())
-        stop = course.scout(duration)
-        stage = build_stage(Film(course, duration if stop is None else stop.time or 0.0))
+        given = design.run.duration
+        stage = build_stage(SolvedMotion(course, given and Fraction(given)).film)
         wheels = course.machine.assembly.gearing.wheels
         entries: dict[str, Massive] = {**design.links, **design.wheels}
         solids: dict[str, list[Solid]] = {}

@@ -7,33 +7,27 @@ from functools import cached_property
 
 from ..analysis.weights import weigher
 from ..model.design import Design
-from ..solver.assembly import Assembly, assemble
 from ..solver.columns import Columns
-from ..solver.courses import course_of
 from ..solver.ik.dls import Stepper
 from ..solver.ik.forward import Poser
 from ..solver.ik.problem import Problem
 from ..solver.machine import Machine
+from ..solver.solving import Solver
 from ..solver.trace.backends import Backend
 from ..solver.trace.collector import collector_paused
 
 
-class Compiled:
+class Compiled(Solver):
     def __init__(self, design: Design, backend: Backend) -> None:
-        self.design, self.backend = design, backend
+        super().__init__(design, backend)
         self.lock = threading.RLock()  # held while plans are made and tracks are scouted
         self._posers: dict[tuple[str, ...], Poser] = {}
         self._steppers: dict[tuple[str, ...], Stepper] = {}
 
     @cached_property
-    def assembly(self) -> Assembly:
-        return assemble(self.design, self.backend)
-
-    @cached_property
     def columns(self) -> Columns:
         with collector_paused():
-            course = course_of(Machine(self.assembly, self.backend))
-            return Columns(course, weigher(course))
+            return Columns(self.course, weigher(self.course))
 
     def poser(self, driven: tuple[str, ...]) -> Poser:
         if driven not in self._posers:

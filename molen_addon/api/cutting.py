@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from ..model.errors import InputError, MechanismError, MolenWarning, suggestion
 from ..model.limits import MOST_METRES
 from ..model.validation import read_entries
 from ..solver.film import Film
+from ..solver.solving import SolvedMotion
 from ..staging.kit import Item, build_kit
 from .mechanism import Mechanism
 from .naming import naming
@@ -105,15 +106,8 @@ def _film(mechanism: Mechanism, backend: str | None) -> Film:
     """Links are stacked by their motion, but wheels alone need no driver to be cut."""
     data = mechanism.to_dict()
     try:
-        film = film_of(mechanism, backend=backend)
-        return (None if film.period else _whole_range(film, data, backend)) or film
+        return _whole_motion(mechanism, backend)
     except MechanismError as error:
-        if error.result is not None:
-            film = cast(Film, error.result._film)
-            whole = _whole_range(film, data, backend)
-            room = "for the driver's whole range" if whole else "only for the motion until then"
-            warnings.warn(f"{error}; the parts allow {room}", MolenWarning, stacklevel=3)
-            return whole or film
         if data.get("links") or data.get("drivers") or not error.parts:
             raise
         idle = error
@@ -128,6 +122,28 @@ def _film(mechanism: Mechanism, backend: str | None) -> Film:
         except InputError:
             continue
     raise idle
+
+
+def _whole_motion(mechanism: Mechanism, backend: str | None) -> Film:
+    """Parts must allow for all that the mechanism does, however little of it [run] asks to see."""
+    run = mechanism._solve(None, backend)
+    if run.stop is not None and not run.duration:
+        raise run.stop
+    if run.stop is None and run.course.period:
+        return run.film
+    whole = run if run.stop else max(run, SolvedMotion(run.course), key=lambda m: m.duration)
+    film = Film(run.course, float(whole.duration))
+    ranged = _whole_range(film, mechanism.to_dict(), backend)
+    if run.stop is not None:
+        room = "for the driver's whole range" if ranged else "only for the motion until then"
+        warnings.warn(f"{run.stop}; the parts allow {room}", MolenWarning, stacklevel=4)
+    elif ranged is None and not film.is_whole:
+        message = (
+            f"the motion has no end, and the parts allow only for its first {film.span:.8g} s;"
+            " `duration` under [run] lengthens that"
+        )
+        warnings.warn(message, MolenWarning, stacklevel=4)
+    return ranged or film
 
 
 def _whole_range(film: Film, data: dict[str, Any], backend: str | None) -> Film | None:

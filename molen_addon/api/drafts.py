@@ -18,11 +18,12 @@ from ..model.errors import InputError, MechanismError, listing
 from ..model.keys import GROUND, Table, given_keys
 from ..model.linkage import Joint
 from ..model.validation import read_design, read_entries
-from ..solver.assembly import Assembly, assemble
+from ..solver.assembly import Assembly
 from ..solver.course import Course, Sampling
-from ..solver.courses import course_of
+from ..solver.extent import USUAL_SPAN
 from ..solver.film import Film
 from ..solver.machine import Machine
+from ..solver.solving import Solver
 from ..solver.trace.backends import Backend
 from ..solver.trace.calculus import Substitution
 from ..solver.trace.collector import collector_paused
@@ -103,7 +104,9 @@ class Draft:
         """What is quick to say of it, under the keys that `check` uses."""
         course = self.film.course
         period = None if self.error else course.least_period
+        whole = bool(self.error) or self.is_resting or self.film.is_whole
         return {
+            "span": {"seconds": self.film.span, "whole": whole},
             "mobility": len(course.plan.inputs),
             "period": float(period) if period else None,
             "ratios": ratios(course),
@@ -124,9 +127,10 @@ def draft_of(document: Mapping[str, Any], backend: Backend) -> Draft:
     if adrift:
         lacks.append(f"nothing joins {listing(adrift)} to the ground; fix a joint to it")
     with collector_paused():
-        assembly = assemble(design, backend)
+        solver = Solver(design, backend)
+        assembly = solver.assembly
         try:
-            film, stop = (_still(assembly, backend), None) if adrift else _film(assembly, backend)
+            film, stop = (_still(assembly, backend), None) if adrift else _film(solver)
         except MechanismError as stuck:
             try:
                 film, stop = _still(assembly, backend), stuck
@@ -141,19 +145,16 @@ def draft_of(document: Mapping[str, Any], backend: Backend) -> Draft:
     return Draft(film, beads, error, "\n".join(lacks), tuple(dict.fromkeys(faults)))
 
 
-def _film(assembly: Assembly, backend: Backend) -> tuple[Film, MechanismError | None]:
-    course = course_of(Machine(assembly, backend))
-    duration = float(course.default_duration())
-    stop = course.scout(duration)
-    if stop is not None and not stop.time:
-        raise stop
-    # Just short of a jam, where the speeds are still finite.
-    return Film(course, stop.time * (1 - 1e-6) if stop and stop.time else duration), stop
+def _film(solver: Solver) -> tuple[Film, MechanismError | None]:
+    motion = solver.solve()
+    if motion.stop is not None and not motion.duration:
+        raise motion.stop
+    return motion.film, motion.stop
 
 
 def _still(assembly: Assembly, backend: Backend) -> Film:
-    course = Resting(assembly, backend)
-    return Film(course, float(course.default_duration()))
+    duration = assembly.design.run.duration
+    return Film(Resting(assembly, backend), float(USUAL_SPAN if duration is None else duration))
 
 
 def _moored(design: Design) -> tuple[Design, list[str]]:

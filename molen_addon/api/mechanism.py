@@ -6,6 +6,7 @@ import copy
 import os
 import warnings
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import is_dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -17,14 +18,15 @@ from ..analysis.report import report
 from ..export.atomic import replacing
 from ..geometry.arrays import Array
 from ..model.design import CONSTRAINTS, Design
-from ..model.errors import Fault, InputError, MolenWarning
+from ..model.errors import Fault, InputError, MolenError, MolenWarning
 from ..model.files import read_text
 from ..model.keys import Table
 from ..model.overrides import override
 from ..model.syntax import parse_mended
 from ..model.validation import read_design, read_entries
 from ..solver.constraints.base import Constraint
-from ..solver.history import History, sample_count
+from ..solver.history import sample_count
+from ..solver.solving import SolvedMotion
 from ..solver.trace.backends import Backend, choose_backend, fallback_notice
 from . import kinematics
 from .compiled import Compiled
@@ -171,27 +173,34 @@ class Mechanism:
     ) -> Result:
         """Solve for `duration` seconds, at `rate` samples a second; by default as [run] says.
 
+        Without either, it runs for the whole motion, at a rate that follows its fastest part.
         If it jams or passes a limit, the MechanismError's `result` holds the samples before.
         """
         compiled = self._compile(_backend(backend))
         given = {k: v for k, v in (("duration", duration), ("rate", rate)) if v is not None}
         with naming(self._source):
             run = read_entries({"run": self._data.get("run", {}) | given}).run
+            if run.duration is not None and run.rate is not None:  # refuse too many at once
+                sample_count(Fraction(run.duration), Fraction(run.rate))
             with compiled.lock:
-                columns = compiled.columns
-                course = columns.course
-                length = (
-                    course.default_duration() if run.duration is None else Fraction(run.duration)
-                )
-                pace = Fraction(run.rate)
-                count = sample_count(length, pace)
-                stop = course.scout(float(length))
-            if stop is None:
-                return Result(History(columns, count, pace), float(length))
-            if stop.time:
-                count = min(count, int(Fraction(stop.time) * pace) + 1)
-                stop.result = Result(History(columns, count, pace), stop.time)
-            raise stop
+                columns, motion = compiled.columns, compiled.solve(run.duration)
+                pace = None if run.rate is None else Fraction(run.rate)
+                if motion.stop is None:
+                    return Result(motion, columns, pace)
+                if motion.duration:
+                    motion.stop.result = Result(motion, columns, pace)
+            raise motion.stop
+
+    def _solve(self, duration: float | Fraction | None, backend: str | None) -> SolvedMotion:
+        """The motion alone, with no samples. Its `stop` names the file, like any other error."""
+        compiled = self._compile(_backend(backend))
+        with naming(self._source), compiled.lock:
+            run = read_entries({"run": {} if duration is None else {"duration": duration}}).run
+            motion = compiled.solve(run.duration)
+        if motion.stop is not None:
+            with suppress(MolenError), naming(self._source):
+                raise motion.stop
+        return motion
 
     def forward(
         self, values: Mapping[str, ArrayLike], *, backend: str | None = None

@@ -6,6 +6,7 @@ import base64
 import os
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
 
@@ -14,8 +15,12 @@ from ..export.series import WRITERS
 from ..export.svg import animated_svg, chart_svg
 from ..geometry.arrays import Array
 from ..model.errors import InputError, suggestion
+from ..solver.columns import Columns
+from ..solver.extremes import find_extremes
 from ..solver.film import Film
-from ..solver.history import History
+from ..solver.history import History, sample_count
+from ..solver.solving import SolvedMotion
+from ..solver.timegrid import round_rate
 from ..staging.stage import Stage, build_stage
 from .columns import ColumnTable, NoSuchColumnError
 
@@ -33,10 +38,12 @@ def suffix_of(path: str | os.PathLike[str]) -> str:
 class Result(ColumnTable):
     """Maps each column's name to a float64 array. Columns are computed when first read."""
 
-    def __init__(self, history: History, duration: float) -> None:
-        super().__init__(history)
-        self._history = history
-        self._duration = duration
+    def __init__(self, motion: SolvedMotion, columns: Columns, rate: Fraction | None) -> None:
+        self._motion, self._formulas, self._rate_is_default = motion, columns, rate is None
+        self._duration = float(motion.duration)
+        rate = rate or motion.default_rate()
+        self._history = History(columns, sample_count(motion.duration, rate), rate)
+        super().__init__(self._history)
 
     def _column(self, name: str) -> Array:
         return self._history[name]
@@ -57,8 +64,33 @@ class Result(ColumnTable):
     @property
     def warnings(self) -> list[str]:
         """What deserves a look, though the motion is right."""
-        course = self._history.course
-        return course.warnings(self._duration)
+        return [*self._motion_warnings(), *self._rate_warnings()]
+
+    def _motion_warnings(self) -> list[str]:
+        return self._motion.course.warnings(self._duration)
+
+    def _rate_warnings(self) -> list[str]:
+        rate, motion = self._history.rate, self._motion
+        if not self._rate_is_default or rate >= motion.pace:
+            return []
+        return [
+            f"the run lasts {self._duration:.8g} s, so its default rate is"
+            f" {float(rate):g} Hz, and the samples skip over its fastest motion; to see that, give"
+            f" a shorter duration, or a rate of {float(round_rate(motion.pace, up=True)):g} or more"
+        ]
+
+    def _bounds(self, names: Sequence[str]) -> dict[str, tuple[float, float]]:
+        """The least and greatest of these columns over the run, between its samples too."""
+        duration, names = self._duration, [n for n in names if n != "time"]
+        for name in names:
+            if name not in self:
+                raise NoSuchColumnError(f"there is no column {name!r}{suggestion(name, self)}")
+        bounds = {"time": (0.0, duration)}
+        if names:
+            values = [self._formulas.group_of(name)[name] for name in names]
+            found = find_extremes(self._motion.course, values, duration)
+            bounds |= zip(names, zip(found.least, found.greatest, strict=True), strict=True)
+        return bounds
 
     def pose(self, part: str) -> Array:
         """(samples, 4, 4): the matrices that take a part from the assembled pose to each sample."""
@@ -109,9 +141,9 @@ class Result(ColumnTable):
         drawing = base64.b64encode(animated_svg(self._stage).encode()).decode()
         return f'<img alt="The mechanism in motion" src="data:image/svg+xml;base64,{drawing}">'
 
-    @cached_property
+    @property
     def _film(self) -> Film:
-        return Film(self._history.course, self._duration)
+        return self._motion.film
 
     @cached_property
     def _stage(self) -> Stage:

@@ -10,7 +10,11 @@ from .mechanism import Mechanism
 def film_of(
     mechanism: Mechanism, duration: float | None = None, backend: str | None = None
 ) -> Film:
-    return mechanism.simulate(duration, rate=1e-9, backend=backend)._film
+    """Raises if a jam or a limit cuts the run short."""
+    motion = mechanism._solve(duration, backend)
+    if motion.stop is not None:
+        raise motion.stop
+    return motion.film
 
 
 def stage_of(

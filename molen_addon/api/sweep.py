@@ -34,7 +34,7 @@ from .columns import ColumnTable
 from .mechanism import Mechanism, _backend
 from .naming import naming
 from .result import Result
-from .sweep_job import Job, variant
+from .sweep_job import OPEN_SPAN, Job, variant
 
 DESIGN = "design"
 _SURVEYED = 32  # designs that are tried for the names of the columns, if the mechanism has none
@@ -119,7 +119,9 @@ def sweep(
                 raise InputError(f"run.{key}: it is varied, so the sweep cannot also be given one")
             if value is not None:
                 data.setdefault("run", {})[key] = value
-        units, samples = _survey(mechanism, data, designs, wanted, chosen)
+        units, samples, shared = _survey(mechanism, data, designs, wanted, chosen)
+        if shared is not None:  # the rows of a whole column have one time axis
+            data.setdefault("run", {}).setdefault("rate", shared)
     words = (entry["kind"] for entry in data.get("constraints", {}).values())
     kinds = {word: CONSTRAINTS.classes[word] for word in words}
     job = Job(data, list(designs.keys), wanted, units, samples, chosen.name, kinds)
@@ -139,7 +141,20 @@ def sweep(
     except ExecutorError as error:
         error.result = _table(job, designs, ledger.rows)
         raise
+    _warn_of_open_spans(ledger.rows)
     return _table(job, designs, ledger.rows)
+
+
+def _warn_of_open_spans(rows: Rows) -> None:
+    spans = np.where(rows.done, rows.figures[OPEN_SPAN], 0.0)
+    spans[list(rows.reasons)] = 0.0
+    if len(spans := spans[spans > 0]):
+        seconds = " to ".join(dict.fromkeys(f"{each:.8g}" for each in (spans.min(), spans.max())))
+        message = (
+            f"the motion of {len(spans):,} of {len(rows.done):,} designs has no end, so they are"
+            f" measured only over the first {seconds} s; give a duration to choose that span"
+        )
+        warnings.warn(message, MolenWarning, stacklevel=3)
 
 
 def _survey(
@@ -148,10 +163,11 @@ def _survey(
     designs: Designs,
     measures: dict[str, Measure],
     backend: Backend,
-) -> tuple[Units, int]:
-    """The columns' units and length, from the mechanism or else a design. It refuses wrong names.
+) -> tuple[Units, int, Fraction | None]:
+    """The columns' units, and the length and rate of whole ones. It refuses wrong names.
 
-    So that the table's form does not depend on which design happens to finish first.
+    They come from the mechanism or else a design, so that the table's form does not depend on which
+    design happens to finish first.
     """
     run, points = read_entries({"run": data.get("run", {})}).run, designs.points
     tried = points[:: -(-len(points) // _SURVEYED)]
@@ -166,9 +182,9 @@ def _survey(
             compiled = each._compile(backend)
             with compiled.lock:
                 columns = compiled.columns
-                length = columns.course.default_duration() if run.duration is None else run.duration
-                if whole and (stop := columns.course.scout(float(length))) is not None:
-                    raise stop  # one that jams has no period, so its length is not the others'
+                motion = compiled.solve(run.duration) if whole else None
+                if motion is not None and motion.stop is not None:
+                    raise motion.stop  # its length is not the others'
         except MolenError as error:
             refusals.append(error)
             continue
@@ -178,13 +194,16 @@ def _survey(
         except InputError as error:
             missing.append(error)
             continue
-        return columns.units, sample_count(Fraction(length), Fraction(run.rate))
+        if motion is None:
+            return columns.units, 0, None
+        rate = motion.default_rate() if run.rate is None else Fraction(run.rate)
+        return columns.units, sample_count(motion.duration, rate), rate
     if missing:
         raise missing[0]
     last = refusals[-1]  # unlike the first, it does not name the file already
     if all(isinstance(each, InputError) and str(each).endswith(str(last)) for each in refusals):
         raise last  # what is varied has no part in this fault
-    return {}, 0
+    return {}, 0, None
 
 
 def _run(job: Job, points: Array, ledger: Ledger, executor: Any) -> None:
@@ -214,7 +233,7 @@ def _table(job: Job, designs: Designs, rows: Rows) -> Sweep:
     columns = {
         DESIGN: np.arange(len(errors)),
         **dict(zip(job.paths, designs.points.T.copy(), strict=True)),
-        **rows.figures,
+        **{name: rows.figures[name] for name in job.measures},
         ERROR: errors,
     }
     if not rows.done.all():

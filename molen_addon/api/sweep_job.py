@@ -15,7 +15,7 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from ..analysis.sweep.ledger import Rows
-from ..analysis.sweep.measures import Measure, OfColumn, Units, is_whole
+from ..analysis.sweep.measures import Measure, OfColumn, Units, bounded_columns, is_whole
 from ..analysis.sweep.shipping import pack
 from ..geometry.arrays import Array
 from ..model.design import CONSTRAINTS
@@ -27,6 +27,7 @@ from ..solver.trace.backends import choose_backend
 from .mechanism import Mechanism
 
 _MADE_HERE: WeakValueDictionary[str, Job] = WeakValueDictionary()
+OPEN_SPAN = ""  # no measure's name: the seconds judged of a motion with no end, and else 0
 
 
 def variant(data: dict[str, Any], paths: list[str], point: Array) -> Mechanism:
@@ -51,7 +52,8 @@ class Job:
 
     @property
     def shapes(self) -> dict[str, tuple[int, ...]]:
-        return {k: (self.samples,) if is_whole(v) else () for k, v in self.measures.items()}
+        shapes = {k: (self.samples,) if is_whole(v) else () for k, v in self.measures.items()}
+        return {**shapes, OPEN_SPAN: ()}
 
     def one_by_one(self, points: Array) -> Rows:
         """The route that serves every design, and gives its figures or its reason."""
@@ -69,8 +71,12 @@ class Job:
 
     def _figures(self, point: Array) -> Iterator[tuple[str, Any]]:
         result = variant(self.data, self.paths, point).simulate(backend=self.backend)
+        motion = result._motion
+        is_open = motion.is_default and motion.course.extent.ending == "open"
+        yield OPEN_SPAN, float(motion.duration) if is_open else 0.0
+        bounds = result._bounds(bounded_columns(self.measures.values(), result.units))
         for name, measure in self.measures.items():
-            figure = measure.take(result)
+            figure = measure.take(result, bounds)
             if is_whole(measure) and len(figure) != self.samples:
                 raise InputError(
                     f"{name}: this run has {len(figure)} samples, and the table holds"
@@ -95,20 +101,20 @@ class Job:
             family = Family.plan(design, self.paths, wanted, choose_backend(self.backend))
         except MolenError:  # the varied values may mend it
             return None
-        whole = any(map(is_whole, self.measures.values()))
-        return (
-            None if family and whole and len(family.times(*self._run)) != self.samples else family
-        )
+        if family is None or (self._rate and len(family.times(self._rate)) != self.samples):
+            return None
+        return family
 
     def batch(self, poses: int) -> int:
-        """How many designs have about so many samples between them, on the fast route."""
+        """How many designs have about so many poses between them, on the fast route."""
         assert self.family is not None
-        return max(1, poses // len(self.family.times(*self._run)))
+        return max(1, poses // (self.samples if self._rate else self.family.search_count))
 
     @cached_property
-    def _run(self) -> tuple[Fraction | None, Fraction]:
-        run = read_design(self.data).run
-        return None if run.duration is None else Fraction(run.duration), Fraction(run.rate)
+    def _rate(self) -> Fraction | None:
+        """That of the whole columns, if any is wanted."""
+        rate = read_design(self.data).run.rate
+        return Fraction(rate) if rate and any(map(is_whole, self.measures.values())) else None
 
     def together(self, points: Array, into: Mapping[str, Array] | None = None) -> Rows:
         """The fast route. It leaves undone each design that the family does not vouch for.
@@ -122,14 +128,20 @@ class Job:
             if isinstance(measure, OfColumn) and is_whole(measure) and measure.column != "time"
         }
         out = {column: into[name] for column, name in direct.items()} if into else {}
-        values, sure = self.family.solve(points, *self._run, out)
-        times = self.family.times(*self._run)
-        columns = {**values, "time": np.broadcast_to(times, (len(points), len(times)))}
+        columns: dict[str, Array] = {}
+        bounds, sure = {}, np.ones(len(points), bool)
+        if bounded := bounded_columns(self.measures.values(), self.units):
+            bounds, sure = self.family.bounds(points, bounded)
+        if self._rate:
+            columns, sampled = self.family.solve(points, self._rate, out)
+            times = self.family.times(self._rate)
+            columns["time"] = np.broadcast_to(times, (len(points), len(times)))
+            sure &= sampled
         with np.errstate(all="ignore"):
-            figures = {name: measure.take(columns) for name, measure in self.measures.items()}
+            figures = {name: each.take(columns, bounds) for name, each in self.measures.items()}
         for column in out:
             del figures[direct[column]]
-        return Rows(sure, figures)
+        return Rows(sure, figures | {OPEN_SPAN: np.zeros(len(points))})
 
     @cached_property
     def _packed(self) -> bytes:

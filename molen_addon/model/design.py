@@ -37,9 +37,13 @@ _HAS_TARGETS = Precondition(
 @dataclass(frozen=True)
 class Run(Entry):
     duration: float | None = key(
-        Rate("s", least=0), "Default: the period if that is at most 60 s, else 10.", first=10
+        Rate("s", least=0), "Default: the whole motion, to its end or for its period.", first=10
     )
-    rate: float = key(Rate("Hz", positive=True), "Samples a second.", 1000)
+    rate: float | None = key(
+        Rate("Hz", positive=True),
+        "Samples a second. Default: 1000, or as the motion needs.",
+        first=1000,
+    )
     gravity: Point | None = key(
         Position(), "In m/s^2, for parts that have mass.", requires=(_HAS_MASS,)
     )

@@ -63,6 +63,8 @@ def figures(solved: live.Solved, record: storage.Record, active: str = "") -> li
     if not solved.draft.is_resting and record.fps and report["period"] != record.duration:
         frames = building.frames_in(record.duration, record.fps)
         found.append(("Run", f"{figure(round(record.duration, 3))} s, {frames} frames"))
+    if not report["span"]["whole"]:
+        found.append(("Checked", f"only the first {figure(round(report['span']['seconds'], 3))} s"))
     ratios = {
         name: ratio
         for name, ratio in report["ratios"].items()

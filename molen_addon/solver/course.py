@@ -12,8 +12,10 @@ import numpy as np
 
 from ..geometry.arrays import Array
 from ..model.errors import MechanismError, TimedText
+from .extent import Extent, find_extent
 from .machine import Machine
 from .motions.base import Jet, Law, Setting
+from .motions.time_function import TimeFunction
 from .periods import Rhythm, common_multiple, own_return_time, return_time
 from .routes import Routes
 from .stops import Stop, first_stop
@@ -23,7 +25,6 @@ from .track import Track
 
 Sampling = Callable[[Array], Array]  # n times -> (values, n)
 
-_LONGEST_PERIOD, _OTHER_DURATION = 60, Fraction(10)  # seconds
 _MOST_SAMPLERS = 4096
 
 
@@ -32,6 +33,7 @@ class Course(ABC):
 
     moving: int  # the mask of the inputs that ever change
     unsteady: int  # and of those whose rate does
+    curves: Sequence[TimeFunction] = ()  # those of the targets
 
     def __init__(self, machine: Machine) -> None:
         self.machine, self.plan = machine, machine.plan
@@ -66,6 +68,19 @@ class Course(ABC):
     @abstractmethod
     def knot_count(self) -> int:
         """How many steps the scouting took: a measure of how much happens."""
+
+    def knot_index(self, times: Array) -> Array:
+        """(tracks, n): how many of each track's knots lie before these times, with fractions."""
+        return np.zeros((0, len(times)))
+
+    def work(self) -> float:
+        """What the scouting has cost so far, in single steps of a scout."""
+        return 3 * self.knot_count()  # a step of inverse kinematics iterates
+
+    @property
+    def time_functions(self) -> list[TimeFunction]:
+        """The drivers' laws, then the targets' curves."""
+        return [*self.laws, *self.curves]
 
     def stride_at(self, time: float) -> float:
         """Seconds: a step this long jumps over no feature of any motion."""
@@ -187,16 +202,10 @@ class Course(ABC):
         inputs = self.plan.inputs[: len(self.laws)]
         return own_return_time(self.driver_rhythms.get(u) for u in inputs)
 
-    def default_duration(self, period_of: Callable[[], Fraction | None] | None = None) -> Fraction:
-        """What the file says; else the period (by default its own) if short; else a fixed time."""
-        given = self.machine.assembly.design.run.duration
-        if given is not None:
-            return Fraction(given)
-        least = self.drivers_period()
-        if least is None or least > _LONGEST_PERIOD:
-            return _OTHER_DURATION
-        period = self.least_period if period_of is None else period_of()
-        return period if period and period <= _LONGEST_PERIOD else _OTHER_DURATION
+    @cached_property
+    def extent(self) -> Extent:
+        """How long the whole motion lasts. Finding out may scout all of it."""
+        return find_extent(self)
 
     def still_parts(self) -> list[str]:
         """The links that no input can move."""

@@ -29,6 +29,9 @@ class DrivenCourse(Course):
     def knot_count(self) -> int:
         return sum(len(strand.track.table.starts) for strand in self.strands)
 
+    def work(self) -> float:
+        return sum(scout.work for each in self.strands for scout in each.track.scouts.values())
+
     def knot_index(self, times: Array) -> Array:
         """(strands, n): the fractional index of each strand's knot at these times."""
         indices = [each.track.knot_index(each.parameter(times)[0]) for each in self.strands]

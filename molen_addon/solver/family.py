@@ -20,21 +20,23 @@ from ..model.design import Design
 from ..model.errors import MechanismError
 from ..model.keys import GROUND
 from ..model.values import LARGEST, SMALLEST
-from .assembly import assemble
 from .block_solution import BlockSolution
 from .blocks import Block
 from .columns import Columns, is_spatial
-from .driven import DrivenCourse
+from .course import Course
 from .equations import hub_equations
+from .extent import USUAL_SPAN
+from .extremes import Peaks, Rows, climb, extremes_of
 from .history import sample_count
-from .machine import Machine
 from .motions.constant import Constant
 from .motions.sine import Sine
 from .plan import Plan, jets_of
 from .quantities import wrapped
 from .rig import Rig
 from .sketch import drawn_points, sketch_skeleton
+from .solving import Solver
 from .system import System
+from .timegrid import jittered
 from .trace.algebra import dot, minus, plus, total
 from .trace.backends import Backend
 from .trace.calculus import Substitution, rate
@@ -47,6 +49,8 @@ _STEP = 0.05  # radians or sizes: the most that a driver may move between two po
 _SWELL = 1.3  # the most that the groups' volume may change by; near a zero, it is 1.7 or more
 _FINEST = 64  # poses checked for each sample, at most
 _BATCH = 32768  # poses
+_SEARCH = 4  # poses to a step, among which extremes are bracketed
+_MOST_SEARCHED = 1 << 20  # poses of one design
 
 
 def _is_plain(design: Design, paths: Sequence[str]) -> bool:
@@ -86,6 +90,19 @@ def _rows(variables: Sequence[Variable], given: Mapping[Variable, Array], count:
     return np.reshape(rows, (len(rows), count))
 
 
+def _longest_step(course: Course, end: float) -> float:
+    """The most seconds between two poses that are checked."""
+    gains = course.routes.gains
+    speeds = np.abs(course.drives(jittered(0, end, 96))[1]).max(axis=1) * gains
+    turns = (abs(float(each.drift)) for each in course.driver_rhythms.values() if each.angle)
+    fastest = max(speeds.max(initial=1e-300), math.tau * max(turns, default=0.0))
+    return float(min(_STEP / fastest, end / 4, *(law.stride / 4 for law in course.laws)))
+
+
+def _pose_count(course: Course, end: float) -> int:
+    return math.ceil(_SEARCH * end / _longest_step(course, end)) + 1
+
+
 class Family:
     @staticmethod
     def plan(
@@ -95,12 +112,18 @@ class Family:
         if not _is_plain(design, paths):
             return None
         try:
-            course = DrivenCourse(Machine(assemble(design, backend), backend))
+            course = Solver(design, backend).course
         except MechanismError:
             return None
         known = Columns(course).units.keys() - {"time"}
+        # Without a change point, the pose is back as soon as the drivers are.
+        period, given = course.drivers_period(), design.run.duration
+        duration = (period and Fraction(period)) if given is None else Fraction(given)
+        duration = USUAL_SPAN if given is None and period == 0 else duration
         if (
-            is_spatial(course.machine)
+            not duration  # as with a steady slide, each design has an end of its own
+            or _pose_count(course, float(duration)) > _MOST_SEARCHED
+            or is_spatial(course.machine)
             or course.drives(np.zeros(1))[0].any()
             or set(columns) - known
         ):
@@ -118,11 +141,12 @@ class Family:
         if (solutions := _dyads(system)) is None or mask_of(*dimensions.values()) & ~used:
             return None
         plan = Plan(system, backend, list(system.inputs.values()), solutions, system.equations)
-        return Family(course, plan, solutions, dimensions, moves, columns)
+        return Family(course, duration, plan, solutions, dimensions, moves, columns)
 
     def __init__(
         self,
-        course: DrivenCourse,
+        course: Course,
+        duration: Fraction,
         plan: Plan,
         solutions: Sequence[BlockSolution],
         dimensions: dict[str, Variable],
@@ -130,6 +154,8 @@ class Family:
         columns: Sequence[str],
     ) -> None:
         self._course, self._plan, self._dimensions = course, plan, dimensions
+        self._duration = duration
+        self.search_count = _pose_count(course, float(duration))
         self._design, self._columns = course.machine.assembly.design, list(columns)
         rig, reduce = plan.system.rig, plan.system.reduce
         origin = rig.skeleton.origin.tolist()
@@ -173,13 +199,8 @@ class Family:
         self._miss_tapes = [plan.compile_unchecked([total(each)]) for each in misses]
         self._place_tape = plan.compile_unchecked([x for at in places.values() for x in at[:2]])
 
-    def _duration(self, given: Fraction | None) -> Fraction:
-        """Without a change point, the pose is back as soon as the drivers are."""
-        course = self._course
-        return course.default_duration(course.drivers_period) if given is None else given
-
-    def times(self, duration: Fraction | None, rate: Fraction) -> Array:
-        count = sample_count(self._duration(duration), rate)
+    def times(self, rate: Fraction) -> Array:
+        count = sample_count(self._duration, rate)
         return np.arange(count, dtype=np.float64) * rate.denominator / rate.numerator
 
     def _at_rest(self, tape: Tape, given: dict[Variable, Array], count: int) -> Array:
@@ -199,53 +220,89 @@ class Family:
             sure &= np.abs(left - right) > 1e-9 * (left + right)
         return given, sure
 
-    def _fineness(self, end: float, rate: float) -> int:
-        """How many poses to check for each sample."""
-        course = self._course
-        speeds = np.abs(course.drives(np.linspace(0, end, 97))[1]).max(axis=1) * course.routes.gains
-        strides = (law.stride / 4 for law in course.laws)
-        longest = min(_STEP / speeds.max(initial=1e-300), end / 4, *strides)
-        return math.ceil(1 / (rate * longest))
-
     def solve(
-        self,
-        points: Array,
-        duration: Fraction | None,
-        rate: Fraction,
-        out: Mapping[str, Array] | None = None,
+        self, points: Array, rate: Fraction, out: Mapping[str, Array] | None = None
     ) -> tuple[dict[str, Array], NDArray[np.bool_]]:
         """For points (designs, paths): each column (designs, samples), and which designs are sure.
 
         A column that `out` has an array for is written there.
         """
-        samples, end, out = (
-            len(self.times(duration, rate)),
-            float(self._duration(duration)),
-            out or {},
-        )
+        samples, end, out = len(self.times(rate)), float(self._duration), out or {}
         values = {
             c: out[c] if c in out else np.empty((len(points), samples)) for c in self._columns
         }
-        fineness = self._fineness(end, float(rate)) if end else _FINEST + 1
+        fineness = math.ceil(1 / (rate * _longest_step(self._course, end)))
         if fineness > _FINEST:
             return values, np.zeros(len(points), bool)
         grid = np.arange(math.ceil(end * rate * fineness - 1e-9) + 1) / float(rate * fineness)
         with np.errstate(all="ignore"):
             given, sure = self._assemble(points)
-            zeros = self._zeros(given, sure)
-            for chosen, (*found, volumes) in self._batches(given, grid, len(points)):
-                swell = volumes[:, 1:] / volumes[:, :-1]
-                sure[chosen] &= (swell.max(axis=1) < _SWELL) & (swell.min(axis=1) > 1 / _SWELL)
-                for column, value in zip(self._columns, found, strict=True):
-                    # The plan counts from the sketch, and wraps its angles; a column does neither.
-                    if column.endswith(".angle"):
-                        turns = np.rint((steps := np.diff(value)) / 360)
-                        sure[chosen] &= np.abs(steps - 360 * turns).max(axis=1) < 90
-                        value[:, 1:] -= 360 * turns.cumsum(axis=1)
-                    if column in zeros:
-                        value += zeros[column][chosen, None] - value[:, :1]
-                    values[column][chosen] = value[:, ::fineness][:, :samples]
+            for chosen, column, value, _ in self._sampled(given, sure, grid):
+                values[column][chosen] = value[:, ::fineness][:, :samples]
         return values, sure
+
+    def bounds(
+        self, points: Array, columns: Sequence[str]
+    ) -> tuple[dict[str, tuple[Array, Array]], NDArray[np.bool_]]:
+        """The least and the greatest of these columns for each design, and which are sure."""
+        designs, end = len(points), float(self._duration)
+        grid, found = np.linspace(0, end, self.search_count), []
+        offsets = np.zeros((len(self._columns), designs))
+        with np.errstate(all="ignore"):
+            given, sure = self._assemble(points)
+            for chosen, column, value, offset in self._sampled(given, sure, grid):
+                if column in columns:
+                    index, peaks = self._columns.index(column), Peaks.among(grid, value)
+                    peaks.rows += index * designs + chosen.start
+                    offsets[index, chosen] = offset
+                    found.append(peaks)
+            own = _rows(list(compress(self._tape.inputs, ~self._timed)), given, designs)
+            wraps = np.array([column.endswith(".angle") for column in self._columns])
+
+            def evaluate(rows: Rows, times: Array, near: Array) -> Array:
+                (column, design), run = np.divmod(rows, designs), self._plan.backend.run
+                inputs = np.empty((len(self._timed), times.size))
+                drives = np.concatenate(self._course.drives(times.ravel()))
+                inputs[self._timed] = run(self._time_tape, drives)
+                inputs[~self._timed] = np.tile(own[:, design], len(times))
+                outputs = run(self._tape, inputs).reshape(-1, *times.shape)
+                values: Array = outputs[column, :, np.arange(len(rows))].T + offsets[column, design]
+                values -= 360 * wraps[column] * np.rint((values - near) / 360)
+                return values
+
+            bounds = {"time": (np.zeros(designs), np.full(designs, end))}
+            if found:
+                peaks = Peaks.joined(found)
+                *_, peaks = climb(peaks.only(sure[peaks.rows % designs]), evaluate)
+                extremes = extremes_of(peaks, offsets.size)
+                least, greatest = np.reshape([extremes.least, extremes.greatest], (2, -1, designs))
+                bounds |= {
+                    c: (least[i], greatest[i]) for i, c in enumerate(self._columns) if c in columns
+                }
+        return bounds, sure
+
+    def _sampled(
+        self, given: dict[Variable, Array], sure: NDArray[np.bool_], grid: Array
+    ) -> Iterator[tuple[slice, str, Array, Array | float]]:
+        """Some designs, a column, its values (designs, poses), and what was added to the tape's.
+
+        Designs that come near a flat pose are struck from `sure`.
+        """
+        zeros = self._zeros(given, sure)
+        for chosen, (*found, volumes) in self._batches(given, grid, len(sure)):
+            swell = volumes[:, 1:] / volumes[:, :-1]
+            sure[chosen] &= (swell.max(axis=1) < _SWELL) & (swell.min(axis=1) > 1 / _SWELL)
+            for column, value in zip(self._columns, found, strict=True):
+                # The plan counts from the sketch, and wraps its angles; a column does neither.
+                if column.endswith(".angle"):
+                    turns = np.rint((steps := np.diff(value)) / 360)
+                    sure[chosen] &= np.abs(steps - 360 * turns).max(axis=1) < 90
+                    value[:, 1:] -= 360 * turns.cumsum(axis=1)
+                offset: Array | float = 0.0
+                if column in zeros:
+                    offset = zeros[column][chosen] - value[:, 0]
+                    value += offset[:, None]
+                yield chosen, column, value, offset
 
     def _batches(
         self, given: dict[Variable, Array], grid: Array, designs: int

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
 from ..geometry.arrays import Array, vector
 from ..model.keys import GROUND
 from .course import Course
+from .extent import transient_end, usable_period
 from .periods import common_multiple, drift_of
 from .trace import algebra
 from .trace.calculus import rate
@@ -26,6 +27,10 @@ class Signal:
     still: bool  # it never changes
     steady: bool  # its rate never changes
     period: float | None  # after this it repeats (a turn: but for whole turns); None if never
+    # If sooner, the time after which the drivers' laws repeat, such as a clock's tick; and whether
+    # the signal then repeats too, but for a fixed gain.
+    beat: float | None = None
+    accumulates: bool = False
 
 
 class Film:
@@ -43,6 +48,27 @@ class Film:
         self.period = float(course.period) if course.period else None
         self._rig, self._system = course.machine.rig, course.machine.system
         self._posers: dict[str, Callable[[Array], Array]] = {}
+
+    @cached_property
+    def span(self) -> float:
+        """The seconds from time 0 that verdicts cover: a period however long, or else the run."""
+        return float(usable_period(self.course) or self.duration)
+
+    @cached_property
+    def is_whole(self) -> bool:
+        """Whether that is all of the motion, up to its end or its jam."""
+        course, seconds = self.course, self.span * (1 + 2e-6)
+        if seconds < transient_end(course):  # spare the search for its end
+            return course.scout(seconds) is not None
+        extent = course.extent
+        if extent.ending == "stop":
+            return course.scout(seconds) is not None
+        still = not course.moving
+        return extent.ending == "complete" and (still or seconds >= extent.duration)
+
+    def warnings(self) -> list[str]:
+        """What deserves a look, in the run or in the rest of a period."""
+        return self.course.warnings(max(self.span, self.duration))
 
     def _sampling(self, values: Callable[[], Sequence[Value]]) -> Callable[[Array], Array]:
         sampler = cache(lambda: self.course.sampler(values()))
@@ -64,7 +90,13 @@ class Film:
         steady = still or (not curved and all(self._system.form(v) is not None for v in values))
         if self.period and period is None:
             period = self._period_of(values)
-        return Signal(sample, still, steady, float(period) if self.period and period else None)
+        if not (self.period and period):
+            return Signal(sample, still, steady, None)
+        rhythms, needs = self.course.rhythms or {}, self.course.plan.needs(mask)
+        beat = common_multiple(each.period for u, each in rhythms.items() if mask_of(u) & needs)
+        linear = all(self._system.form(value) is not None for value in values)
+        sooner = float(beat) if 0 < beat < period else None
+        return Signal(sample, still, steady, float(period), sooner, linear and bool(sooner))
 
     def _period_of(self, values: Sequence[Value]) -> Fraction | None:
         return self.course.period_of(self._rig.graph.variables_in(mask_of(*values)))

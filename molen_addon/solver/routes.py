@@ -6,12 +6,14 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import cached_property
 
 import numpy as np
 
 from ..geometry.arrays import Array
 from ..model.errors import MechanismError, listing
 from .anchor import find_anchor, straight_inputs
+from .equations import Equation
 from .machine import Machine
 from .periods import Rhythm, own_return_time, return_time
 from .plan import Plan
@@ -23,6 +25,7 @@ from .track import Lap, Track
 
 # How far a track is followed in search of a cycle or an end: some 400 turns.
 FARTHEST_STRIDES = 10_000
+MOST_WORK = 5000  # single steps of a scout, or their equal in leaps, that such a search is worth
 
 
 class Routes:
@@ -49,6 +52,46 @@ class Routes:
         self._lines: dict[int, Track] = {}
         stencils = StencilSolver(plan, self.gains)
         self._stencils = stencils if stencils.is_needed else None
+
+    @cached_property
+    def by_speed(self) -> list[Routes]:
+        """Its independent loops and limits, grouped by how fast the inputs move them.
+
+        A fast loop then closes its track in one turn, however slow a geared loop beside it is.
+        """
+        machine, plan, system = self.machine, self.plan, self.machine.system
+        moves, unknowns = self.limits.moves, mask_of(*plan.unknowns)
+        masks: dict[Equation | str, int] = {each: each.mask for each in plan.equations}
+        masks |= {name: mask_of(*system.reduce([move])) for name, move in moves.items()}
+        components: list[tuple[int, list[Equation | str]]] = []
+        for item, mask in masks.items():
+            mask, items = plan.needs(mask) & unknowns, [item]
+            for joined in [each for each in components if each[0] & mask]:
+                components.remove(joined)
+                mask, items = mask | joined[0], [*joined[1], *items]
+            components.append((mask, items))
+        if len(components) < 2:
+            return [self]
+        groups: dict[tuple[float, ...], tuple[int, list[Equation | str]]] = {}
+        for mask, items in components:
+            watched = 0
+            for item in items:
+                own = isinstance(item, Equation)
+                watched |= system.coordinates_of[item] if own else mask_of(moves[item])
+            factors = system.factors(machine.rig.graph.variables_in(watched), plan.inputs)
+            speed = tuple(np.abs(factors).max(axis=0, initial=0.0).tolist())
+            before = groups.get(speed, (0, []))
+            groups[speed] = before[0] | mask, [*before[1], *items]
+        if len(groups) < 2:
+            return [self]
+        return [
+            Routes(
+                machine,
+                plan.part(mask, [], [each for each in plan.equations if each in items]),
+                [name for name in moves if name in items],
+            )
+            for mask, items in groups.values()
+        ]
 
     def lap(self, rhythms: Mapping[Expr | None, Rhythm], unit: float) -> Lap | None:
         """When the watched coordinates that follow from the inputs alone are back."""
@@ -105,6 +148,7 @@ class Routes:
         stride: Callable[[float], float],
         approach: Track | None,
         lap: Lap | None,
+        least_stride: float,
     ) -> Track:
         """Along time, from the assembled pose, or from where `approach` is at its parameter 1."""
 
@@ -113,7 +157,7 @@ class Routes:
             pace = np.nan_to_num([rate.max(), math.sqrt(acceleration.max()), 1 / stride(time)])
             return 1 / max(*pace.tolist(), 1e-9)
 
-        path, end = Path(inputs, longest, self._stencils), np.ones(1)
+        path, end = Path(inputs, longest, self._stencils, least_stride, self.gains), np.ones(1)
         if approach is None:
             return self.lay(path, self.rest, lap)
         pose = approach.jets(end)[0, :, 0]
@@ -128,6 +172,12 @@ class Routes:
         """What stops one driver below and above its move `start`, the others staying put."""
         if not self.gains[driver]:
             return None, None
+        if len(self.by_speed) > 1:
+            lows, highs = zip(*(part.reach(driver, start) for part in self.by_speed), strict=True)
+            return (
+                max(filter(None, lows), key=lambda stop: stop.at, default=None),
+                min(filter(None, highs), key=lambda stop: stop.at, default=None),
+            )
         track = self.along(driver)
         if track.extend(start) != start:  # drawn at a dead point
             start = track.anchor.at

@@ -28,6 +28,7 @@ _FLATTEST = 1e-6  # of a block's greatest volume; nearer flat, rounding would pi
 _BRIDGE_FROM = 0.04  # radians from a flat pose; rounding spoils accelerations by 1e-16 / this^3
 _BRIDGE_TO = 1e-4  # nearer, even a pose beyond a dead point would close within the tolerance
 _BRIDGE_EXACT = 1e-13  # a gap under a bridge that is only rounding
+_LEAP = 256  # steps that are solved at once, where the way has proved long
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +38,9 @@ class Path:
     inputs: Callable[[Array], Array]  # (n,) -> jets (3, inputs, n)
     stride: Callable[[float], float]  # the longest step from here that misses nothing
     stencils: StencilSolver | None = None  # if it may rest on a change point
+    # For leaps: a step that misses no feature anywhere, and the strides' radians by input.
+    least_stride: float = 0.0
+    gains: Array | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,13 +129,19 @@ class Scout:
         self._first_stride = path.stride(anchor.at)
         self._step = self._first_stride * anchor.clear / STRIDE  # no slope is known yet
         self._candidate: _Bridge | None = None
+        self.work = 0.0  # in single steps
+        self.can_leap = path.gains is not None and plan.is_closed_form
+        self._leap_from, self._leap_step = _LEAP, 0.0  # a count of knots, and a length
 
     def passed(self, at: float) -> bool:
         return self.direction * (self.knots[-1].at - at) >= 0
 
     def advance(self) -> None:
         """Add at least one knot, or get stuck. No knot is taken back once this returns."""
+        if self.can_leap and len(self.knots) >= self._leap_from and self._leap():
+            return
         while not self.stuck:
+            self.work += 1
             flat_in, speed = self._distance_to_flat(), self._speed(self.knots[-1])
             flatness = self._flatness()
             if flatness and flatness.stencil and self._straddle(flatness.stencil, speed):
@@ -143,6 +153,47 @@ class Scout:
             self._creep(flat_in, speed)
             if self._candidate is None:
                 return
+
+    def _leap(self) -> bool:
+        """Solve many even steps at once, and keep those that single steps would have accepted.
+
+        Closed forms need no guess, but for their whole turns. Near a flat pose it accepts none.
+        """
+        plan, path, last = self.plan, self.path, self.knots[-1]
+        length = min(self._leap_step or self._step, path.least_stride)
+        if last.bridged or self.stuck or length < self._step / 16:
+            self._leap_from, self._leap_step = len(self.knots) + 16, 0.0
+            return False
+        at = last.at + self.direction * length * np.arange(_LEAP + 1)
+        inputs, signs = path.inputs(at), last.signs[:, None].repeat(len(at), axis=1)
+        guesses = plan.solve(inputs, last.jets[0][:, None].repeat(len(at), axis=1), signs).jets[0]
+        guesses = np.where(plan.travels[:, None], guesses, np.unwrap(np.nan_to_num(guesses)))
+        found = plan.solve(inputs, guesses, signs)
+        (x, slope, bend), volumes, step = found.jets, found.volumes, self.direction * length
+        assert path.gains is not None
+        with np.errstate(all="ignore"):
+            scales = self._scales(last)[:, None]
+            miss = np.abs(np.diff(x) - step * (slope + step / 2 * bend)[:, :-1]) / scales
+            rates = np.concatenate([inputs[1], slope])
+            paces = [slope / scales, inputs[1] * path.gains[:, None], STRIDE * plan.paces @ rates]
+            swell = volumes[:, 1:] / volumes[:, :-1]
+            checks = (
+                found.gaps[:, 1:] <= plan.system.tolerance,
+                np.abs(np.concatenate(paces))[:, :-1] * length <= STRIDE,
+                miss <= self._miss / 2,
+                (swell > 0.75) & (swell < 1 / 0.75),
+                volumes[:, 1:] > self._fullest[:, None] / 16,
+                np.isfinite(found.jets[..., 1:]).all(axis=0),
+            )
+        count = int(np.argmin(np.append(np.concatenate(checks).all(axis=0), False)))
+        jets, kept = np.moveaxis(found.jets, -1, 0), slice(1, count + 1)
+        rows = zip(at[kept].tolist(), jets[kept], volumes.T[kept], found.gaps.T[kept], strict=True)
+        self.knots += [Knot(where, own, last.signs, *measures) for where, own, *measures in rows]
+        self._fullest = np.maximum(self._fullest, volumes[:, : count + 1].max(axis=1))
+        self._leap_step = length * (1.1 if count == _LEAP else 0.8)
+        self._leap_from = len(self.knots) + (0 if count > 8 else 8)
+        self.work += 3 + count / 50
+        return count > 0
 
     def _flatness(self) -> Flatness | None:
         """Look for a stencil at the last knot, if the path takes them and a block may be flat."""

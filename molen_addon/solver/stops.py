@@ -103,6 +103,16 @@ class Limits:
         values = self._jets(track.state, track.anchor.at + np.array([0, track.cycle.length]))[0]
         return bool(np.allclose(values[:, 0], values[:, 1], rtol=1e-9, atol=1e-7))
 
+    def free_cycles(self, track: Track, knots: Array) -> int:
+        """How many cycles after the one that `knots` span are sure to pass no limit."""
+        values = self._jets(track.state, knots)[0]
+        gains = values[:, -1] - values[:, 0]
+        low, high = self._bounds[..., 0]
+        room = np.where(gains > 0, high - values.max(axis=1), values.min(axis=1) - low)
+        room -= np.ptp(values, axis=1)  # for what lies between the knots
+        drifts = np.abs(gains) > 1e-7
+        return max(0, int((room[drifts] / np.abs(gains[drifts])).min(initial=1e15)) - 1)
+
 
 def first_stop(track: Track, start: float, end: float, limits: Limits | None) -> Stop | None:
     """What ends the way from `start` to `end`, if anything does."""
@@ -114,15 +124,15 @@ def first_stop(track: Track, start: float, end: float, limits: Limits | None) ->
         )
         return replace(jam, reason=reason)
     if limits is not None and limits.moves:
-        for knots in track.windows(start, end):
+        windows, way = track.windows(start, end), 1 if end >= start else -1
+        while (knots := next(windows, None)) is not None:
             if stop := limits.first_passed(track.state, knots):
                 return stop
-            if (
-                track.cycle
-                and abs(knots[-1] - start) >= track.cycle.length
-                and limits.repeat(track)
-            ):
-                return None
+            if track.cycle and abs(knots[-1] - knots[0]) >= track.cycle.length * (1 - 1e-9):
+                ahead = limits.free_cycles(track, knots) * track.cycle.length
+                if limits.repeat(track) or ahead >= abs(end - knots[-1]):
+                    return None
+                windows = track.windows(knots[-1] + way * ahead, end)
     reached = track.extend(end)
     return None if reached == end else _jam(track, end, reached)
 

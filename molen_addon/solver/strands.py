@@ -18,12 +18,14 @@ from ..geometry.arrays import Array
 from .course import Course
 from .motions.base import Jet
 from .periods import Rhythm, common_multiple
-from .routes import FARTHEST_STRIDES, Routes
+from .routes import FARTHEST_STRIDES, MOST_WORK, Routes
 from .stops import Stop, first_stop, last_inside
 from .trace.expr import Expr, mask_of
 from .track import Cycle, Track
 
 Rhythms = Mapping[Expr | None, Rhythm]
+
+_LEAPING_REACH = 8  # times the usual
 
 
 class Strand(ABC):
@@ -78,8 +80,18 @@ class Strand(ABC):
         """Follow the track until it closes on itself. The length is in its lap's unit."""
         track, limits = self.track, self.routes.limits
         far = FARTHEST_STRIDES * track.path.stride(track.anchor.at)
-        if track.lap is None or track.lap.length > (far := max(far, self.worth_following)):
+        if track.lap is None:
             return None
+        if track.lap.length > (far := max(far, self.worth_following)):
+            # A scout that leaps may get round a longer lap with no more work.
+            if not track.scouts[1].can_leap or track.lap.length > _LEAPING_REACH * far:
+                return None
+            far = track.lap.length * (1 + 1e-9)
+            scout = track.scouts[1]
+            while scout.work < MOST_WORK and not (scout.stuck or track.cycle or scout.passed(far)):
+                track.extend(far, 16)
+            if track.cycle is None:
+                return None
         start = float(self.parameter(np.zeros(1))[0][0])
         if first_stop(track, start, start + way * far, limits) or not limits.repeat(track):
             return None
@@ -142,7 +154,7 @@ class Led(Strand):
 class Timed(Strand):
     """What several drivers move."""
 
-    worth_following = 61.0  # seconds: such a period would be the default duration
+    worth_following = 61.0  # seconds
 
     def __init__(self, course: Course, routes: Routes) -> None:
         super().__init__(course, routes)
@@ -156,6 +168,7 @@ class Timed(Strand):
             lambda time: min(law.stride_at(time) for law in laws),
             approach,
             routes.lap(course.driver_rhythms, 1.0),
+            min(law.stride for law in laws),
         )
 
     def parameter(self, times: Array) -> Jet:
@@ -176,9 +189,16 @@ def split_into_strands(course: Course) -> list[Strand]:
     """In the order of solving. Without loops or limits there is nothing to follow."""
     machine, plan, whole = course.machine, course.plan, course.routes
     scouted = np.flatnonzero(whole.gains).tolist()
+
+    def led(routes: Routes, index: int | None) -> list[Strand]:
+        return [
+            Led(course, part, index if index is not None and part.gains[index] else None)
+            for part in routes.by_speed
+        ]
+
     if len(scouted) < 2:
         worth = plan.equations or whole.limits.moves
-        return [Led(course, whole, scouted[0] if scouted else None)] if worth else []
+        return led(whole, scouted[0] if scouted else None) if worth else []
 
     inputs = mask_of(*plan.inputs)
     limits = {
@@ -210,7 +230,7 @@ def split_into_strands(course: Course) -> list[Strand]:
     strands: list[Strand] = []
     for index in scouted:
         if routes := routes_for({0, plan.inputs[index].mask}.__contains__):
-            strands.append(Led(course, routes, index if routes.gains[index] else None))
+            strands += led(routes, index)
     if routes := routes_for(lambda drivers: drivers.bit_count() > 1):
         strands.append(Timed(course, routes))
     return strands

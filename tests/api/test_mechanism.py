@@ -29,7 +29,7 @@ def test_the_builder_says_what_the_file_says():
         .gear("wheel", teeth=36, module=2, joint="A", on="crank")
         .gear("pinion", teeth=12, meshes="wheel", toward=180)
     )
-    assert built.to_dict() == case("geared_fourbar").to_dict()
+    assert built.to_dict() == case("geared_fourbar").set("run.rate", None).to_dict()
 
 
 def test_an_edit_takes_effect_and_a_refused_one_changes_nothing():
@@ -64,7 +64,7 @@ def test_the_time_axis(duration, rate, count, last):
     assert (len(time), time[0], time[-1], time.dtype) == (count, 0, last, np.float64)
 
 
-@pytest.mark.parametrize(("rpm", "duration"), [(60, 1), (1, 60), ("1/2", 10), (0, 10)])
+@pytest.mark.parametrize(("rpm", "duration"), [(60, 1), (1, 60), ("1/2", 120), (0, 10)])
 def test_the_default_duration(rpm, duration):
     mechanism = case("fourbar").set("run", None).set("drivers.crank.rpm", rpm)
     assert mechanism.simulate()["time"][-1] == duration

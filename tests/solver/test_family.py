@@ -33,10 +33,10 @@ def plan(mechanism, paths, columns, backend=None):
 )
 @pytest.mark.slow
 def test_a_sure_design_is_what_it_is_alone(name, ranges, rate, backend):
-    mechanism, random = case(name), np.random.default_rng(0)
+    mechanism, random = case(name).set("run.duration", 1), np.random.default_rng(0)
     columns = [column for column in mechanism.simulate(0) if column != "time"]
     points = random.uniform(*np.transpose(list(ranges.values())), (12, len(ranges)))
-    values, sure = plan(mechanism, list(ranges), columns, backend).solve(points, Fraction(1), rate)
+    values, sure = plan(mechanism, list(ranges), columns, backend).solve(points, rate)
     assert sure.sum() >= 2
     for index in np.flatnonzero(sure):
         for path, value in zip(ranges, points[index], strict=True):
@@ -49,9 +49,11 @@ def test_a_sure_design_is_what_it_is_alone(name, ranges, rate, backend):
 
 def test_it_does_not_vouch_for_what_comes_near_flat():
     gaps = np.array([10, 1e-3, 1e-8, 0, -1e-8, -1e-3, -10, -100])
-    family = plan(case("near_change_point"), ["links.rocker.length"], ["C.x"])
+    family = plan(
+        case("near_change_point").set("run.duration", 1), ["links.rocker.length"], ["C.x"]
+    )
     for rate in (7, 100, 1001):
-        _, sure = family.solve(60 + gaps[:, None], Fraction(1), Fraction(rate))
+        _, sure = family.solve(60 + gaps[:, None], Fraction(rate))
         assert sure.tolist() == [True] + [False] * 7
 
 
@@ -72,5 +74,5 @@ def test_it_declines_what_it_cannot_serve(name, path):
 
 def test_the_default_duration_is_that_of_a_run():
     mechanism = molen.load("fourbar").set("run", None)
-    times = plan(mechanism, ["links.crank.length"], []).times(None, Fraction(1000))
+    times = plan(mechanism, ["links.crank.length"], []).times(Fraction(1000))
     assert times.tolist() == mechanism.simulate()["time"].tolist()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numbers
 import reprlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,7 +16,12 @@ from ...model.errors import InputError, MolenError, suggestion
 from ...model.values import items_of
 
 WORST_TRANSMISSION = "worst_transmission"
-REDUCTIONS: dict[str, Callable[..., Any]] = {"min": np.min, "max": np.max, "range": np.ptp}
+REDUCTIONS: dict[str, Callable[[Any, Any], Any]] = {
+    "min": lambda least, greatest: least,
+    "max": lambda least, greatest: greatest,
+    "range": lambda least, greatest: greatest - least,
+}
+Bounds = Mapping[str, tuple[Any, Any]]  # the least and the greatest of some columns
 Units = Mapping[str, str]  # of every column that a design has
 
 
@@ -26,8 +31,8 @@ class Measure(ABC):
         """Those that it reads, or None if it needs a whole Result. Raises if one is missing."""
 
     @abstractmethod
-    def take(self, values: Mapping[str, Array]) -> Any:
-        """Samples lie along the last axis."""
+    def take(self, values: Mapping[str, Array], bounds: Bounds) -> Any:
+        """Samples lie along the last axis. `bounds` has its columns, unless it keeps them whole."""
 
 
 @dataclass(frozen=True)
@@ -41,9 +46,10 @@ class OfColumn(Measure):
             raise InputError(f"there is no column {self.column!r}{suggestion(self.column, known)}")
         return [self.column]
 
-    def take(self, values: Mapping[str, Array]) -> Any:
-        samples = values[self.column]
-        return REDUCTIONS[self.reduction](samples, axis=-1) if self.reduction else samples
+    def take(self, values: Mapping[str, Array], bounds: Bounds) -> Any:
+        if self.reduction is None:
+            return values[self.column]
+        return REDUCTIONS[self.reduction](*bounds[self.column])
 
 
 class WorstTransmission(Measure):
@@ -54,9 +60,9 @@ class WorstTransmission(Measure):
             return found
         raise InputError(f"{WORST_TRANSMISSION}: no joint here has a transmission angle")
 
-    def take(self, values: Mapping[str, Array]) -> Any:
-        angles = [values[name] for name in self.columns(values)]
-        return np.min([np.minimum(a.min(axis=-1), 180 - a.max(axis=-1)) for a in angles], axis=0)
+    def take(self, values: Mapping[str, Array], bounds: Bounds) -> Any:
+        angles = [bounds[name] for name in self.columns(bounds)]
+        return np.min([np.minimum(least, 180 - greatest) for least, greatest in angles], axis=0)
 
 
 @dataclass(frozen=True)
@@ -67,7 +73,7 @@ class OfResult(Measure):
     def columns(self, units: Units) -> None:
         return None
 
-    def take(self, values: Mapping[str, Array]) -> float:
+    def take(self, values: Mapping[str, Array], bounds: Bounds) -> float:
         try:
             figure = self.function(values)
             if isinstance(figure, np.ndarray) and figure.ndim == 0:
@@ -82,6 +88,12 @@ class OfResult(Measure):
 
 def is_whole(measure: Measure) -> bool:
     return isinstance(measure, OfColumn) and measure.reduction is None
+
+
+def bounded_columns(measures: Iterable[Measure], units: Units) -> list[str]:
+    """The columns whose least and greatest values these measures need."""
+    reducing = (each for each in measures if not is_whole(each))
+    return list(dict.fromkeys(name for each in reducing for name in each.columns(units) or ()))
 
 
 def read_measures(raw: object) -> dict[str, Measure]:

@@ -14,10 +14,8 @@ from ...geometry.arrays import norm
 from ...model.documents import Document
 from ...model.errors import MechanismError, MolenError
 from ...model.validation import read_design
-from ...solver.assembly import assemble
-from ...solver.machine import Machine
+from ...solver.solving import Solver
 from ...solver.trace.backends import choose_backend
-from ..mechanism import Mechanism
 from .documents import those_in, tidy
 from .linkage import drawn, is_ground, is_held
 from .wheels import kind_of, mates_of
@@ -60,7 +58,7 @@ def _finished(document: Document) -> Document:
 
 def _fit(document: Document, touched: Sequence[str], add: bool) -> Iterator[str]:
     drivers, backend = document.setdefault("drivers", {}), choose_backend()
-    machine = Machine(assemble(read_design(_finished(document)), backend), backend)
+    machine = Solver(read_design(_finished(document)), backend).machine
     freedom = machine.freedom
     if not freedom.mobility:
         return
@@ -105,13 +103,12 @@ def _drivable(document: Document, names: Sequence[str]) -> list[str]:
     return [*wheels, *sorted(reach, key=reach.__getitem__)]
 
 
-def _stop(document: Document, **run: Any) -> MechanismError | None:
+def _stop(document: Document, duration: float | None = None) -> MechanismError | None:
     """The jam or the limit that ends its run, if any."""
     try:
-        Mechanism(**_finished(document)).simulate(rate=1e-9, backend=choose_backend().name, **run)
+        return Solver(read_design(_finished(document)), choose_backend()).solve(duration).stop
     except MechanismError as error:
         return error
-    return None
 
 
 def _drive(document: Document, names: Sequence[str]) -> str:
@@ -127,8 +124,7 @@ def _drive(document: Document, names: Sequence[str]) -> str:
     name = names[0]
     stops = [_stop(driving(name, {"rpm": rpm}), duration=60 / RPM) for rpm in (RPM, -RPM)]
     ahead, back = (_SHARE * 6 * RPM * (stop.time or 0) if stop else 360 for stop in stops)
-    result = next((stop.result for stop in stops if stop and stop.result is not None), None)
-    if result is None or ahead + back < 2:
+    if not any(stop and stop.time for stop in stops) or ahead + back < 2:
         document["drivers"][name] = dict(MOTOR)
         return f"{name!r} has a driver, but no room to turn"
     amplitude = min(ahead, back)
@@ -136,7 +132,8 @@ def _drive(document: Document, names: Sequence[str]) -> str:
     if amplitude < max(1, (ahead + back) / 4):  # it starts near one end
         amplitude, shift = int((ahead + back) / 2), (ahead - back) / 2
         phase = round(math.degrees(math.asin(min(max(-shift / amplitude, -1), 1))))
-        center = float(result[f"{name}.angle"][0]) - amplitude * math.sin(math.radians(phase))
+        machine = Solver(read_design(_finished(document)), choose_backend()).machine
+        center = machine.quantities[name].zero - amplitude * math.sin(math.radians(phase))
         sine |= {"amplitude": amplitude, "phase": phase, "center": tidy(center, 9)}
     document["drivers"][name] = sine
     return f"{name!r} cannot go all the way round, so it rocks"

@@ -15,10 +15,10 @@ from ...geometry.arrays import Array, norm, parallel, vector
 from ...geometry.piece import Piece, Slab
 from ...solver.film import Signal
 from ...staging.stage import Stage
-from .markup import Definitions, element
+from .markup import Definitions, element, numbers
 from .palette import colors_of
 from .paths import outline_data
-from .timeline import TOLERANCE, Step, Timeline, common_period
+from .timeline import TOLERANCE, Step, Timeline, common_period, many_beats
 from .view import face_on, view_from
 from .viewpoint import keeps_plane, three_quarters
 
@@ -129,8 +129,25 @@ class Rig:
     def carry(self, body: str, at: Array) -> list[Step]:
         """The steps that keep the origin on a point of a body."""
         if (key := (body, tuple(at))) not in self._carried:
-            self._carried[key] = self.follow(self.projected(self.film.point(body, at)))
+            path = self.projected(self.film.point(body, at))
+            self._carried[key] = self._swung(body, at, path) or self.follow(path)
         return self._carried[key]
+
+    def _swung(self, body: str, at: Array, path: Signal) -> list[Step]:
+        """The same by a turn about a fixed axle and a turn back, for the tip of a clock's hand.
+
+        Its path has every tick of a round to store, and its turn only one.
+        """
+        axis, own = self.film.axis(body), (each for each in self.pieces if each.body == body)
+        if not many_beats(path) or axis is None or not parallel(axis, self.axes[2]):
+            return []
+        pivot = next((p.origin for p in own if self.film.point(body, p.origin).still), None)
+        if pivot is None or not self.timeline.accumulates(self.film.turn(body)):
+            return []
+        center, arm = self.placed(pivot)[:2], self.scale * self.axes[:2] @ (at - pivot)
+        there, back = (self.spin(body, way * self.axes[2], norm(arm)) for way in (1, -1))
+        first, second = (Step(f"translate({numbers(shift)})") for shift in (center, arm))
+        return [first, there, second, back]
 
     def turning_times(self, body: str) -> Array:
         """Times over what is shown of a body's rotation, about two degrees of it apart."""

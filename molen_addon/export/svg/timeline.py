@@ -18,6 +18,7 @@ TOLERANCE = 0.08  # picture units, for each of the few animations that add up to
 
 _TICK = 1e-6  # browsers count whole microseconds
 _MOST_KEYS, _MOST_LOOPED_KEYS = 50_000, 2500  # in one animation
+_MOST_BEATS = 100  # that are each given their keys, where one could serve for all
 _MOST_TURNS = 360  # in one repeat of a steady turn: single precision then holds 0.01 degrees
 
 
@@ -66,7 +67,7 @@ class Timeline:
         self.duration = duration
         self.loops = loops
         # All periods are stretched alike to make this one whole ticks, so none drifts from it.
-        beat = min((s.period for s in signals if s.period and not s.steady), default=1.0)
+        beat = min((s.beat or s.period for s in signals if s.period and not s.steady), default=1.0)
         self._stretch = max(round(beat / _TICK), 1) * _TICK / beat
 
     def span(self, period: float | None) -> float:
@@ -87,11 +88,36 @@ class Timeline:
     ) -> Step:
         """A transform such as "translate" whose form, such as "0 {}", a signal fills in."""
         turning = kind == "rotate"
+        if self.accumulates(signal):
+            return self._accumulated(kind, form, signal, tolerance)
         start, attributes = self._track(form, signal, tolerance, relative, turning)
         if not attributes:
             return Step("" if start == "0" else f"{kind}({start})")
         moving = element("animateTransform", "", attributeName="transform", type=kind, **attributes)
         return Step(f"{kind}({start})", moving)
+
+    def accumulates(self, signal: Signal) -> bool:
+        """Whether it is played as one beat, again and again, each from where the last ended."""
+        return self.loops and signal.accumulates and many_beats(signal)
+
+    def _accumulated(self, kind: str, form: str, signal: Signal, tolerance: float) -> Step:
+        assert signal.beat is not None
+        first, last = signal.sample(np.array([0, signal.beat]))[0][0].tolist()
+        keys = self.keys(signal.sample, signal.beat, tolerance / 2, "eased")
+        # Every beat adds the last value, so its error would grow.
+        values = [*(f"{x - first:.6f}" for x in keys.values[0, :-1]), f"{last - first:.12f}"]
+        moving = element(
+            "animateTransform",
+            "",
+            attributeName="transform",
+            type=kind,
+            values=";".join(form.format(each.rstrip("0").rstrip(".")) for each in values),
+            additive="sum",
+            accumulate="sum",
+            **self._timing(signal.beat),
+            **_easing(keys, np.full(len(values), tolerance / 2), signal.beat),
+        )
+        return Step(f"{kind}({form.format(number(first, digits_for(tolerance)))})", moving)
 
     def attribute(self, name: str, signal: Signal, tolerance: float) -> Step:
         start, attributes = self._track("{}", signal, tolerance, 0, turning=False)
@@ -157,23 +183,7 @@ class Timeline:
             return written[0], {}
         attributes = {"values": ";".join(written)} | self._timing(span)
         if not signal.steady:
-            rises = np.diff(values)
-            # How exact each step's shape must be, as a share of its rise.
-            shares = np.minimum(allowed[1:], allowed[:-1]) / (np.abs(rises) + 1e-12)
-            handles = [(h[0] - values[:-1]) / np.where(rises, rises, 1) for h in keys.handles()]
-            # With its times a third of the way along, a key spline is the Hermite curve.
-            splines = (
-                numbers([1 / 3, a, 2 / 3, b], max(1, digits_for(share)))
-                for a, b, share in zip(*handles, shares, strict=True)
-            )
-            slack = np.minimum(shares, 0.1) * np.diff(keys.times) / span / 2
-            attributes |= {
-                "calcMode": "spline",
-                "keyTimes": _key_times(
-                    keys.times / span, np.minimum(np.append(slack, 1), np.append(1, slack))
-                ),
-                "keySplines": ";".join(splines),
-            }
+            attributes |= _easing(keys, allowed, span)
         return written[0], attributes
 
     def _timing(self, span: float) -> dict[str, str]:
@@ -181,6 +191,32 @@ class Timeline:
             return {"dur": _clock(span * self._stretch), "repeatCount": "indefinite"}
         repeats = {"repeatDur": _clock(self.duration)} if span != self.duration else {}
         return {"dur": _clock(span), **repeats, "fill": "freeze"}
+
+
+def many_beats(signal: Signal) -> bool:
+    return bool(signal.beat and signal.period and signal.period > _MOST_BEATS * signal.beat)
+
+
+def _easing(keys: Keys, allowed: Array, span: float) -> dict[str, str]:
+    """The attributes that time and shape the steps between keys, within each key's error."""
+    values = keys.values[0]
+    rises = np.diff(values)
+    # How exact each step's shape must be, as a share of its rise.
+    shares = np.minimum(allowed[1:], allowed[:-1]) / (np.abs(rises) + 1e-12)
+    handles = [(h[0] - values[:-1]) / np.where(rises, rises, 1) for h in keys.handles()]
+    # With its times a third of the way along, a key spline is the Hermite curve.
+    splines = (
+        numbers([1 / 3, a, 2 / 3, b], max(1, digits_for(share)))
+        for a, b, share in zip(*handles, shares, strict=True)
+    )
+    slack = np.minimum(shares, 0.1) * np.diff(keys.times) / span / 2
+    return {
+        "calcMode": "spline",
+        "keyTimes": _key_times(
+            keys.times / span, np.minimum(np.append(slack, 1), np.append(1, slack))
+        ),
+        "keySplines": ";".join(splines),
+    }
 
 
 def _clock(seconds: float) -> str:

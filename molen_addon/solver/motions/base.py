@@ -5,7 +5,6 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from ...model.design import DRIVERS
 from ...model.keys import Entry, key
 from ...model.values import Number
 from ..assembly import Assembly
+from .time_function import TimeFunction
 
 Jet = tuple[Array, Array | float, Array | float]  # values, rates and accelerations
 
@@ -31,11 +31,9 @@ class Setting:
     reach: Callable[[], tuple[tuple[float, bool], tuple[float, bool]]]
 
 
-class Law(ABC):
+class Law(TimeFunction):
     """A value as a function of time. It must also answer for times a little before 0."""
 
-    period: Fraction | None = None  # after which it repeats, but for `drift`; 0 if it is steady
-    drift: Fraction = Fraction(0)  # a second
     stride: float = np.inf  # seconds; a step this long cannot jump over any feature
 
     def stride_at(self, time: float) -> float:

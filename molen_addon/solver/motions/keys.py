@@ -15,6 +15,7 @@ from ...model.keys import REQUIRED, key
 from ...model.values import SMALLEST, Flag, ListOf, Number, Rate
 from .base import Jet, Law, Motion, Setting
 from .constant import Steady
+from .time_function import SteadyState
 from .timetable import Timetable
 
 
@@ -86,6 +87,7 @@ class Spline(Law):
             self._turns = self._turns[:-1][factors[0] == 0]
         self._gain = float(values[-1] - values[0]) if loop else 0.0  # in a lap
         self.stride = float(widths.min()) / 4
+        self._end = times[-1]
         self._widths = widths if loop else np.concatenate([[0], widths, [np.inf]])
         if loop:
             self.period = times[-1] - times[0]
@@ -95,6 +97,19 @@ class Spline(Law):
             self._cubics = np.pad(self._cubics, ((0, 0), (1, 1)))
             self._cubics[0, [0, -1]] = float(values[0]), float(values[-1])
             self._timetable = Timetable([times[0], *times])
+
+    @property
+    def steady_state(self) -> SteadyState | None:
+        return super().steady_state or SteadyState(self._end, Fraction(0))
+
+    def stride_times(self, start: float, end: float) -> Array:
+        """Every key, and the quarters between."""
+        keys, period = self._timetable.starts, float(self.period or 0)
+        if period:
+            laps = np.arange((start - keys[0]) // period, (end - keys[0]) // period + 2)
+            keys = (period * laps[:, None] + keys).ravel()
+        times = np.unique(np.interp(np.arange(4 * len(keys) - 3) / 4, np.arange(len(keys)), keys))
+        return np.concatenate([[start], times[(times > start) & (times < end)], [end]])
 
     def sample(self, times: Array) -> Jet:
         laps, stretch, t = self._timetable.locate(times)

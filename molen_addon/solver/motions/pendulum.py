@@ -18,11 +18,15 @@ from ..rig import Rig
 from ..stops import last_inside
 from .base import Jet, Law, Motion, Setting
 from .constant import Steady
+from .spring import Spring
 from .swing import Swing
+from .time_function import SteadyState, rounded_up
 
 _DOWN, _Z = vector([0, -1, 0]), vector([0, 0, 1])
 _UPRIGHT = 1e-12  # degrees; nearer than this to the vertical is only rounding
 _MOST_SWINGS = 100_000  # of a damped pendulum, each of which must be followed
+_AT_REST = 1e-3  # the share of its first swing that is left when it counts as at rest
+_LONGEST_DECAY = 200  # swings; one that takes more to come to rest counts as having no end
 _LIFE = 13  # time constants, in which a swing dies down to where it has a closed form
 
 
@@ -35,7 +39,7 @@ class Swinging(Law):
         self._name, self._x0, self._frequency = name, x0, frequency
         self._ratio = damping / (2 * frequency)
         self._bottom, self._degrees = x0 - angle, math.copysign(180 / math.pi, angle)
-        from_top = math.radians(180 - abs(angle))
+        self._from_top = from_top = math.radians(180 - abs(angle))
         self._swing = Swing(math.radians(abs(angle)), from_top, self._ratio)
         self.stride = math.tau / 24 * max(1.0, self._ratio) / frequency
         self._half = 0.0  # the time of one swing, if they are all alike
@@ -46,6 +50,16 @@ class Swinging(Law):
                 a, b = (a + b) / 2, math.sqrt(a * b)
             self._half = math.pi / a / frequency
             self.period = Fraction(2 * self._half)
+
+    @property
+    def steady_state(self) -> SteadyState | None:
+        if self._half:
+            return SteadyState(Fraction(0), Fraction(2 * self._half))
+        # In radians of the small swing. From near the top, it is slow to set off.
+        time = Spring(1.0, self._ratio).settling_time(_AT_REST * min(1.0, self._from_top))
+        if time > math.tau * _LONGEST_DECAY * max(1.0, self._ratio):
+            return None
+        return SteadyState(rounded_up(time / self._frequency), Fraction(0))
 
     def sample(self, times: Array) -> Jet:
         """Before time 0, it is the mirror image."""

@@ -15,6 +15,15 @@ class Spring:
     frequency: float  # radians a second, without damping
     decay: float  # 1/s; critical where it equals the frequency
 
+    def settling_time(self, share: float) -> float:
+        """Seconds after which no more than about this share is left of a release from rest."""
+        frequency, decay = self.frequency, self.decay
+        beat = math.sqrt(abs((frequency - decay) * (frequency + decay)))
+        slowest = decay if decay < frequency else frequency**2 / (decay + beat)
+        # Near critical damping, the envelope has the further factor 1 + decay t.
+        further = min(max(frequency, decay) / (beat or 1e-300), 1 - 1.3 * math.log(share))
+        return math.log(max(further, 1.0) / share) / slowest
+
     def transition(self, times: Array) -> Array:
         """(2, 2, n): the matrices that take (x, x') at time 0 to (x, x') at these times."""
         frequency, decay = self.frequency, self.decay

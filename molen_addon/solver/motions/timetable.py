@@ -21,7 +21,7 @@ class Timetable:
 
     def __init__(self, starts: Sequence[Fraction], period: Fraction | None = None) -> None:
         self.starts: Array = np.array([float(start) for start in starts])
-        self.period = period
+        self.last_start, self.period = starts[-1], period
 
     def locate(self, times: Array) -> tuple[Array | float, NDArray[np.intp] | int, Array]:
         """For each time: the whole laps before it, its leg, and the time since that leg began."""

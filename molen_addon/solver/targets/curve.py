@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -10,19 +10,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ...geometry.arrays import Array, vector
+from ..motions.time_function import SteadyState, TimeFunction
 from ..motions.timetable import Timetable
 
 _STILL = (0.0, 0.0, 0.0)
 
 
-class Curve(ABC):
+class Curve(TimeFunction):
     """A point as a function of time, from 0 on."""
-
-    period: Fraction | None = None  # after which it repeats, from time 0; 0 if it stands still
-
-    @abstractmethod
-    def stride_at(self, time: float) -> float:
-        """Seconds: a step this long, forward from this time, cannot jump over any feature."""
 
     @abstractmethod
     def sample(self, times: Array) -> Array:
@@ -50,6 +45,14 @@ class Legs(Curve):
         else:
             self.period = table.period
         self._lengths = np.diff(table.starts, append=float(table.period or np.inf))
+
+    @property
+    def steady_state(self) -> SteadyState | None:
+        """Played once, it ends as its last leg begins, if that is a rest."""
+        last = self.terms[1:, :, -1].any() or (self.bends is not None and self.bends[..., -1].any())
+        if self.period is not None or last:
+            return super().steady_state
+        return SteadyState(self.timetable.last_start, Fraction(0))
 
     def stride_at(self, time: float) -> float:
         """Within the leg, and no farther than halfway into the next."""

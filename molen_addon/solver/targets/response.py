@@ -8,7 +8,10 @@ import numpy as np
 
 from ...geometry.arrays import Array
 from ..motions.spring import Spring
+from ..motions.time_function import SteadyState, rounded_up
 from .curve import Curve, Legs
+
+_ARRIVED = 1e-6  # the share of its way that is left when it counts as there
 
 
 class Response(Curve):
@@ -24,7 +27,14 @@ class Response(Curve):
         self._left = np.array([start, 0 * start])[..., None] - first
         if path.period == 0 and not self._left.any():
             self.period = path.period
-        self._seconds = seconds
+        self._seconds, self._path_state = seconds, path.steady_state
+
+    @property
+    def steady_state(self) -> SteadyState | None:
+        if self.period is not None or self._path_state is None:
+            return super().steady_state
+        start, period = self._path_state
+        return SteadyState(start + rounded_up(self._spring.settling_time(_ARRIVED)), period)
 
     def stride_at(self, time: float) -> float:
         """The spring's own motion dies away, so steps may grow with the time since a leg began."""

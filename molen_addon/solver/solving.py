@@ -1,0 +1,93 @@
+"""The pipeline from a design to its motion: assemble, plan, find the extent, and scout."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+from functools import cached_property
+
+from ..model.design import Design
+from ..model.errors import MechanismError
+from .assembly import Assembly, assemble
+from .course import Course
+from .courses import course_of
+from .extent import USUAL_SPAN, transient_end
+from .film import Film
+from .machine import Machine
+from .timegrid import STRIDES_PER_TURN, default_rate, fastest_pace
+from .trace.backends import Backend
+from .trace.collector import collector_paused
+
+# A picture or a scene holds a default run whole if it is brief, or neither very long nor busy.
+_BRIEF, _LONGEST_SHOWN = 60, 600  # seconds
+_MOST_TURNS_SHOWN = 100
+
+
+class SolvedMotion:
+    """A course that is scouted for a run of `duration` seconds; by default for its whole extent.
+
+    If a jam or a limit cuts the run short, `stop` says so, and `duration` ends there.
+    """
+
+    def __init__(self, course: Course, duration: Fraction | None = None) -> None:
+        self.course, self.is_default = course, duration is None
+        self.duration = course.extent.duration if duration is None else duration
+        self.stop: MechanismError | None = course.scout(float(self.duration))
+        if self.stop is not None:
+            self.duration = Fraction(self.stop.time or 0)
+
+    @cached_property
+    def pace(self) -> float:
+        """The strides a second of its fastest motion. A lower rate skips over some of it."""
+        return fastest_pace(self.course, float(self.duration))
+
+    def default_rate(self) -> Fraction:
+        return default_rate(self.pace, float(self.duration), not self.is_default)
+
+    @cached_property
+    def whole_film(self) -> Film:
+        """Of the whole run; but it ends just short of a jam, where the speeds are still finite."""
+        return Film(self.course, float(self.duration) * (1 - 1e-6 if self.stop else 1))
+
+    @cached_property
+    def film(self) -> Film:
+        """What pictures and scenes show: of a default run that is too long to store, the start.
+
+        If the motion has a period, such a film still answers for any time, and is judged whole.
+        """
+        seconds, start = float(self.duration), max(USUAL_SPAN, transient_end(self.course))
+        if self.is_default and seconds > max(_BRIEF, start):
+            busy = seconds * self.pace > _MOST_TURNS_SHOWN * STRIDES_PER_TURN
+            if busy or (self.course.period and seconds > _LONGEST_SHOWN):
+                return Film(self.course, float(start))
+        return self.whole_film
+
+
+class Solver:
+    """The stages of solving one design. Each is made when first needed, and kept."""
+
+    def __init__(self, design: Design, backend: Backend) -> None:
+        self.design, self.backend = design, backend
+
+    @cached_property
+    def assembly(self) -> Assembly:
+        return assemble(self.design, self.backend)
+
+    @cached_property
+    def machine(self) -> Machine:
+        with collector_paused():
+            return Machine(self.assembly, self.backend)
+
+    @cached_property
+    def course(self) -> Course:
+        with collector_paused():
+            return course_of(self.machine)
+
+    def solve(self, duration: Fraction | float | None = None) -> SolvedMotion:
+        """For this long, or else as [run] says, or else for the whole motion."""
+        duration = self.design.run.duration if duration is None else duration
+        return SolvedMotion(self.course, None if duration is None else Fraction(duration))
+
+
+def solve(design: Design, backend: Backend) -> SolvedMotion:
+    """Raises if it cannot move at all. A jam on the way is the result's `stop`."""
+    return Solver(design, backend).solve()
