@@ -7,12 +7,13 @@ import json
 import sys
 from pathlib import Path
 
+PACKAGE = __name__.rsplit(".", 2)[0]  # Blender gives an extension a name of its own
 _LIBRARIES = ("cloudpickle", "tomlkit")  # what Molen needs, and a new Blender lacks
 # Run by Blender's own Python. It loads this package and its libraries by name. Their folders go
 # last on the path, for further child processes: they may hold a NumPy for another Python too.
 _BOOT = """
-import importlib.machinery, importlib.util, json, sys
-start, libraries, module, *argv = sys.argv[sys.argv.index("--") + 1 :]
+import importlib.machinery, importlib.util, json, sys, types
+start, package, libraries, module, *argv = sys.argv[sys.argv.index("--") + 1 :]
 def load(spec):
     sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(sys.modules[spec.name])
@@ -20,8 +21,12 @@ for name, folder in json.loads(libraries).items():
     sys.path.append(folder)
     if name not in sys.modules:
         load(importlib.machinery.PathFinder.find_spec(name, [folder]))
-load(importlib.util.spec_from_file_location("molen_addon", start))
-sys.exit(importlib.import_module("molen_addon." + module).main(argv))
+parent = package
+while parent := parent.rpartition(".")[0]:
+    sys.modules.setdefault(parent, types.ModuleType(parent))
+if package not in sys.modules:
+    load(importlib.util.spec_from_file_location(package, start))
+sys.exit(importlib.import_module(package + "." + module).main(argv))
 """
 
 
@@ -40,7 +45,7 @@ def command_for(
     program reads its user's preferences.
     """
     start = Path(__file__).resolve().parent.parent / "__init__.py"
-    call = [_BOOT, "--", str(start), json.dumps(library_folders()), module, *argv]
+    call = [_BOOT, "--", str(start), PACKAGE, json.dumps(library_folders()), module, *argv]
     if program := program or sys.modules["bpy"].app.binary_path:
         flags = ["--background", *["--factory-startup"] * factory, "--python-exit-code", "1"]
         return [program, *flags, "--python-expr", *call]

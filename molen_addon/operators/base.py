@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import bpy
 
 from ..model.errors import MolenError
-from ..scene import storage
+from ..scene import live, storage
 from . import status
 
 
@@ -31,6 +31,7 @@ class Action(bpy.types.Operator):
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
         status.set_error(context, "")
+        live.finish_quick()
         return {"FINISHED"}
 
 

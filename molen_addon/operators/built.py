@@ -9,7 +9,7 @@ import bpy
 from ..export.atomic import spare
 from ..model.errors import InputError
 from ..scene import live, storage
-from ..scene.live import files, scheduler, tasks
+from ..scene.live import files, pool, scheduler, tasks
 from ..scene.live.jobs import Job
 from .base import Edit
 
@@ -43,7 +43,7 @@ def built_state(root: bpy.types.Object) -> live.Solved:
 
 
 def document_for(root: bpy.types.Object) -> dict[str, Any]:
-    """The declaration as it is solved. A thread may have it."""
+    """The declaration as it is solved."""
     record = storage.record_of(root)
     return files.filled_in(record.mechanism, record.copies)
 
@@ -54,6 +54,7 @@ class Export(Edit):
     bl_options: ClassVar[Any] = set()  # type: ignore[misc]
     suffixes: ClassVar[tuple[str, ...]]
     ending: ClassVar[str] = ""  # of the name that is offered
+    purpose: ClassVar[pool.Purpose] = "task"  # "scene" if its work is one of `errands`
 
     if TYPE_CHECKING:
         filepath: str
@@ -66,7 +67,7 @@ class Export(Edit):
         return self.suffixes[0]
 
     def work(self, context: Any, root: bpy.types.Object, path: Path) -> Work:
-        """Read here what is needed of Blender, and return what a thread is to do."""
+        """Read here what is needed of Blender, and return what a worker process is to do."""
         raise NotImplementedError
 
     @classmethod
@@ -108,7 +109,7 @@ class Export(Edit):
 
         work = self.work(context, root, path)
         outcomes[root.session_uid] = kind, None
-        live.run(root, f"Writing {path.name}", work, done)
+        live.run(root, f"Writing {path.name}", work, done, self.purpose)
         outcome = outcomes[root.session_uid][1] or Outcome()  # with no event loop, it is there
         if outcome.error:
             raise InputError(outcome.error)

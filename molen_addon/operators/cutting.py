@@ -1,6 +1,5 @@
 """Writing the active mechanism's cut files."""
 
-import threading
 import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,8 +13,6 @@ from ..scene import preferences
 from ..scene.live.jobs import Job
 from ..scene.widgets import meant
 from .built import Export, Outcome, Work, document_for
-
-_listening = threading.Lock()  # all threads share the filters of `warnings`
 
 
 class MOLEN_OT_cut(Export):
@@ -76,7 +73,7 @@ class MOLEN_OT_cut(Export):
         }
 
         def write(job: Job) -> Outcome:
-            with _listening, warnings.catch_warnings(record=True) as caught:
+            with warnings.catch_warnings(record=True) as caught:
                 warnings.simplefilter("always", MolenWarning)
                 files = cut(Mechanism(**document), path, **options)
             return Outcome(files, [str(w.message) for w in caught if w.category is MolenWarning])

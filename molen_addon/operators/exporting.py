@@ -167,6 +167,7 @@ class MOLEN_OT_export_gltf(Export):
     bl_idname = "molen.export_gltf"
     bl_label = "Save glTF"
     suffixes = (".glb",)
+    purpose = "scene"
 
     if not TYPE_CHECKING:
         filter_glob: bpy.props.StringProperty(default="*.glb", options={"HIDDEN"})

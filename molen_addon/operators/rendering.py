@@ -85,6 +85,7 @@ def _enclosing(scene: bpy.types.Scene, points: Array) -> list[str]:
 
 class _Render(Export):
     task: ClassVar[str]
+    purpose = "scene"
 
     @classmethod
     def poll(cls, context: Any) -> bool:

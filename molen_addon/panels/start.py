@@ -8,7 +8,7 @@ import bpy.utils.previews
 
 from ..api.examples import example_paths
 from ..operators.mechanisms import example_items
-from ..scene import places, recent, storage
+from ..scene import live, places, recent, storage
 from .base import InTab
 
 _COLUMNS, _SIDE = 8, 5  # of the gallery; and a picture's, in rows of buttons
@@ -91,6 +91,7 @@ class MOLEN_PT_start(InTab):
     bl_order = 0
 
     def draw(self, context: Any) -> None:
+        live.warm_up()
         if storage.roots_in(context.scene):
             self._compact(context)
         else:

@@ -1,47 +1,48 @@
-"""What the second Blender of `errands` does. Its file is a copy, so it may change anything."""
+"""What a worker process does for `errands`. Its file is a copy, so it may change anything."""
 
 from __future__ import annotations
 
-import json
-import os
-import threading
+import shutil
+import tempfile
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import bpy
 import numpy as np
 
-from ..model.errors import MolenError, MolenWarning
+from ..export.atomic import replacing
+from ..model.errors import InputError, MolenError, MolenWarning
 from . import fcurves, output, rendering
-from .errands import ANSWER, ORDER, PROGRESS, SCENE
+from .live.jobs import Cancelled, Job
 
 Tell = Callable[[float], object]  # it hears the share that is done
 _HANDLERS: Any = bpy.app.handlers
 
 
-def main(argv: list[str]) -> int:
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    folder = Path(argv[0])
-    order = json.loads((folder / ORDER).read_text("utf-8"))
-    bpy.ops.wm.open_mainfile(filepath=str(folder / SCENE))
-    scene, error = bpy.data.scenes[order["scene"]], ""
+def perform(copy: Path, path: Path, order: dict[str, Any], job: Job) -> list[str]:
+    """Write `path` from the .blend `copy`, and return the warnings."""
+    # Find out now, not after a render, that the place cannot be written.
+    with suppress(Cancelled), replacing(path) as scratch:
+        scratch.touch()
+        raise Cancelled
+    bpy.ops.wm.open_mainfile(filepath=str(copy))
+    shutil.rmtree(copy.parent, ignore_errors=True)
+    scene = bpy.data.scenes[order["scene"]]
+    draft = Path(tempfile.gettempdir(), f"out{path.suffix.lower()}")  # the worker's own folder
+    _HANDLERS.render_stats.append(lambda *_: job.check())
     with warnings.catch_warnings(record=True) as caught, bpy.context.temp_override(scene=scene):
         warnings.simplefilter("always", MolenWarning)
         try:
-            _TASKS[order["task"]](scene, order, lambda x: (folder / PROGRESS).write_text(str(x)))
+            task = _TASKS[order["task"]]
+            task(scene, order | {"output": draft}, lambda share: job.step(job.doing, share))
         except MolenError as failure:
-            error = str(failure)
-    doubts = [str(each.message) for each in caught if each.category is MolenWarning]
-    (folder / ANSWER).write_text(json.dumps({"error": error, "warnings": doubts}), "utf-8")
-    os._exit(0)  # nothing here is worth shutting down
-
-
-def _end_with_parent() -> None:
-    """The pipe closes when the first Blender ends, however it does."""
-    os.read(0, 1)
-    os._exit(1)
+            raise InputError(str(failure).replace(str(draft), str(path))) from None
+    with replacing(path) as scratch:
+        shutil.copyfile(draft, scratch)
+    return [str(each.message) for each in caught if each.category is MolenWarning]
 
 
 def _as_png(scene: Any) -> None:

@@ -84,6 +84,7 @@ def _set(widget: Widget, group: Any, value: Any) -> None:
         hints = hints_for(root, path) if widget.style == "choice" else Hints()
         live.edit(root, lambda document: assign(document, path, value, hints))
         live.complain("")
+        live.finish_quick()
     except MolenError as error:
         live.complain(str(error))
 

@@ -130,8 +130,8 @@ def refresh(root: Root) -> None:
         _faults.pop((root.session_uid, link.name), None)
         if not fault_of(root, link):
             try:
-                if _take(root, links_of(root), [link]):
-                    live.changed_late()
+                with live.derived():
+                    _take(root, links_of(root), [link])
             except MolenError as error:
                 _faults[root.session_uid, link.name] = f"It keeps the last keys: {error}."
 

@@ -2,7 +2,6 @@
 
 import json
 import struct
-import time
 from xml.etree import ElementTree
 
 import numpy as np
@@ -190,10 +189,10 @@ def test_a_video_reports_progress_and_can_be_cancelled(bpy, tmp_path, monkeypatc
     bpy.ops.molen.render_video(filepath=str(tmp_path / "a.mp4"))
     job = tasks.job_of(root)
     while not (job.done or live.status_of(root).progress):
-        time.sleep(0.05)
+        job.wait(0.05)
     assert live.status_of(root).doing == "Writing a.mp4"
     assert not bpy.ops.molen.render_video.poll()
     bpy.ops.molen.cancel()
-    job.join()
+    job.wait()
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("a.mp4", "earlier")]
     assert bpy.ops.molen.render_video.poll()

@@ -1,4 +1,4 @@
-"""The studio on the real Blender, with and without its threads."""
+"""The studio on the real Blender, with and without its worker process."""
 
 import copy
 
@@ -66,14 +66,26 @@ class Studio:
         self.live.settle()
         return self.live.status_of(root or self.root)
 
-    def push(self):
-        self.bpy.ops.ed.undo_push(message="Step")
+    def pose(self):
+        """Let the timer show the pose of the edit in hand, before its bake has arrived."""
+        self.live.scheduler.pump()
+        job = self.live.scheduler.state_of(self.root).job
+        job.wait()
+        later = [job.results.pop() for _ in range(len(job.results) - 1)]
+        job.done = False
+        self.live.scheduler.pump()
+        job.results.extend(reversed(later))
+        job.done = True
+
+    def push(self, name="Step"):
+        self.bpy.ops.ed.undo_push(message=name)
 
 
 def _studio(bpy, monkeypatch, threaded):
     from molen_addon.scene.live import scheduler
 
     monkeypatch.setattr(scheduler, "threaded", threaded)
+    monkeypatch.setattr(scheduler, "QUICK", 0)  # every result is late
     molen.register()
     yield Studio(bpy)
     molen.unregister()

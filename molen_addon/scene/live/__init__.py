@@ -13,8 +13,9 @@ from .editing import (
     set_source,
 )
 from .events import register, unregister
-from .history import changed_late
+from .history import derived
 from .naming import rename
+from .scheduler import finish_quick, warm_up
 from .selection import select, selected
 from .status import Status, solved, status_of
 from .tasks import run, settle
@@ -25,12 +26,13 @@ __all__ = [
     "Solved",
     "Status",
     "cancel",
-    "changed_late",
     "complain",
     "create",
+    "derived",
     "distrust_meshes",
     "document_of",
     "edit",
+    "finish_quick",
     "options_of",
     "rebuild",
     "register",
@@ -45,4 +47,5 @@ __all__ = [
     "solved",
     "status_of",
     "unregister",
+    "warm_up",
 ]

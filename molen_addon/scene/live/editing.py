@@ -15,7 +15,7 @@ from ...model.documents import Document
 from ...model.errors import InputError
 from .. import building, framing, storage, viewport
 from ..settings import settings_of
-from . import scheduler, tasks
+from . import history, scheduler, tasks
 from .window import redraw, windows
 
 Root = bpy.types.Object
@@ -61,13 +61,15 @@ def set_options(root: Root, **values: Any) -> None:
     same = settings_of(scene, options) == settings_of(scene, record.options)
     storage.store(root, replace(record, options=options, baked=record.baked and same))
     if not same:
-        scheduler.follow(root, again=True)
+        history.open_edit(root)
+        scheduler.follow_edit(root)
 
 
 def rebuild(root: Root) -> None:
     """Solve and bake again, though the declaration is the same."""
     storage.store(root, replace(writable(root), baked=False))
-    scheduler.follow(root, again=True)
+    history.open_edit(root)
+    scheduler.follow_edit(root)
 
 
 def distrust_meshes(root: Root) -> None:
@@ -115,13 +117,14 @@ def _present(root: Root) -> None:
 
 def _declare(root: Root, document: Document, **others: Any) -> None:
     record, text = writable(root), json.dumps(document, default=_plain)
+    history.open_edit(root, "" if "baked" in others else text)
     title = document.get("name")
     if title and isinstance(title, str) and root.name == record.mechanism.get("name") != title:
         root.name = title
     before = record.mechanism if record.shown is None else record.shown
     shown = None if json.dumps(before) == text else before
     storage.store(root, replace(record, mechanism=json.loads(text), shown=shown, **others))
-    scheduler.follow(root, again=True)
+    scheduler.follow_edit(root)
 
 
 def writable(root: Root) -> storage.Record:

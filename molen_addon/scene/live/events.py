@@ -13,11 +13,11 @@ from ...api.reuse import forget_solids
 from .. import storage
 from ..meshes import forget_surfaces
 from ..timing import timing_of
-from . import files, history, scheduler, selection, tasks
+from . import files, history, marks, scheduler, selection, tasks
 from .status import is_timed
 
 _clocks: dict[int, tuple[float, int]] = {}  # each scene's frame rate and last frame, when last seen
-_objects = [0]  # how many the file had
+_objects = [0, 0]  # how many the file had, and how many of them were roots
 
 
 def catch_up() -> None:
@@ -54,7 +54,7 @@ def _after_load(*_: Any) -> None:
     scheduler.reset()
     _clocks.clear()
     _clocks.update({scene.session_uid: _clock_of(scene) for scene in bpy.data.scenes})
-    history.begin()
+    history.reset()
     for root, record in storage.all_records():
         moved = files.relocated(record, str(Path(bpy.data.filepath).parent) * bpy.data.is_saved)
         if root.is_editable and moved != record:
@@ -65,15 +65,19 @@ def _after_load(*_: Any) -> None:
 def _before_save(path: object = None, *_: Any) -> None:
     home = str(Path(path).absolute().parent) if isinstance(path, str) and path else ""
     _disown_copies()
+    if marks.are_on():
+        marks.strip()
     for root, record in storage.all_records():
         if root.is_editable:
             storage.store(root, replace(record, home=home))
 
 
-def _after_update(scene: bpy.types.Scene, *_: Any) -> None:
+def _after_update(scene: bpy.types.Scene, graph: Any) -> None:
     if len(bpy.data.objects) != _objects[0]:
-        _objects[0] = len(bpy.data.objects)
+        _objects[:] = len(bpy.data.objects), len(storage.all_records())
         _disown_copies()  # before the user takes one out of its mechanism, or into another
+    if _objects[1] or scheduler.states:
+        history.note_update(graph, scheduler.awaited())
     scene = scene.original  # type: ignore[assignment]
     clock = _clock_of(scene)
     before, _clocks[scene.session_uid] = _clocks.get(scene.session_uid, clock), clock
@@ -112,7 +116,6 @@ _HANDLERS = {
 
 
 def register() -> None:
-    history.take_over()
     handlers: Any = bpy.app.handlers
     for event, handler in _HANDLERS.items():
         handlers.persistent(handler)
@@ -123,9 +126,8 @@ def unregister() -> None:
     for event, handler in _HANDLERS.items():
         if handler in getattr(bpy.app.handlers, event):
             getattr(bpy.app.handlers, event).remove(handler)
-    tasks.cancel()
+    tasks.shut_down()
     scheduler.shut_down()
-    if scheduler.threaded:  # else no result was late
-        history.leave_guards()
+    history.shut_down()
     forget_solids()
     forget_surfaces()

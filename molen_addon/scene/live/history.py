@@ -1,68 +1,178 @@
-"""Making undo safe after a result has arrived late.
+"""Keeping Blender's undo steps true when a build arrives after its edit.
 
-Blender's undo reloads only the data that differs between two steps, and assumes that nothing has
-changed since the last. But a job's result comes after the step of its edit: an object would keep
-a mesh that the undo frees, and Blender would crash. So the next undo reloads everything, as the
-preference "Undo Legacy" has it do. That preference is on only during an undo, but for every
-later one too: Blender 5.2 crashes on partial undos that follow a whole one.
+Blender's undo assumes that nothing has changed since the active step. So each build must end up in
+a step, or be one that undo takes back anyway:
+
+- While an edit is open, its step is still to come, and will hold the build.
+- Later, the build is joined to the newest step, whoever made that. Its name stays.
+- While there are steps to redo, joining would lose them. The build is written only if `marks` makes
+  that reversible, and otherwise waits.
 """
 
 from __future__ import annotations
 
+import json
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import Any
 
 import bpy
 
-_late = [False]
-_reloaded = [False]
-_held: list[tuple[bool, bool, bool]] = []
+from .. import storage
+from . import marks, steps, updates
+from .steps import UndoStack, UndoStep
+from .window import user_is_busy
+
+Root = bpy.types.Object
+
+_CALM, _PATIENCE = 1.0, 10.0  # seconds to wait for the user's slider to rest, and at the longest
 
 
-def changed_late() -> None:
-    """Call this on changing Blender's data outside any undo step, as in a timer or a handler."""
-    _late[0] = True
+@dataclass
+class _Changes:
+    """What has happened since the active step was made."""
+
+    step: UndoStep | None = None
+    since: float = field(default_factory=time.monotonic)  # when the step was first seen
+    # For each root with an open edit: its declaration at the step, or "" after another change.
+    edits: dict[int, str] = field(default_factory=dict)
+    built: bool = False  # there is a build that the step lacks
+    reversible: set[int] = field(default_factory=set)  # see `marks`
+    slid: list[float] = field(default_factory=list)  # when the user changed data: first, last
+    own_update: bool = True  # the next update of the data is that of the step, or Molen's
 
 
-def before_undo(*_: Any) -> None:
-    if not (_late[0] or _reloaded[0]) or _held:
+_changes = [_Changes()]
+_deriving = [False]
+
+
+def _now() -> tuple[UndoStack, _Changes]:
+    stack = steps.read_stack()
+    if stack.active != _changes[0].step or stack.active is None:
+        if _changes[0].step is not None:  # what is older than that step is not of the new one
+            updates.forget_before(_changes[0].since - _CALM)
+        _changes[0] = _Changes(stack.active)
+    return stack, _changes[0]
+
+
+@contextmanager
+def derived() -> Iterator[None]:
+    """Wrap edits that follow from the user's data, as a timer makes them. They get no step."""
+    before, _deriving[0] = _deriving[0], True
+    try:
+        yield
+    finally:
+        _deriving[0] = before
+        _changes[0].own_update = True
+
+
+def open_edit(root: Root, declaration: str = "") -> None:
+    """Note an edit whose step is to come. Give a new `declaration` before it is stored."""
+    if _deriving[0]:
         return
-    preferences: Any = bpy.context.preferences
-    view, experimental = preferences.view, preferences.experimental
-    _held.append((view.show_developer_ui, experimental.use_undo_legacy, preferences.is_dirty))
-    view.show_developer_ui = experimental.use_undo_legacy = True
+    edits, uid = _now()[1].edits, root.session_uid
+    if not declaration:
+        edits[uid] = ""
+    elif edits.setdefault(uid, json.dumps(storage.record_of(root).mechanism)) == declaration:
+        del edits[uid]  # a drag that is cancelled makes no step
 
 
-def after_undo(*_: Any) -> None:
-    if _held:
-        preferences: Any = bpy.context.preferences
-        view, experimental = preferences.view, preferences.experimental
-        view.show_developer_ui, experimental.use_undo_legacy, preferences.is_dirty = _held.pop()
-        _late[0], _reloaded[0] = False, True
+def blocks_redo(root: Root) -> bool:
+    """Whether building this mechanism now would cost the user the steps to redo."""
+    stack, changes = _now()
+    lost_anyway = changes.edits or changes.built
+    return stack.can_redo and not lost_anyway and root.session_uid not in changes.reversible
 
 
-def begin() -> None:
+def must_wait(patient: bool) -> bool:
+    """Whether the user is in the middle of a change, which joining a step would cut in two."""
+    changes = _now()[1]
+    if changes.edits or changes.step is None:
+        return False
+    # A slider that is being dragged shows only as updates of the data with no new step.
+    first, last = changes.slid or (0.0, 0.0)
+    sliding = patient and time.monotonic() < min(last + _CALM, first + _PATIENCE)
+    return sliding or user_is_busy()
+
+
+def note_update(graph: Any, awaited: Sequence[Root]) -> None:
+    """Call this after each update of the dependency graph."""
+    now = time.monotonic()
+    if awaited:
+        changes = _now()[1]
+        if not changes.own_update:
+            going_on = changes.slid and now < changes.slid[1] + _CALM
+            changes.slid = [changes.slid[0] if going_on else now, now]
+        changes.own_update = False
+        mark(awaited)
+    elif not _changes[0].built:
+        updates.forget_before(now - _CALM)
+    updates.note(graph)
+
+
+def note_build(root: Root) -> None:
+    stack, changes = _now()
+    changes.built |= not (stack.can_redo and root.session_uid in changes.reversible)
+    changes.own_update = True
+
+
+def mark(awaited: Sequence[Root], built: bool = False) -> None:
+    """Say which mechanisms await a build. Call this between any two steps while there are some."""
+    if awaited or marks.are_on():
+        marks.renew(awaited, _now()[0], built)
+
+
+def commit() -> bool:
+    """Join the builds since the last step to it. Returns whether that is still to be done."""
+    if not _changes[0].built:
+        return False
+    stack, changes = _now()
+    if not changes.built or changes.edits or stack.active is None:
+        return False
+    if user_is_busy():
+        return True
+    marks.note_join(stack)
+    _join(stack.active)
+    return False
+
+
+def _join(step: UndoStep) -> None:
+    for layer in filter(None, [bpy.context.view_layer]):
+        layer.update()  # so that `updates` has heard of every change
+    updates.tag_again()
+    steps.join(step)
+    _changes[0] = _Changes()
+
+
+def before_undo() -> None:
+    """An edit that a script made with no step gets one now, which the undo then takes back."""
+    if _changes[0].built and _now()[1].built:
+        steps.push()
+
+
+def after_undo() -> None:
+    _changes[0] = _Changes()
+    if any(storage.has(item, storage.RECORD) for item in bpy.data.objects) or marks.are_on():
+        stack, changes = _now()
+        changes.reversible = marks.take_reversible(stack)
+
+
+def reset() -> None:
     """A file that is loaded has an undo history of its own."""
-    _late[0] = _reloaded[0] = False
+    _changes[0] = _Changes()
+    marks.forget()
 
 
-_GUARDS = {
-    "undo_pre": before_undo,
-    "redo_pre": before_undo,
-    "undo_post": after_undo,
-    "redo_post": after_undo,
-}
-
-
-def leave_guards() -> None:
-    """The undo history outlives the add-on, so these do too. Opening a file removes them."""
-    for event, guard in _GUARDS.items() if _late[0] or _reloaded[0] else ():
-        getattr(bpy.app.handlers, event).append(guard)
-
-
-def take_over() -> None:
-    """From the guards that this module, or an earlier load of it, has left."""
-    for event in _GUARDS:
-        handlers = getattr(bpy.app.handlers, event)
-        for guard in [each for each in handlers if getattr(each, "__module__", "") == __name__]:
-            handlers.remove(guard)
-            _reloaded[0] = True
+def shut_down() -> None:
+    if marks.are_on():
+        marks.forget()
+    if _changes[0].built:
+        stack, changes = _now()
+        if changes.built and stack.active is not None and not changes.edits:
+            _join(stack.active)
+        elif changes.built:
+            steps.push()
+    _changes[0] = _Changes()
+    steps.unregister()

@@ -1,4 +1,4 @@
-"""When each root's jobs start, and when their results reach it. All on the main thread.
+"""When each root's jobs start, and when their results reach it.
 
 Nothing here is saved or undone, and no Blender data is held: a root is known by its
 `session_uid`, which survives undo and renaming, and which a duplicate does not share.
@@ -14,20 +14,21 @@ from functools import partial
 
 import bpy
 
-from ...model.errors import MolenError
 from .. import building, framing, storage
 from ..settings import settings_of
 from ..storage import scene_of
-from . import history, work
-from .jobs import Failed, Job, end_all, failure
+from . import history, pool, work
+from .jobs import Failed, Job, Work, failure
 from .window import must_wait, redraw, windows
 
 Root = bpy.types.Object
 
 # A job this young may finish though a newer edit waits, or a drag would never show anything.
 _GRACE = 0.4
+_DRAG = 0.2  # seconds: an edit this soon after a build belongs to a drag
 _CALM = 0.5  # seconds without an edit before collisions are looked for
 _TICK, _SLOW_TICK = 0.004, 0.1
+QUICK = 0.08  # seconds: a mechanism that is built within this is waited for, in its edit's step
 
 threaded = not bpy.app.background  # without an event loop, nothing would collect the results
 
@@ -40,7 +41,9 @@ class State:
     rebake: bool = False  # and is to bake, whatever the record says
     order: work.Order | None = None
     job: Job | None = None
-    posed: Job | None = None  # the last whose pose was shown
+    took: float = 0.0  # seconds that the last job needed
+    ended: float = 0.0  # when it ended
+    held: bool = False  # its build waits, since writing it would end Redo
     check: Job | None = None  # the search for collisions
     check_at: float | None = None
     solved: work.Solved | None = None
@@ -55,7 +58,7 @@ class State:
             if job is not None:
                 job.cancel()
         self.job = self.check = self.check_at = None
-        self.wanted = False
+        self.wanted = self.held = False
 
 
 states: dict[int, State] = {}
@@ -84,53 +87,110 @@ def follow(root: Root, again: bool = False) -> State:
     return state
 
 
+def follow_edit(root: Root) -> None:
+    """Start on a change that has just been stored, whose undo step is still to come."""
+    follow(root, again=True)
+    history.mark(awaited())
+
+
+def finish_quick() -> None:
+    """Build now what is known to be quick, so that the edit's own undo step holds it.
+
+    In a drag, edits come too fast for that, and the timer shows what it can.
+    """
+    now = time.monotonic()
+    for root in awaited():
+        state = state_of(root)
+        if state.wanted and not state.job and state.took < QUICK and now - state.ended > _DRAG:
+            _advance(root, state, early=False)
+            if state.job is not None:
+                state.job.wait(QUICK)
+                _collect(root, state)
+
+
+def awaited() -> list[Root]:
+    """The roots that are being solved, or are about to be."""
+    busy = {uid for uid, state in states.items() if state.wanted or state.job}
+    roots = (root for root, _ in storage.all_records()) if busy else ()
+    return [root for root in roots if root.session_uid in busy]
+
+
+def start_job(root: Root, task: Work, doing: str, purpose: pool.Purpose) -> Job:
+    if not threaded and purpose != "scene":
+        return Job(doing).run(task)
+    record = storage.record_of(root)
+    tables = ((each or {}).get("constraints") for each in (record.mechanism, record.shown))
+    entries = (entry for table in tables if isinstance(table, dict) for entry in table.values())
+    kinds = {str(entry.get("kind")).lower() for entry in entries if isinstance(entry, dict)}
+    return pool.RemoteJob(task, doing, purpose, kinds)
+
+
+def warm_up() -> None:
+    """Start the worker process, as an edit may be near. A panel may call this."""
+    if threaded:
+        pool.warm_up()
+
+
 def wake() -> None:
     if not bpy.app.timers.is_registered(pump):
         bpy.app.timers.register(pump, persistent=True)
 
 
 def pump() -> float | None:
-    """Start jobs and take their results. Returns the seconds until it is next needed."""
+    """The timer's function. Returns the seconds until it is next needed."""
+    working = _step(patient=True)
+    working |= history.commit()
+    history.mark(awaited())
+    young = (s.job for s in states.values() if s.job and not s.held)
+    if any(time.monotonic() - job.began < 1 for job in young):
+        return _TICK
+    return _SLOW_TICK if working else None
+
+
+def _step(patient: bool) -> bool:
+    """Start jobs and take their results. Returns whether anything is left to do."""
+    working = pool.poll()
     active = {uid for uid, s in states.items() if s.wanted or s.job or s.check or s.check_at}
     if not active:
-        return None
+        return working
     roots = {root.session_uid: root for root, _ in storage.all_records()}
     for uid in active:
         if uid in roots:
-            _advance(roots[uid], states[uid])
+            _advance(roots[uid], states[uid], patient)
         else:  # deleted or damaged meanwhile
             states.pop(uid).halt()
-    redraw(progress_only=True)
-    quick = any(s.job and time.monotonic() - s.job.began < 1 for s in states.values())
-    return _TICK if quick or any(s.wanted for s in states.values()) else _SLOW_TICK
+    if not all(states[uid].held for uid in active if uid in states):
+        redraw(progress_only=True)
+    return True
 
 
-def _advance(root: Root, state: State) -> None:
-    _collect(root, state)
-    if state.wanted and state.job and time.monotonic() - state.job.began > _GRACE:
+def _advance(root: Root, state: State, patient: bool = False, early: bool = True) -> None:
+    _collect(root, state, patient)
+    stale = state.job and (state.job.done or time.monotonic() - state.job.began > _GRACE)
+    if state.wanted and state.job and stale:
         state.job.cancel()
-        state.job = None
+        state.job, state.held = None, False
     if state.wanted and state.job is None:
         state.wanted = False
-        state.order = _order(root, state)
-        state.job = Job(partial(work.solve, state.order), threaded)
-        _collect(root, state)
+        state.order = _order(root, state, early)
+        state.job = start_job(root, partial(work.solve, state.order), "Solving", "edit")
+        _collect(root, state, patient)
     if state.check_at and time.monotonic() >= state.check_at and threaded:
-        _start_check(state)
+        _start_check(root, state)
     if state.check is not None and state.check.done:
         found = state.check.results.pop() if state.check.results else ()
         state.collisions, state.check = found if isinstance(found, tuple) else (), None
         redraw()
 
 
-def _start_check(state: State) -> None:
+def _start_check(root: Root, state: State) -> None:
     state.check_at = None
     if state.solved is not None and state.order is not None:
-        backend = state.order.settings.backend
-        state.check = Job(partial(work.collide, state.solved.document, backend), threaded)
+        search = partial(work.collide, state.solved.document, state.order.settings.backend)
+        state.check = start_job(root, search, "Looking for collisions", "task")
 
 
-def _order(root: Root, state: State) -> work.Order:
+def _order(root: Root, state: State, early: bool) -> work.Order:
     record, scene = storage.record_of(root), scene_of(root)
     settings = settings_of(scene, record.options)
     baked = (record.baked and not state.rebake) or not root.is_editable
@@ -139,41 +199,51 @@ def _order(root: Root, state: State) -> work.Order:
     lost = state.solved is None or not baked
     # During playback the old motion goes on until the new one is there.
     screens = (window.screen for window in windows())
-    early = threaded and not any(screen.is_animation_playing for screen in screens)
+    early &= threaded and not any(screen.is_animation_playing for screen in screens)
     now = settings.timing.time_at(scene.frame_current_final) if early else None
     if now is not None and settings.timing.waits:
         now = max(now, 0.0)
     return work.Order(record, settings, build, baked, lost, now)
 
 
-def _collect(root: Root, state: State) -> None:
+def _collect(root: Root, state: State, patient: bool = False) -> None:
     job = state.job
-    if job is not None and state.posed is job:  # Blender has drawn the pose since the last call
-        job.taken.set()
-    if job is None or not (job.results or job.done) or (threaded and must_wait(root)):
+    if job is None or not (job.results or job.done):
         return
-    done = job.done
+    if writes := any(map(work.is_build, job.results)):
+        was_held, state.held = state.held, history.blocks_redo(root)
+        if state.held:
+            finished = (each.solved for each in job.results if isinstance(each, work.Finished))
+            solved = next(finished, state.solved)
+            if not was_held or solved is not state.solved:
+                state.solved = solved
+                redraw()
+            return
+        if threaded and (must_wait(root) or history.must_wait(patient)):
+            return
+        history.note_build(root)
     while job.results and state.job is job:
         result = job.results.popleft()
         if isinstance(result, work.Posed) and any(
-            isinstance(later, work.Finished) for later in list(job.results)
+            isinstance(later, work.Finished) for later in job.results
         ):
             continue
-        if isinstance(result, work.Finished):
-            job.join()  # only its return is left
-            state.job = None
+        if isinstance(result, work.Finished):  # it is the last
+            state.job, state.took = None, result.seconds
         try:
             _take(root, state, result)
-        except MolenError as error:
-            state.failed = Failed(str(error), error.parts)
         except Exception as error:
             state.failed = failure(error)
+            print(state.failed.trace, end="")
         if isinstance(result, work.Posed) and state.wanted:  # a drag goes on: its bake can wait
             job.cancel()
             state.job = None
-    if done and state.job is job:
-        job.join()
+    if job.done and state.job is job:
         state.job = None
+    state.ended = time.monotonic()
+    history.mark(awaited(), built=writes)
+    if threaded:
+        wake()  # to join the build to its step
     redraw()
 
 
@@ -188,17 +258,14 @@ def _take(root: Root, state: State, result: object) -> None:
     stored = result.document
     shown = None if json.dumps(stored) == json.dumps(record.mechanism) else stored
     if isinstance(result, work.Posed):
-        history.changed_late()
-        state.posed = state.job
         building.show(result.pose, root)
         storage.store(root, replace(record, shown=shown, baked=False))
         return
-    if stored is order.record.mechanism:
+    if json.dumps(stored) == json.dumps(order.record.mechanism):
         state.failed = None
     state.solved, state.collisions = result.solved, ()
     state.check_at = None if state.wanted else time.monotonic() + _CALM
     if result.kit is not None:
-        history.changed_late()
         follows = building.range_follows(scene)
         baked = settings_of(scene, record.options) == order.settings or not state.wanted
         built = replace(record, shown=shown, baked=baked, warnings=result.solved.warnings)
@@ -217,20 +284,21 @@ def settle(collisions: bool = False) -> None:
     """Wait until every mechanism shows its declaration, or says why it cannot."""
     while pending := [(s, s.job) for s in states.values() if s.wanted or s.job]:
         for state, job in pending:
-            if job is not None:
-                job.taken.set()
-                if state.wanted:
-                    job.cancel()
-                job.join()
-        pump()
+            if job is not None and state.wanted:
+                job.cancel()
+                state.job = None
+            elif job is not None:
+                job.wait()
+        _step(patient=False)
         if all(job is not None and state.job is job for state, job in pending):
             break  # Blender is busy with the objects
-    for state in list(states.values()) if collisions else ():
+    for root, _ in storage.all_records() if collisions else ():
+        state = state_of(root)
         if state.check_at:
-            _start_check(state)
+            _start_check(root, state)
         if state.check is not None:
-            state.check.join()
-    pump()
+            state.check.wait()
+    _step(patient=False)
 
 
 def reset() -> None:
@@ -242,6 +310,6 @@ def reset() -> None:
 
 def shut_down() -> None:
     reset()
-    end_all()
+    pool.shut_down()
     if bpy.app.timers.is_registered(pump):
         bpy.app.timers.unregister(pump)

@@ -42,19 +42,21 @@ def status_of(root: bpy.types.Object) -> Status:
         state = scheduler.follow(root)
     except MolenError as error:
         return Status(error=str(error))
-    record, job, last = storage.record_of(root), state.job or tasks.job_of(root), state.solved
+    record, job, last = storage.record_of(root), tasks.job_of(root), state.solved
+    job = job if state.held else state.job or job
     busy = state.wanted or job is not None
     draft = last.draft if last and not state.failed else None
     problem = state.failed or draft
     lost = (f"{file} is gone; its copy in this .blend is used" for file in files.missing(record))
+    in_frames = timing_of(storage.scene_of(root), record.options).in_frames
     return Status(
         busy,
         job.doing if job else "Solving" * busy,
         job.progress if job else 0.0,
-        problem.error if problem else "",
-        draft.wanting if draft else "",
+        in_frames(problem.error) if problem else "",
+        in_frames(draft.wanting) if draft else "",
         problem.faults if problem else (),
-        (*record.warnings, *lost, *state.collisions),
+        (*record.warnings, *lost, *map(in_frames, state.collisions)),
         "" if busy else _staleness(root, record, state),
     )
 
@@ -68,6 +70,8 @@ def is_timed(record: storage.Record, wanted: Timing) -> bool:
 
 
 def _staleness(root: bpy.types.Object, record: storage.Record, state: scheduler.State) -> str:
+    if state.held:
+        return "it was never built at this undo step, and building it ends Redo"
     if record.shown is not None and state.failed:
         return "the viewport shows the last state that worked" if record.shown else ""
     if record.shown is not None or not record.baked:

@@ -1,15 +1,17 @@
-"""Other long work on a mechanism, such as an export: in a thread, with progress and cancelling."""
+"""Other long work on a mechanism, such as an export: in a worker, with progress and cancelling."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import bpy
 
-from ...model.errors import MolenError
-from . import scheduler
+from .. import storage
+from ..timing import timing_of
+from . import history, pool, scheduler
 from .jobs import Failed, Job, failure
 from .window import complain, redraw
 
@@ -26,40 +28,51 @@ class Task:
 _tasks: list[Task] = []
 
 
-def run(root: bpy.types.Object, doing: str, work: Callable[[Job], Any], done: Done) -> None:
-    """Call `work` in a thread, and then `done` on the main one, unless it is cancelled.
+def run(
+    root: bpy.types.Object,
+    doing: str,
+    work: Callable[[Job], Any],
+    done: Done,
+    purpose: pool.Purpose = "task",
+) -> None:
+    """Call `work` in a worker process, and then `done` in Blender, unless it is cancelled.
 
-    `work` may call `job.step(doing, share)`. It must touch neither Blender's data nor a film that
-    the main thread has. With no event loop, both have run when this returns.
+    `work` and its result are pickled, so they hold no Blender data. It may call
+    `job.step(doing, share)`. With no event loop, both have run when this returns.
     """
-
-    def results(job: Job) -> Iterator[object]:
-        job.step(doing, 0.0)
-        yield work(job)
-
-    _tasks.append(Task(root.session_uid, Job(results, scheduler.threaded), done))
+    job = scheduler.start_job(root, partial(_results, work), doing, purpose)
+    _tasks.append(Task(root.session_uid, job, done))
     if not scheduler.threaded:
+        job.wait()
         _deliver()
     elif not bpy.app.timers.is_registered(_deliver):
         bpy.app.timers.register(_deliver, persistent=True)
 
 
+def _results(work: Callable[[Job], Any], job: Job) -> Iterator[object]:
+    yield work(job)
+
+
 def _deliver() -> float | None:
+    working = pool.poll()
     for task in [task for task in _tasks if task.job.done]:
         _tasks.remove(task)
-        task.job.join()
         root = next((each for each in bpy.data.objects if each.session_uid == task.owner), None)
         if root is None or not task.job.results:
             continue
         result = task.job.results.pop()
         try:
-            task.done(root, *((None, result.error) if isinstance(result, Failed) else (result, "")))
-        except MolenError as error:
-            complain(str(error))
+            if isinstance(result, Failed):
+                timing = timing_of(storage.scene_of(root), storage.record_of(root).options)
+                task.done(root, None, timing.in_frames(result.error))
+            else:
+                task.done(root, result, "")
         except Exception as error:
-            failure(error)
+            failed = failure(error)
+            print(failed.trace, end="")
+            complain(failed.error)
     redraw(progress_only=bool(_tasks))
-    return 0.05 if _tasks else None
+    return 0.05 if _tasks or working else None
 
 
 def job_of(root: bpy.types.Object) -> Job | None:
@@ -71,7 +84,11 @@ def cancel(root: bpy.types.Object | None = None) -> None:
     for task in [task for task in _tasks if root is None or task.owner == root.session_uid]:
         task.job.cancel()
         _tasks.remove(task)
-    if not _tasks and bpy.app.timers.is_registered(_deliver):
+
+
+def shut_down() -> None:
+    cancel()
+    if bpy.app.timers.is_registered(_deliver):
         bpy.app.timers.unregister(_deliver)
 
 
@@ -79,6 +96,7 @@ def settle(collisions: bool = False) -> None:
     """Wait until every mechanism shows its declaration, or says why not, and all tasks are done."""
     scheduler.settle(collisions)
     while _tasks:
-        _tasks[0].job.join()
+        _tasks[0].job.wait()
         _deliver()
         scheduler.settle(collisions)
+    history.commit()

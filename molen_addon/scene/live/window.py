@@ -28,6 +28,16 @@ def must_wait(root: bpy.types.Object) -> bool:
     return any(storage.has(item, storage.NAME) and storage.root_of(item) == root for item in busy)
 
 
+def user_is_busy() -> bool:
+    """Whether the user is in a mode or a tool whose undo steps Molen must keep out of."""
+    layer = bpy.context.view_layer
+    active = layer.objects.active if layer else None
+    if active is not None and active.mode not in ("OBJECT", "POSE"):
+        return True
+    running = (each for window in windows() for each in window.modal_operators if each)
+    return any({"UNDO", "UNDO_GROUPED"} & set(each.bl_options) for each in running)
+
+
 def complain(message: str) -> None:
     """Show in the sidebar why something was refused where no operator could report it."""
     for manager in bpy.data.window_managers:

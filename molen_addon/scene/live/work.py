@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -35,7 +36,7 @@ class Order:
 
 @dataclass(frozen=True, eq=False)
 class Solved:
-    """A finished state. Its job has let go of it, so the main thread may sample its film."""
+    """A solved mechanism. Panels and the overlay sample its film."""
 
     document: Document
     stage: Stage
@@ -60,6 +61,12 @@ class Finished:
     copies: dict[str, Any]  # its waypoint files, from before they were read for solving
     solved: Solved
     kit: building.Kit | None  # None if the objects show it already
+    seconds: float  # that the work took
+
+
+def is_build(result: object) -> bool:
+    """Whether taking this result changes Blender's data."""
+    return isinstance(result, Posed) or (isinstance(result, Finished) and result.kit is not None)
 
 
 def solve(order: Order, job: Job) -> Iterator[object]:
@@ -76,7 +83,7 @@ def solve(order: Order, job: Job) -> Iterator[object]:
 
 
 def _states(order: Order, stored: Document, build: bool, job: Job) -> Iterator[object]:
-    settings = order.settings
+    settings, began = order.settings, time.monotonic()
     job.step("Solving", 0.05)
     copies = files.copies_for(stored, order.record.copies)
     document = files.filled_in(stored, copies)
@@ -88,17 +95,18 @@ def _states(order: Order, stored: Document, build: bool, job: Job) -> Iterator[o
         solids = building.solids_of(stage, settings, lambda x: job.step("Shaping", 0.4 + 0.2 * x))
         if order.time is not None:
             yield Posed(stored, building.pose_of(stage, solids, order.time))
-            job.hand_over()
         kit = building.kit_of(stage, settings, solids, lambda x: job.step("Baking", 0.6 + 0.4 * x))
     film = stage.film
     slower = filter(None, [None if settings.backend else fallback_notice(faults_only=True)])
     solved = film.course.warnings(film.duration)
-    warnings = tuple(dict.fromkeys((*solved, *stage.warnings, *slower)))
-    yield Finished(stored, copies, Solved(document, stage, draft.report(), draft, warnings), kit)
+    said = map(settings.timing.in_frames, (*solved, *stage.warnings, *slower))
+    warnings = tuple(dict.fromkeys(said))
+    state = Solved(document, stage, draft.report(), draft, warnings)
+    yield Finished(stored, copies, state, kit, time.monotonic() - began)
 
 
 def collide(document: Document, backend: str | None, job: Job) -> Iterator[object]:
-    """It solves again, since a film grows its graph when sampled, and so serves one thread."""
+    """It solves again, in another worker than the edit's, so that it holds up no edit."""
     job.step("Looking for collisions", 0.3)
     stage = draft_of(document, choose_backend(backend)).stage()
     job.step("Looking for collisions", 0.6)

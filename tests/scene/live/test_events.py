@@ -3,7 +3,6 @@
 # ruff: noqa: F811 (fixtures are imported)
 import os
 import shutil
-import threading
 
 import pytest
 
@@ -193,14 +192,13 @@ def test_a_mechanism_goes_into_another_file(either, tmp_path, link):
     assert ("linked" in either.bpy.context.window_manager.molen_error) == link
 
 
-def test_disabling_stops_every_thread_and_keeps_the_edit(threaded):
+def test_disabling_leaves_nothing_behind_and_keeps_the_edit(threaded):
     threaded.create()
     threaded.teeth(24)
     threaded.live.scheduler.pump()
     molen.unregister()
-    assert "Molen" not in [thread.name for thread in threading.enumerate()]
     assert not threaded.bpy.app.timers.is_registered(threaded.live.scheduler.pump)
-    assert handlers_of(threaded.bpy) == {"before_undo", "after_undo"}
+    assert not handlers_of(threaded.bpy)
     molen.register()
     assert not threaded.status().stale
     assert threaded.shown_teeth() == 24
@@ -216,8 +214,6 @@ def test_undo_after_disabling(threaded):
     threaded.bpy.ops.ed.undo()
     assert threaded.shown_teeth() == 18
     assert not threaded.bpy.context.preferences.experimental.use_undo_legacy
-    threaded.bpy.ops.wm.read_homefile(use_empty=True)
-    assert not handlers_of(threaded.bpy)
 
 
 @pytest.fixture

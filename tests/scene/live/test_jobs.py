@@ -22,7 +22,7 @@ def test_the_bar_moves_while_a_target_is_followed(bpy):
         job.step("Solving", 0.05)
         yield draft_of(document, Backend(backend.name, fill))
 
-    assert not Job(work, threaded=False).results[0].error
+    assert not Job().run(work).results[0].error
     assert np.diff(sorted(seen)).max() < 0.03
     assert (seen[0], seen[-1]) == pytest.approx((0.05, 0.25), abs=0.03)
 
@@ -38,4 +38,4 @@ def test_the_bar_follows_a_second_and_longer_pass(bpy):
             tell(share)
             yield job.progress
 
-    assert list(Job(work, threaded=False).results) == pytest.approx([0.25, 0.07, 0.15])
+    assert list(Job().run(work).results) == pytest.approx([0.25, 0.07, 0.15])

@@ -13,11 +13,7 @@ def test_a_new_part_is_selected_before_and_while_it_is_built(threaded):  # noqa:
     live.select(bpy.context, root, ["pinion"])
     bpy.ops.molen.add_meshing_gear()
     assert live.selected(bpy.context)[1] == ["gear"]
-    live.scheduler.pump()
-    job = live.scheduler.state_of(root).job
-    while threaded.storage.record_of(root).shown is not None:
-        assert job.news.wait(60)
-        live.scheduler.pump()
+    threaded.pose()
     assert live.selected(bpy.context)[1] == ["gear"]
     live.settle()
     assert bpy.context.active_object == threaded.part("gear")

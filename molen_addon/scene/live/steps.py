@@ -1,0 +1,109 @@
+"""Blender's undo stack: reading its steps, and adding later changes to the newest one."""
+
+from __future__ import annotations
+
+import os
+import re
+import tempfile
+from typing import Any, NamedTuple
+
+import bpy
+
+from ..quiet import flush_outputs
+from .window import windows
+
+_ROW = re.compile(r"^\[(.)..(.)\] +\d+ \{(\w+)\} type='(.*?)', name='(.*?)'\r?$", re.M | re.S)
+_OWN_STEP = "Update Mechanism"
+_joiners: dict[str, Any] = {}  # an operator class for each name of a step
+
+
+class UndoStep(NamedTuple):
+    address: str
+    name: str
+    is_global: bool  # it holds the whole file, unlike a step of Edit Mode or of a text
+
+
+class UndoStack(NamedTuple):
+    previous: UndoStep | None = None
+    active: UndoStep | None = None  # None if Blender keeps no steps
+    can_redo: bool = False
+
+
+def _in_window() -> Any:
+    """A timer has no window, and undo's operators need one."""
+    context: Any = bpy.context
+    return context.temp_override(
+        **({} if context.window or not windows() else {"window": windows()[0]})
+    )
+
+
+def read_stack() -> UndoStack:
+    """Blender tells of its steps only by printing them, so standard output is caught meanwhile."""
+    ed: Any = bpy.ops.ed
+    with _in_window():
+        if not ed.undo_history.poll():  # there is no stack, and printing it would crash
+            return UndoStack()
+    flush_outputs()
+    try:
+        with tempfile.TemporaryFile() as file:
+            kept = os.dup(1)
+            try:
+                os.dup2(file.fileno(), 1)
+                bpy.data.window_managers[0].print_undo_steps()
+                flush_outputs()
+            finally:
+                os.dup2(kept, 1)
+                os.close(kept)
+            file.seek(0)
+            rows = _ROW.findall(file.read().decode(errors="replace"))
+    except OSError:
+        rows = []
+    steps = [UndoStep(address, name, kind == "Global Undo") for _, _, address, kind, name in rows]
+    for index, row in enumerate(rows):
+        if row[0] == "*":
+            return UndoStack(
+                steps[index - 1] if index else None, steps[index], index + 1 < len(rows)
+            )
+    return UndoStack()
+
+
+def push() -> None:
+    """Make a new step of the file as it is."""
+    with _in_window():
+        bpy.ops.ed.undo_push(message=_OWN_STEP)
+
+
+def join(step: UndoStep) -> None:
+    """Replace the active step with the file as it is, under the same name.
+
+    Blender does so after an operator whose undo group is that name. Any steps to redo are lost.
+    """
+    name = step.name if step.is_global else _OWN_STEP
+    if name not in _joiners:  # it stays registered: removing an operator clears the redo panel
+        members = {
+            "bl_idname": f"molen.join_step_{len(_joiners)}",
+            "bl_label": _OWN_STEP,
+            "bl_description": "Add a finished build to the last undo step",
+            "bl_options": {"UNDO_GROUPED", "INTERNAL"},
+            "bl_undo_group": name,
+            "execute": lambda self, context: {"FINISHED"},
+        }
+        _joiners[name] = type(f"MOLEN_OT_join_step_{len(_joiners)}", (bpy.types.Operator,), members)
+        bpy.utils.register_class(_joiners[name])
+    redo_panels = [
+        (window, area)
+        for window in windows()
+        for area in window.screen.areas
+        if any(region.type == "HUD" and region.width > 1 for region in area.regions)
+    ]
+    operators: Any = bpy.ops
+    with _in_window():
+        getattr(operators.molen, _joiners[name].bl_idname.partition(".")[2])("EXEC_DEFAULT", True)
+    for window, area in redo_panels:  # every new step hides them
+        with bpy.context.temp_override(window=window, area=area):
+            area.spaces.active.show_region_hud = True
+
+
+def unregister() -> None:
+    while _joiners:
+        bpy.utils.unregister_class(_joiners.popitem()[1])
