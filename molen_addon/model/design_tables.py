@@ -13,7 +13,6 @@ from .keys import keys_of
 from .limits import MOST_FAULTS
 from .margins import data_rows, unread_numbers
 from .sheets import quoted, read_sheet
-from .values import Number
 
 _PATH = re.compile(r"[a-z]+\.\S")  # how a path of keys begins
 
@@ -30,16 +29,18 @@ def read_designs(file: str, own: tuple[str, str]) -> list[dict[str, float]]:
 
     def is_key(cell: str) -> bool:
         first, dot, _ = cell.partition(".")
-        return first in top and bool(dot or isinstance(top[first].type, Number))
+        return first in top and bool(dot)
 
     def is_header(cells: list[str]) -> bool:
+        if len(cells) == 1 and re.search("[,;|\t]", cells[0]):
+            return False  # it has another separator
         misspelt = any(_PATH.match(cell) and cell.count(".") > 1 for cell in cells)
-        return is_own(cells) or any(map(is_key, cells)) or misspelt
+        return is_own(cells) or any(is_key(cell.lower()) for cell in cells) or misspelt
 
     text = read_text(Path(file))
     if not any(mark in text for mark in ",;|\t"):
         text += "\n,"  # a single column has no separator of its own
-    sheet = read_sheet(text, is_header) if any(map(text.__contains__, top)) else None
+    sheet = read_sheet(text, is_header) if _PATH.search(text.lower()) else None
     if sheet is None or (header := sheet.header) is None:
         raise InputError("expected a first row that names keys, as links.crank.length")
     columns: dict[str, int] = {}
@@ -50,6 +51,8 @@ def read_designs(file: str, own: tuple[str, str]) -> list[dict[str, float]]:
                 raise header.error(f"{quoted(path)} {NOT_UTF8}")
             if columns.setdefault(path, index) != index:
                 raise header.error(f"the key {quoted(path)} is named twice; keep one")
+    if not columns:
+        raise header.error("it names no key; write each as the file does, as links.crank.length")
     sheet = data_rows(sheet, columns)
     table = sheet.numbers(columns)
     if not is_own(header.cells) and (others := unread_numbers(sheet, columns)):

@@ -9,7 +9,6 @@ import math
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from itertools import pairwise
 
 from .sheets import Row, Sheet, is_comment, is_number, quoted, readings
 
@@ -19,7 +18,7 @@ _COUNTERS = re.compile(
 )
 _NOTES = re.compile(r"(\w+ )?(name|label|note|comment|remark|description)s?")
 _TOTALS = re.compile(
-    r"(grand |sub[ -]?|zwischen)?(totals?|totale|totaal|sum|summe|somme|suma|soma|gesamt|razem"
+    r"(\w+ (?=total)|sub-?|zwischen)?(totals?|totale|totaal|sum|summe|somme|suma|soma|gesamt|razem"
     r"|итого|合計|合计|σ|∑|average|avg|mean|mittelwert|moyenne|median)\b.{0,20}",  # noqa: RUF001
     re.IGNORECASE,
 )
@@ -69,7 +68,7 @@ def _without_totals(sheet: Sheet, columns: Mapping[str, int]) -> Iterator[Row]:
     since = 0  # the first row after the last subtotal
     for at, row in enumerate(sheet.rows):
         label, left = next(filter(None, row.cells)), len(sheet.rows) - at
-        if kept and _TOTALS.fullmatch(label):
+        if _TOTALS.fullmatch(label):
             whole = all(is_number(row.cell(index)) for index in columns.values())
             if whole and not any(_sums_up(row, kept[start:], columns) for start in (since, 0)):
                 raise row.error(f"{quoted(label)} is not the sum of the rows above; {mend}")
@@ -109,7 +108,7 @@ def _sums_up(row: Row, above: list[Row], columns: Mapping[str, int]) -> bool:
         total, (value,) = sum(_values(above, index, way)), _values([row], index, way)
         return math.isclose(value, total, rel_tol=1e-3, abs_tol=1e-9)  # as cells are rounded
 
-    return all(fits(index, 0) or fits(index, -1) for index in columns.values())
+    return bool(above) and all(fits(index, 0) or fits(index, -1) for index in columns.values())
 
 
 def unread_numbers(sheet: Sheet, columns: Mapping[str, int]) -> dict[int, str]:
@@ -127,19 +126,23 @@ def unread_numbers(sheet: Sheet, columns: Mapping[str, int]) -> dict[int, str]:
         notes = _NOTES.fullmatch(words)
         if sheet.separator == "," and index - 1 in columns.values() and (notes or "" in cells):
             _refuse_spill(sheet, index)
-        if not words and "#" not in heading:
-            counts = all(cell.isdecimal() and len(cell) < 20 for cell in cells)
-            counter = index == 0 or (counts and {*_steps(cells)} == {1})
-        else:
-            counter = bool(_COUNTERS.fullmatch(words))
-        measures = (re.sub(r" ?(mm|cm|m|in|s|ms)$", "", cell) for cell in cells)
+        measures = (re.sub(r" ?(mm|cm|m|in|s|ms)$|(?<=\d):(?=\d\d)", "", cell) for cell in cells)
+        counter = _is_counter(words, cells, leading=index < min(columns.values(), default=0))
         if not (notes or counter) and any(map(is_number, measures)):
             found[index] = heading or f"column {index + 1}"
     return found
 
 
-def _steps(cells: list[str]) -> Iterator[int]:
-    return (int(after) - int(before) for before, after in pairwise(cells))
+def _is_counter(words: str, cells: list[str], leading: bool) -> bool:
+    """Whether a column numbers the rows. A heading of one letter, or none, may mean anything."""
+    if not _COUNTERS.fullmatch(words):
+        return False
+    if len(words) > 1:
+        return True
+    if not all(re.fullmatch(r"#?\d{1,20}\.?", cell) for cell in cells if is_number(cell)):
+        return False
+    numbers = [int(cell) for cell in cells if cell.isdecimal()]
+    return leading or numbers in ([*range(len(numbers))], [*range(1, len(numbers) + 1)])
 
 
 def _refuse_spill(sheet: Sheet, index: int) -> None:

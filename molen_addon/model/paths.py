@@ -33,7 +33,10 @@ _ROLES = {"x": "x", "y": "y", "z": "z", "time": "time", "t": "time"} | dict.from
 )
 _FILLERS = {"at", "pos", "position", "coord", "coordinate", "target", "leg", "axis", "value"}
 # Headings that are not known, but suggest a third coordinate; and those that surely are none.
-_HEIGHTS = re.compile(r"\b(\w?z\w?|zed|zpos|posz|h|height|depth|elev\w*|alt|altitude|level|up)\b")
+_HEIGHTS = re.compile(
+    r"\b(\w?z\w?|z(axis|pos|coord)\w*|(axis|pos|coord)\w*z|zed"
+    r"|h|height|h(ö|oe)he|hauteur|altura|depth|elev\w*|alt|altitude|level|up)\b"
+)
 _OTHER_MEASURES = re.compile(
     r"\b(s|t|time|f|v\w?|a\w|feed\w*|speed|velocity|accel\w*|dist\w*|length|arc|angle|frame)\b"
 )
@@ -96,10 +99,10 @@ def read_waypoints(file: str | os.PathLike[str], units: str | None) -> tuple[Way
         return points
     if text.lstrip().startswith("["):
         text = f'{{"points": {text}}}'
-    elif not text.lstrip().startswith("{"):
+    elif not text.lstrip().startswith(("{", "//", "/*")):
         raise InputError('expected JSON such as {"format": 1, "points": [{"at": [0, 0]}]}')
     data = parse(text, os.fspath(file))
-    version = data.get("format")
+    version = data.get("format") if isinstance(data, dict) else None
     if isinstance(version, int) and version > FORMAT:
         raise InputError(f"format: it has format {version}, which needs a newer Molen")
     return _checked(data)

@@ -110,7 +110,8 @@ class TomlText:
         """The text with all changes. Call it once."""
         for heading in self._headings:
             self._splice_heading(heading)
-        pieces, done = [], 0
+        pieces: list[str] = []
+        done = 0
         for start, end, new in sorted(self._splices + self._blocks, key=lambda splice: splice[:2]):
             pieces += self._text[done:start], new
             done = max(done, end)

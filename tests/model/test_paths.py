@@ -78,6 +78,7 @@ SPELLINGS = {
     "a total of the time": CLEAN + "Total time:,,1.5\n",
     "subtotals": "name;x;y;seconds\na;1250,5;-30;1\nSubtotal;1250,5;-30;1\n"
     "b;100;45,25;0,5\nSubtotal;100;45,25;0,5\nGesamt;1.350,5;15,25;1,5\n",
+    "a count at the end": "x,y,seconds,n\n1250.5,-30,1,1\n100,45.25,0.5,2\n",
     "axes": CLEAN.replace("x,y", "X-axis,axis y"),
     "numbers for notes": "x,y,seconds,note\n1250.5,-30,1,7\n100,45.25,0.5,\n",
     "json by another name": json.dumps({"points": POINTS}),
@@ -92,6 +93,7 @@ def test_a_spreadsheets_file_reads_like_a_clean_one(read, text):
 def test_a_leg_takes_a_second_unless_the_file_says(read):
     assert read("1,2\n") == read("id,x,y\n7,1,2\n") == [{"at": [1, 2], "seconds": 1}]
     assert read('[{"at": [1, 2]}]', "a.json") == [{"at": [1, 2], "seconds": 1}]
+    assert read('// one\n{"points": [{"at": [1, 2]}]}', "a.json")[0]["seconds"] == 1
 
 
 def test_three_decimals_go_by_the_separator_or_by_the_other_numbers(read):
@@ -169,6 +171,10 @@ def test_lengths_are_converted_exactly(read):
         ("x,y\n1,2\n####,2\n", "row 3: x is '####'"),
         ('x,y,note\n1,2,"up\n3,4,down\n', "row 2: a quote is left open, and takes in '3,4,down'"),
         ("x,y,note\n1,2,up\n3,4,5\n", "row 3: '4,5' may have a decimal comma; write 4.5"),
+        ("x,y,seconds,zaxis\n1,2,3,4\n", "row 1: 'zaxis' holds numbers that may be z"),
+        ("x,y,n,seconds\n1,2,25,1\n3,4,30,1\n", "row 1: 'n' holds numbers that may be z"),
+        ("x,y,Zeit\n1,2,0:30\n", "row 1: no column gives the seconds, and 'Zeit'"),
+        ("name,x,y\nTotal,4,6\na,1,2\nb,3,4\n", "row 2: 'Total' is not the sum"),
         ("x,y,X\n1,2,3\n", "row 1: two columns give x"),
         ("x [ft],y [ft]\n1,2\n", "row 1: x cannot be in 'ft'"),
         ("x [cm],y\n1,2\n", "row 1: 'y' has no unit"),
