@@ -9,10 +9,11 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from ..geometry.arrays import Array, unit, vector
+from ..geometry.arrays import Array, parallel, unit, vector
 from ..model.design import Design
 from ..model.errors import MechanismError, listing
-from ..model.keys import GROUND
+from ..model.keys import GROUND, keys_of
+from ..model.linkage import Joint
 from ..model.unused import check_keys
 from .closing import close_loops
 from .equations import hub_equations
@@ -111,7 +112,27 @@ def _assemble(design: Design, backend: Backend, shifts: Mapping[str, float]) -> 
             "this linkage moves only if its dimensions are exact, so Molen corrected its joints"
             f" and axes by up to {change:.1e} of its size; give them more digits",
         )
+    pivots = _aligned_with_attachments(design, pivots, fits)
     return Assembly(design, pivots, guides, moved, gearing, warnings, fits)
+
+
+def _aligned_with_attachments(
+    design: Design, pivots: Mapping[str, Pivot], fits: Mapping[str, Fit]
+) -> Mapping[str, Pivot]:
+    """On a cam's follower, a joint that joins nothing and has no `axis` takes that of the cam."""
+    aligned, usual = dict(pivots), keys_of(Joint)["axis"].default
+    for attachment in (each for fit in fits.values() for each in fit.attachments):
+        link, axis = design.links.get(attachment.body), attachment.rotation[:, 2]
+        for name in link.joints if link else ():
+            joint = design.joints[name]
+            idle = (
+                len(design.holders[name]) == 1
+                and not joint.slides
+                and name not in design.axle_joints
+            )
+            if idle and joint.axis == usual and not parallel(pivots[name].axis, axis):
+                aligned[name] = Pivot(pivots[name].at, axis)
+    return aligned
 
 
 def close_skeleton(

@@ -15,6 +15,7 @@ from ..solver.assembly import Assembly
 from ..solver.kinds.base import Attachment
 from .gauge import FIT, Gauge
 from .plane import Plane
+from .seats import Seats
 
 
 def pin_radius(attachment: Attachment, gauge: Gauge) -> float:
@@ -38,16 +39,19 @@ def is_stacked(plane: Plane, attachment: Attachment, framed: frozenset[str]) -> 
     return held and attachment.wheels[0] in plane.wheels and attachment.body in plane.bodies
 
 
-def mount_pieces(plane: Plane, gauge: Gauge, framed: frozenset[str]) -> Iterator[Piece]:
+def mount_pieces(
+    plane: Plane, gauge: Gauge, seats: Seats, framed: frozenset[str]
+) -> Iterator[Piece]:
     """For each attachment outside the stack: its pins, and arms from those to its body."""
     for name, each in plane.assembly.attachments.items():
         if not is_stacked(plane, each, framed):
-            members = [m for pin in each.pins for m in _mount(plane.assembly, gauge, each, pin)]
+            members = [m for pin in each.pins for m in _mount(seats, gauge, each, pin)]
             frame = each.origin, each.rotation
             yield from pieces_of(f"{name}.mount", each.body, "link", frame, members)
 
 
-def _mount(assembly: Assembly, gauge: Gauge, each: Attachment, pin: str) -> Iterator[Member]:
+def _mount(seats: Seats, gauge: Gauge, each: Attachment, pin: str) -> Iterator[Member]:
+    assembly = seats.assembly
     owner, axis = assembly.gearing.wheels[each.name.partition(".")[0]], each.rotation[:, 2]
     point = each.origin + each.rotation @ [each.pins[pin].real, each.pins[pin].imag, 0]
     (low, high), radius = assembly.gearing.wheels[each.wheels[0]].form.span, pin_radius(each, gauge)
@@ -58,7 +62,9 @@ def _mount(assembly: Assembly, gauge: Gauge, each: Attachment, pin: str) -> Iter
         root = vector(owner.center + level * axis + hole * unit(point - owner.center))
     else:
         joints = [pin] if pin in assembly.pivots else assembly.design.links[each.body].joints
-        root = min((assembly.pivots[j].at for j in joints), key=lambda at: norm(at - point))
+        seated = each.body in seats.links
+        places = (seats.seat(each.body, j) if seated else assembly.pivots[j].at for j in joints)
+        root = min(places, key=lambda at: norm(at - point))
         level = float((root - point) @ axis)
     yield tube(point, axis, min(level, low), max(level, high), radius, 0.0)
     if norm(point + level * axis - root) > radius:

@@ -17,6 +17,7 @@ from ..geometry.piece import Loop, Piece, Slab, Solid
 from ..geometry.solids import extrude, transformed
 from ..model.keys import GROUND
 from ..solver.film import Film
+from ..solver.gearing.placed import Wheel
 from .attachments import pin_radius
 from .parts import Plate
 from .pinning import CHORD, Pinning
@@ -80,6 +81,12 @@ class _Builder:
         layers = tuple(self.stack.layers[plate][:1]) if plate else ()
         return Item(name, layers, solid=lambda: transformed(solid(), self.mm * np.eye(3)))
 
+    def as_seen_by(self, wheel: Wheel, loop: Points) -> Loop:
+        """A loop of the plane in a wheel's own coordinates, running the same way round."""
+        x, y = self.plane.flats(wheel.rotation[:, :2].T)
+        own = (loop - self.plane.flat(wheel.center)) / x
+        return loop_of(own if (y / x).imag > 0 else own.conj()[::-1])
+
     def wheels(self) -> Iterator[Item]:
         for name, wheel in self.gearing.wheels.items():
             level = name in self.plane.wheels
@@ -97,6 +104,8 @@ class _Builder:
                 center = self.plane.flat(wheel.center)
                 slab = Slab(tuple(loop_of(loop - center) for loop in loops), *form.span)
                 solid = partial(extrude, [slab]) if profile and studs else form.solid
+                if studs and not profile:
+                    solid = partial(form.drilled, [self.as_seen_by(wheel, hole) for hole in studs])
                 yield self.printed(name, solid, plate)
                 continue
             marks = list(mesh_marks(self.plane, wheel, loops)) if level else []

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..geometry.arrays import Array, cross, norm, unit
+from ..geometry.arrays import Array, cross, norm, parallel, unit
 from ..model.keys import GROUND
 from .offsets import skew_offsets
 from .plane import Plane
@@ -128,7 +128,20 @@ class Seats:
                     )
             side = -1 if lean > -1e-6 * self.size else 1
             wishes = (side * (STUD * self.size + step * pitch) for step in itertools.count())
+        elif pins and (behind := min(self._behind_cams(link, pins[0]), default=0.0)) < 0:
+            wishes = (behind - step * pitch for step in itertools.count())
         return next(w for w in wishes if all(abs(w - level) > 0.99 * pitch for level in taken))
+
+    def _behind_cams(self, link: str, pin: str) -> Iterator[float]:
+        """For each cam that a link follows and would lie in, the level that is just behind it."""
+        axis, room = self.axis(pin), PITCH * self.size
+        for attachment in self.assembly.attachments.values():
+            wheel = self.assembly.gearing.wheels[attachment.wheels[0]]
+            if attachment.body == link and (sense := parallel(wheel.axis, axis)):
+                middle = float((wheel.center - self.pivots[pin].at) @ axis)
+                low, high = sorted(middle + sense * end for end in wheel.extent)
+                if low - room < 0 < high + room:
+                    yield low - room
 
     def axis(self, joint: str) -> Array:
         """A pin's direction, the same for all its holders: outward if axes meet."""

@@ -60,7 +60,7 @@ def build_stage(film: Film) -> Stage:
     spatial = SpatialLinks(plane, gauge)
     add_wheel_spindles(plane, gauge, bulks, spatial.spindles, framed)
     layout, warnings = arrange(plane, gauge, bulks, framed)
-    spatial.pieces += mount_pieces(plane, gauge, framed)
+    spatial.pieces += mount_pieces(plane, gauge, spatial.seats, framed)
     bulks += [bulk_of(film, piece) for piece in spatial.pieces]
     room = max((2.2 * spindle.reach for spindle in spatial.spindles), default=0.0)
     ends = (plane.height(spindle.at) - spindle.reach for spindle in spatial.spindles)
@@ -91,6 +91,10 @@ def cycle_of(film: Film, gauge: Gauge, bulks: Sequence[Bulk]) -> Cycle:
     }
     for bulk in bulks:
         probes.setdefault(bulk.body, []).extend(bulk.corners)
+        # A ring sweeps only its own room, but the spider that it stands on sweeps more.
+        wheel = assembly.gearing.wheels.get(bulk.piece.name)
+        if wheel is not None and not wheel.form.core:
+            probes.setdefault(wheel.body, []).extend(bulk.corners)
     return Cycle(film, {body: np.array(at) for body, at in probes.items()}, 0.5 * gauge.radius)
 
 

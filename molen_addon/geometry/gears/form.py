@@ -64,6 +64,17 @@ class Form(ABC):
     @abstractmethod
     def solid(self) -> Solid: ...
 
+    def drilled(self, holes: Sequence[Loop]) -> Solid:
+        """Its solid with holes for studs. Only a form that has no `core` stands on any."""
+        return self.solid()
+
+    def _bores(self, skin: Skin, holes: Sequence[Loop]) -> tuple[list[Indices], list[Indices]]:
+        """Add the walls of straight holes. Returns their rings on the bottom and the top face."""
+        bottom, top = ([skin.ring(lifted(hole.points, z)) for hole in holes] for z in self.span)
+        for rings in zip(bottom, top, strict=True):
+            skin.wall(*rings)
+        return bottom, top
+
     @property
     def span(self) -> tuple[float, float]:
         """Its lowest and highest Z, hub aside."""

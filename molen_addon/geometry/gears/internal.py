@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -111,14 +111,18 @@ class Internal(Involute):
         )
 
     def solid(self) -> Solid:
+        return self.drilled(())
+
+    def drilled(self, holes: Sequence[Loop]) -> Solid:
         skin, tolerance = Skin(), TOLERANCE * self.module * slack()
         flanks = self._flanks(helix_levels(self), tolerance)
         inside = [ring[::-1] for ring in flanks.sew(skin, self.teeth, tolerance)]
         outside = [skin.ring(lifted(self._outside().points, height)) for height in self.span]
         skin.wall(*inside)
         skin.wall(*outside)
-        skin.cap([outside[0], inside[0]], up=False)
-        skin.cap([outside[1], inside[-1]], up=True)
+        bottom, top = self._bores(skin, holes)
+        skin.cap([outside[0], inside[0], *bottom], up=False)
+        skin.cap([outside[1], inside[-1], *top], up=True)
         return skin.solid()
 
     def faults(self) -> Faults:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -90,11 +91,15 @@ class Rack(Toothed):
         )
 
     def solid(self) -> Solid:
+        return self.drilled(())
+
+    def drilled(self, holes: Sequence[Loop]) -> Solid:
         skin, heights = Skin(), np.linspace(*self.span, 3 if self.herringbone else 2)
         rings = [skin.ring(lifted(self._section(height), height)) for height in heights]
         skin.wall(*rings)
-        skin.cap(rings[:1], up=False)
-        skin.cap(rings[-1:], up=True)
+        bottom, top = self._bores(skin, holes)
+        skin.cap([rings[0], *bottom], up=False)
+        skin.cap([rings[-1], *top], up=True)
         return skin.solid()
 
     def facts(self) -> dict[str, float | None]:

@@ -15,7 +15,8 @@ from ...geometry.strands.base import Cogwheel, Strand
 from ...model.errors import InputError, MechanismError, listing
 from ...model.values import exact
 from ...model.wheels import Belt
-from .counts import rim_of, strand_on
+from .counts import strand_on
+from .crowd import rim_of
 from .placed import BeltRun, Tie, Wheel
 from .strands import Closing
 

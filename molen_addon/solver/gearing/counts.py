@@ -13,13 +13,8 @@ from ...geometry.gears.form import Form
 from ...geometry.strands.base import Cogwheel, Strand
 from ...model.errors import MechanismError
 from ...model.wheels import MOST_TEETH, Belt
+from .crowd import rim_of
 from .site import Site
-
-
-def rim_of(form: Form, center: complex, outside: bool) -> Rim:
-    radius = form.pitch_radius
-    pace = form.pace if isinstance(form, Cogwheel) else radius
-    return Rim(center, -radius if outside else radius, pace, form.radius)
 
 
 def strand_on(forms: Sequence[Form]) -> Strand[Any] | None:

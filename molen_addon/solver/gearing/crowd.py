@@ -3,14 +3,21 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import product
 
 import numpy as np
 
 from ...geometry.arrays import Array, basis, norm, parallel, vector
+from ...geometry.belts import spans_of
+from ...geometry.circuits import Rim, crossed_wraps, overlapping, taut
+from ...geometry.gears.form import Form
 from ...geometry.solids import circle
+from ...geometry.strands.base import Cogwheel
+from ...model.wheels import Belt
+
+_MOST_DISCS = 100  # that stand for one span of a belt
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +65,29 @@ class Room:
         heights = points @ self.axis
         near = (points**2).sum(axis=1) - heights**2 < (1.1 * self.radius + norm(self.arm)) ** 2
         return (float(heights[near].min()), float(heights[near].max())) if near.any() else None
+
+
+def rim_of(form: Form, center: complex, outside: bool) -> Rim:
+    radius = form.pitch_radius
+    pace = form.pace if isinstance(form, Cogwheel) else radius
+    return Rim(center, -radius if outside else radius, pace, form.radius)
+
+
+def span_rooms(
+    name: str, belt: Belt, forms: Mapping[str, Form], centers: Mapping[str, Array], axis: Array
+) -> Iterator[Room]:
+    """The free spans of a belt as rows of discs, which bear the name of one of its pulleys."""
+    frame, form = basis(axis)[:, :2], forms[name]
+    places = {each: complex(*(centers[each] - centers[name]) @ frame) for each in belt.around}
+    rims = [rim_of(forms[each], at, each in belt.outside) for each, at in places.items()]
+    if overlapping(rims) or (belt.crossed and len(rims) != 2):
+        return  # the belt will be refused
+    radii = [rim.radius for rim in rims]
+    wraps = crossed_wraps(list(places.values()), radii) if belt.crossed else taut(rims)
+    for start, end in spans_of(wraps) if wraps else ():
+        radius = max(form.radius - form.core, abs(end - start) / _MOST_DISCS)
+        for at in np.linspace(start, end, 2 + int(abs(end - start) / radius)).tolist():
+            yield Room(name, centers[name] + frame @ [at.real, at.imag], axis, radius, *form.span)
 
 
 class _Grid:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 
@@ -29,12 +29,26 @@ def _first_fault(form: Toothed) -> tuple[str, str] | None:
     return next(form.faults(), None)
 
 
+@dataclass(frozen=True)
+class Lanes:
+    """How the mates of long gears share their faces."""
+
+    widths: dict[str, float] = field(default_factory=dict)
+    # By long gear and mate: how far the mate lies from the middle of the face, along its axis.
+    heights: dict[Pair, float] = field(default_factory=dict)
+
+
 class Fitting:
     def __init__(
-        self, train: Train, sizes: Mapping[str, Size], shaft_angles: Mapping[Pair, float]
+        self,
+        train: Train,
+        sizes: Mapping[str, Size],
+        shaft_angles: Mapping[Pair, float],
+        lanes: Lanes | None = None,
     ) -> None:
         self.train, self.sizes, self.shaft_angles = train, sizes, shaft_angles
-        self.widths = self._widths()
+        self.lanes = lanes or Lanes()
+        self.widths = self._widths() | self.lanes.widths
         self._forms: dict[str, Toothed] = {}
         self._blanks: dict[str, Spur] = {}
 

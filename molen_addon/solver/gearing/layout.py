@@ -7,20 +7,25 @@ to the number of wheels.
 from __future__ import annotations
 
 import heapq
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from enum import IntEnum, auto
 
 from ...geometry.arrays import Array, basis, norm, vector
 from ...geometry.gears.form import Form
+from ...model.keys import GROUND
 from .angled import place_angled
+from .axles import clear_axles
+from .bodies import with_bodies
 from .counts import leader
+from .crowd import Room
 from .fitting import Fitting
+from .lanes import clashes, lanes_for
 from .parallel import face_rack, place_beside, place_between, placed_mates, two_circles
-from .site import Given, Site, Z, across
+from .site import GAP, Choices, Given, Site, Z, across
 from .train import Axes, groups
 
-GAP = 0.15  # between stacked wheels, as a share of the narrower one's height
+_PLATE = 0.25  # of a ring's radius: room for a carrier's plate between two planetary stages
 
 
 class Step(IntEnum):
@@ -40,15 +45,29 @@ class Step(IntEnum):
 
 
 def lay_out(fitting: Fitting, forms: Mapping[str, Form], given: Mapping[str, Given]) -> Site:
-    return _Layout(fitting, forms, given).run()
+    """Lay the wheels out; and again, with long pinions, if gears in one plane then overlap."""
+
+    def attempt(fitting: Fitting, forms: Mapping[str, Form]) -> Site:
+        return clear_axles(lambda choices: _Layout(fitting, forms, given, choices).run())
+
+    site, train = attempt(fitting, forms), fitting.train
+    if not (lanes := lanes_for(site, clashes(site))).heights:
+        return site
+    fitting = Fitting(train, fitting.sizes, fitting.shaft_angles, lanes)
+    forms = with_bodies(train, {**forms, **{name: fitting.form(name) for name in train.gears}})
+    return min(site, attempt(fitting, forms), key=lambda each: len(clashes(each)))
 
 
 class _Layout:
     def __init__(
-        self, fitting: Fitting, forms: Mapping[str, Form], given: Mapping[str, Given]
+        self,
+        fitting: Fitting,
+        forms: Mapping[str, Form],
+        given: Mapping[str, Given],
+        choices: Choices,
     ) -> None:
         self.train, self.given = fitting.train, given
-        self.site = Site(fitting, forms, given, self.notice)
+        self.site = Site(fitting, forms, given, self.notice, choices)
         self.steps: list[tuple[Step, tuple[float, ...], str, str]] = []
         self.used: set[str] = set()
         self.storeys = self._storeys()
@@ -159,16 +178,13 @@ class _Layout:
         if start is None:
             start = site.centers.get(self.train.parent.get(first, ""), site.lines[first])
         up, planes = self._upward(members), site.spread({first: start})
+        up = -up if tier[0] in site.choices.lowered else up
         blocks = []
-        for name in members:
-            room = site.room(name, site.center_in(name, planes[name]))
-            if self.train.kind(name) == "worm":  # its wheel will need room along the shaft too
-                length = max([room.high, *(site.forms[m].radius for m in self.train.mates[name])])
-                room = replace(room, low=-length, high=length)
-            sense = 1 if room.axis @ up > 0 else -1
+        for room in self._rooms({name: site.center_in(name, planes[name]) for name in members}):
+            name, sense = room.name, 1 if room.axis @ up > 0 else -1
             for other in site.settled.near(room):
                 if other.name not in self.train.mates[name] and (heights := room.blocked_by(other)):
-                    gap = GAP * min(site.forms[name].width, site.forms[other.name].width)
+                    gap = self._gap(name, other.name)
                     ends = heights[0] - room.high - gap, heights[1] - room.low + gap
                     blocks.append(sorted(sense * end for end in ends))
         lift = 0.0
@@ -176,6 +192,28 @@ class _Layout:
             if low + 1e-9 * (high - low) < lift < high:
                 lift = high
         site.level({first: start + lift * up})
+
+    def _rooms(self, centers: Mapping[str, Array]) -> Iterator[Room]:
+        """What wheels at these centres would take up, with their belts."""
+        site, placed = self.site, {}
+        for name, center in centers.items():
+            room, placed[name] = site.room(name, center), center
+            if self.train.kind(name) == "worm":  # its wheel will need room along the shaft too
+                length = max([room.high, *(site.forms[m].radius for m in self.train.mates[name])])
+                room = replace(room, low=-length, high=length)
+            yield room
+            if self.train.belted[name]:
+                yield from site.belt_rooms(name, placed)
+
+    def _gap(self, a: str, b: str) -> float:
+        """A ring that turns with the carrier of the next stage needs that carrier between them."""
+        train, forms = self.train, self.site.forms
+        for ring, other in ((a, b), (b, a)):
+            body = train.mounts[ring].body
+            carriers = (train.mounts[each].carrier for each in self.site.tiers[other])
+            if train.kind(ring) == "internal" and body not in (GROUND, ring) and body in carriers:
+                return _PLATE * forms[ring].radius
+        return GAP * min(forms[a].width, forms[b].width)
 
     def _upward(self, members: list[str]) -> Array:
         """The way to stack: the side of an apex stays free for the mate."""

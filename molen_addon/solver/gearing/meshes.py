@@ -141,7 +141,7 @@ def _parallel(site: Site, a: str, b: str) -> Fit:
         )
         raise cannot_mesh(a, b, f"{text} `offset` or its z")
     if staves:
-        return Fit(actual, pressure, _cog_ratio(first, second), tuple(warnings))
+        return Fit(actual, *_cog_action(first, second), tuple(warnings))
     if engagement := first.engagement(second):
         return Fit(actual, *engagement, tuple(warnings))
     path = 0.0
@@ -174,10 +174,17 @@ def _reach(own: Toothed, mate: Toothed, distance: float, pressure: float) -> flo
     return path_of_contact(sense * rolling, sense * (own.tip_radius - rolling), pressure)
 
 
-def _cog_ratio(first: Toothed, second: Toothed) -> float:
+def _cog_action(first: Toothed, second: Toothed) -> tuple[float, float]:
+    """The greatest pressure angle of cogs on staves, and their contact ratio.
+
+    The push runs from the pitch point to the stave's centre: along a chord of the lantern's pitch
+    circle, which leans from the tangent by half the angle that it spans.
+    """
     cogs, lantern = (first, second) if isinstance(first, Cogged) else (second, first)
     assert isinstance(cogs, Cogged)
-    return cogs.action(lantern)[1]
+    ratio, radius = cogs.action(lantern)[1], lantern.pitch_radius
+    stave = lantern.tip_radius - radius + lantern.backlash / 2
+    return math.asin(stave / (2 * radius)) + ratio * cogs.pitch / (2 * radius), ratio
 
 
 def _virtual_reach(form: Toothed) -> float:
@@ -206,11 +213,12 @@ def _meeting(site: Site, a: str, b: str) -> Fit:
         text = f"their pitch circles miss each other by {norm(miss):.4g}; with these axes it must"
         raise cannot_mesh(a, b, f"{text} stand at {point_text(place)}, or leave out its position")
     if isinstance(first, Lantern) or isinstance(second, Lantern):
-        ratio = _cog_ratio(first, second)
+        pressure, ratio = _cog_action(first, second)
     else:
+        pressure = first.pressure
         path = _virtual_reach(first) + _virtual_reach(second)
         ratio = path / (first.pitch * math.cos(first.pressure))
-    return Fit(norm(site.centers[a] - site.centers[b]), first.pressure, ratio)
+    return Fit(norm(site.centers[a] - site.centers[b]), pressure, ratio)
 
 
 def _skew(site: Site, a: str, b: str) -> Fit:

@@ -97,7 +97,8 @@ def place_beside(site: Site, name: str, mate: str, used: set[str]) -> None:
     if toward is None and (hub := _implied_axle(site, name, mate, distance)) is not None:
         toward = unit(across(hub - start, axis))
     if toward is None:
-        tries: Iterable[Array] = (heading(axis, degrees) for degrees in HEADINGS)
+        turn = site.choices.turns.get(train.axles[name][0], 0)
+        tries: Iterable[Array] = (heading(axis, turn + degrees) for degrees in HEADINGS)
         guide, rider = site.given[name].guide, site.given[name].rider
         if guide is not None and rider is not None and not parallel(guide, axis):
             sides = (side * unit(cross(guide, axis)) for side in (1, -1))

@@ -8,18 +8,19 @@ from __future__ import annotations
 
 import math
 from collections import deque
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 
 from ...geometry.arrays import Array, basis, cross, norm, parallel, unit, vector
 from ...geometry.gears.form import Form
 from ...geometry.gears.rack import Rack
-from .crowd import Crowd, Room
+from .crowd import Crowd, Room, span_rooms
 from .fitting import Fitting
 from .placed import Pivot
 from .train import Axes, Train, groups
 
 Z = vector([0, 0, 1])
+GAP = 0.15  # between stacked wheels, as a share of the narrower one's height
 
 
 def across(direction: Array, axis: Array) -> Array:
@@ -41,6 +42,14 @@ class Given:
     axis: Array | None
     guide: Array | None  # the direction in which the link that it is on slides
     rider: Array | None  # the first joint of that link
+
+
+@dataclass(frozen=True)
+class Choices:
+    """Departures from the usual, where the file leaves a place open. Each goes by a first wheel."""
+
+    lowered: frozenset[str] = frozenset()  # the tiers that are stacked downward
+    turns: Mapping[str, float] = field(default_factory=dict)  # of axles round their mates, degrees
 
 
 def given_places(
@@ -82,10 +91,11 @@ class Site:
         forms: Mapping[str, Form],
         given: Mapping[str, Given],
         notify: Callable[[str], None],
+        choices: Choices,
     ) -> None:
         """`notify` hears of each wheel whose line or centre has become known."""
         self.fitting, self.train, self.forms, self.given = fitting, fitting.train, forms, given
-        self.notify = notify
+        self.notify, self.choices = notify, choices
         self.axes: dict[str, Array] = {}
         self.lines: dict[str, Array] = {}  # a point of each axle; a rack's middle
         self.planes: dict[str, Array] = {}  # a point of each plane
@@ -193,7 +203,10 @@ class Site:
             for other, offset in self._levelled(name, True).items():
                 child = name if self.train.parent.get(name) == other else other
                 queue.appendleft((other, found[name] + offset * self.axes[child]))
-            queue.extend((other, found[name]) for other in self._levelled(name, False))
+            for other in self._levelled(name, False):
+                queue.append(
+                    (other, found[name] + self._lane(name, other) - self._lane(other, name))
+                )
 
         for name in list(found):
             follow(name)
@@ -203,6 +216,11 @@ class Site:
                 found[name] = point
                 follow(name)
         return found
+
+    def _lane(self, long: str, mate: str) -> Array | float:
+        """From the middle of a long gear's face to the plane of a mate."""
+        height = self.fitting.lanes.heights.get((long, mate))
+        return height * self.axes[long] if height else 0.0
 
     def level(self, sources: Mapping[str, Array]) -> None:
         planes = self.spread(sources)
@@ -228,7 +246,15 @@ class Site:
         for name in list(names):
             self.centers[name] = self.center_in(name, self.planes[name])
             self.settled.rooms.append(self.room(name, self.centers[name]))
+            if self.train.belted[name]:
+                self.settled.rooms += self.belt_rooms(name, self.centers)
             self.notify(name)
+
+    def belt_rooms(self, name: str, centers: Mapping[str, Array]) -> Iterator[Room]:
+        """The room of each belt round a pulley, once all its pulleys stand."""
+        for belt in self.train.design.belts.values():
+            if name in belt.around and all(each in centers for each in belt.around):
+                yield from span_rooms(name, belt, self.forms, centers, self.axes[name])
 
     def is_clear(self, name: str, point: Array, normal: Array | None = None) -> bool:
         """Whether an axle through the point keeps its wheels off the others in their planes."""
@@ -238,11 +264,11 @@ class Site:
             for other in tier.near(room):
                 if other.name in mates or self.train.kind(other.name) == "internal":
                     continue
-                if room.overlaps(other) and self._may_share_plane(each, other.name):
+                if room.overlaps(other) and self.may_share_plane(each, other.name):
                     return False
         return True
 
-    def _may_share_plane(self, a: str, b: str) -> bool:
+    def may_share_plane(self, a: str, b: str) -> bool:
         if a not in self.planes or b not in self.planes:
             return True
         apart = abs((self.planes[a] - self.planes[b]) @ self.axes[a])

@@ -83,7 +83,8 @@ def test_meshing_brings_a_whole_train_as_it_stands(end):
     after = placed(document)
     assert after[still].center == pytest.approx([5, -100, 0])
     for a, b in ((still, train[end]), *itertools.pairwise(train)):
-        old, new = (each[b].center - each[a].center for each in (before, after))
+        # Seen from above: gears that would overlap are set apart along their axles.
+        old, new = ((each[b].center - each[a].center)[:2] for each in (before, after))
         assert np.linalg.norm(new) == pytest.approx(
             1.5 * (after[a].form.teeth + after[b].form.teeth)
         )
