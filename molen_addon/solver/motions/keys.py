@@ -146,6 +146,12 @@ class Keys(Motion, motion="keys"):
         ListOf(Number()), "The speed at each. Default: such that it never overshoots a key."
     )
     loop: bool = key(Flag(), "It repeats, each time from where it ended.", False)
+    wait: bool = key(
+        Flag(),
+        "At a dead point or a limit the part waits for the keys to come back, and does not jam.",
+        False,
+        excludes=("loop",),
+    )
 
     def faults(self) -> Iterator[tuple[str, str]]:
         yield from table_faults(self.times, {"values": self.values, "speeds": self.speeds})
