@@ -31,6 +31,7 @@ def explain(report: Report) -> str:
         "Speed over the driver's": _ratios(report),
         "Gears and belts": _gears(report),
         **{kind.heading: _kind(report, kind) for kind in KINDS},
+        "Masses": _masses(report),
         "Loads": _loads(report),
         "Warnings": iter(report["warnings"]),
     }
@@ -131,6 +132,15 @@ def _kind(report: Report, kind: Kind) -> Iterator[str]:
         yield from kind.describe(name, facts, report["units"])
 
 
+def _masses(report: Report) -> Iterator[str]:
+    for name, part in report["masses"].items():
+        center = ", ".join(map(figure, part["center_of_mass"]))
+        yield (
+            f"{name!r} has a mass of {part['mass']:.4g} kg at ({center}), and an inertia of"
+            f" {part['inertia']:.4g} kg m^2."
+        )
+
+
 def _loads(report: Report) -> Iterator[str]:
     for name, load in report["loads"].items():
         yield (
@@ -140,6 +150,11 @@ def _loads(report: Report) -> Iterator[str]:
         )
     if report["loads"]:
         yield "Friction is left out, so a real motor needs more."
+    for name, contact in report["contacts"].items():
+        least, rpm = contact["least_force"], contact["lift_off_rpm"]
+        margin = f"; it would let go above {rpm:.4g} rpm" if rpm and least >= 0 else ""
+        forces = f"from {least:.4g} to {contact['greatest_force']:.4g} N"
+        yield f"The contact force of {name!r} runs {forces}{margin}."
     for name, force in report["pins"].items():
         yield f"The pin {name!r} bears up to {force:.4g} N."
 

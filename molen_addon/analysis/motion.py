@@ -13,7 +13,6 @@ from ..solver.course import Course
 from ..solver.driven import DrivenCourse
 from ..solver.extremes import find_extremes, root_mean_squares
 from ..solver.transmission import transmission_angles
-from .weights import weigher
 
 
 def ratios(course: Course) -> dict[str, str]:
@@ -71,7 +70,7 @@ def loads(course: Course, duration: float) -> tuple[dict[str, dict[str, Any]], d
     """What each driver must supply, and the greatest force in each pin."""
     if not course.machine.assembly.design.is_loaded:
         return {}, {}
-    columns = Columns(course, weigher(course))
+    columns = Columns(course, forces=True)
     names = [
         name for name in columns.units if name.endswith((".torque", ".force", ".power", ".load"))
     ]

@@ -6,6 +6,7 @@ from typing import Any
 
 from ..model.design import Design
 from ..model.errors import MechanismError
+from ..solver.forces.contacts import cam_contacts
 from ..solver.kinds import KINDS
 from ..solver.skeleton import Skeleton
 from ..solver.sketch import sketch_skeleton
@@ -30,7 +31,7 @@ def report(design: Design, backend: Backend) -> Report:
             key: {}
             for key in ("drivers", "ratios", "transmission", "gears", "belts", "loads", "pins")
         },
-        "pulleys": {},
+        **{key: {} for key in ("pulleys", "masses", "contacts")},
         **{kind.section: {} for kind in KINDS},
         **{key: [] for key in ("meshes", "warnings", "errors")},
     }
@@ -91,5 +92,7 @@ def _examine(design: Design, backend: Backend, found: Report) -> None:
     loops = min(course.loop_period() or film.span, film.span)
     found["transmission"] = worst_transmissions(course, loops)
     found["loads"], found["pins"] = loads(course, film.span)
+    found["masses"] = machine.masses.facts()
+    found["contacts"] = {n: each.facts() for n, each in cam_contacts(course, film.span).items()}
     stage = build_stage(film)
     found["warnings"] = [*film.warnings(), *stage.warnings, *collision_warnings(stage)]

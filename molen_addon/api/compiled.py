@@ -5,7 +5,6 @@ from __future__ import annotations
 import threading
 from functools import cached_property
 
-from ..analysis.weights import weigher
 from ..model.design import Design
 from ..solver.columns import Columns
 from ..solver.ik.dls import Stepper
@@ -27,7 +26,7 @@ class Compiled(Solver):
     @cached_property
     def columns(self) -> Columns:
         with collector_paused():
-            return Columns(self.course, weigher(self.course))
+            return Columns(self.course, forces=True)
 
     def poser(self, driven: tuple[str, ...]) -> Poser:
         if driven not in self._posers:

@@ -25,7 +25,10 @@ TARGETS = Variants("motion", default="point")
 CONSTRAINTS = Variants("kind")
 
 _HAS_MASS = Precondition(
-    lambda design, *_: any(p.has_mass for p in (*design.links.values(), *design.wheels.values())),
+    lambda design, *_: (
+        any(p.has_mass for p in (*design.links.values(), *design.wheels.values()))
+        or any(motion.implied_gravity for motion in design.drivers.values())
+    ),
     "no part has a `mass` or a `density`",
 )
 _HAS_TARGETS = Precondition(
@@ -45,7 +48,7 @@ class Run(Entry):
         first=1000,
     )
     gravity: Point | None = key(
-        Position(), "In m/s^2, for parts that have mass.", requires=(_HAS_MASS,)
+        Position(), "In m/s^2, for parts that have mass, and pendulums.", requires=(_HAS_MASS,)
     )
 
 

@@ -22,6 +22,9 @@ from .values import (
     Position,
 )
 
+PIN_SHARE = 0.4  # of a link's width: the diameter of a pin that is not given
+THICKEST_PIN = 0.9  # of a link's width
+
 ALONG = Either(
     Direction(), ListOf(JOINT, 2, 2, distinct=True), "a direction, or the names of two joints"
 )
@@ -64,6 +67,7 @@ class Joint(Entry):
     trace: bool | None = key(
         Flag(), "Draw its path. Default: if only one link holds it.", requires=(_HAS_PATH,)
     )
+    pin: float | None = key(LENGTH, "The diameter of its pin, or of its ball.")
 
 
 @dataclass(frozen=True)
@@ -77,6 +81,8 @@ class Link(Massive):
     )
     slides: Slide | None = key(Table(Slide), "The guide that it slides on, without turning.")
     limits: tuple[float, float] | None = key(Interval(), "The range of its travel.")
+    width: float | None = key(LENGTH, "Across its bars and their round ends; a rod's diameter.")
+    thickness: float | None = key(LENGTH, "Along its pins.")
 
     def faults(self) -> Iterator[tuple[str, str]]:
         yield from super().faults()

@@ -19,6 +19,7 @@ from .documents import (
     put,
 )
 from .keys import REQUIRED, Table, Variants
+from .loads import Tensor
 from .shapes import Color
 from .values import (
     BadValueError,
@@ -75,6 +76,8 @@ def seed(document: Document, path: Path, hints: Hints, kind: ValueType | None = 
         )
         complete(draft, path, hints)
         return locate(draft, path).raw or {}
+    if isinstance(kind, Tensor):
+        return copy.deepcopy(hints.values.get("tensor", [[1, 0, 0], [0, 1, 0], [0, 0, 1]]))
     if isinstance(kind, Interval):
         return [-45, 45]
     if isinstance(kind, ListOf):
@@ -152,7 +155,9 @@ def assign(document: Document, path: Path, value: Any, hints: Hints) -> None:
     holder, step = locate(document, path[:-1]), path[-1]
     was_given, kind = holder.child(step).given, holder.form
     put(document, path, value)
-    if isinstance(kind, Variants) and step == kind.tag:
+    if len(path) > 2 and isinstance(locate(document, path[:-2]).form, Tensor):
+        put(document, (*path[:-2], step, path[-2]), value)  # it stays symmetric
+    elif isinstance(kind, Variants) and step == kind.tag:
         table = locate(document, path[:-1]).raw
         keys = keys_in(kind, table)
         kept = {k: v for k, v in table.items() if k in keys and _reads(keys[k].type, v)}

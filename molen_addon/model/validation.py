@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, combinations, islice
 from typing import Any
 
 from .design import FORMAT, Design
 from .errors import Fault, InputError, input_error, listing, suggestion
 from .keys import GROUND, Section, Table, given_keys, keys_of
 from .limits import MOST_FAULTS, MOST_PARTS, MOST_TEETH_IN_ALL
-from .linkage import Slide
+from .linkage import THICKEST_PIN, Link, Slide
 from .values import JOINT, LARGEST, PART, BadValueError, Name
 
 JOINT_OR_PART = Name(("joints", *PART.sections))
@@ -162,11 +163,33 @@ def _linkage_faults(design: Design) -> Iterator[Fault]:
     for name, link in design.links.items():
         if link.slides is not None:
             yield from _slide_faults(design, f"links.{name}", link.slides)
+        yield from _pin_faults(design, name, link)
         if link.length or link.lengths:
             first, second = link.joints[:2]
             if design.joints[first].at == design.joints[second].at:
                 text = f"{first!r} and {second!r} are drawn at one point; sketch them apart"
                 yield f"links.{name}.joints", text
+
+
+def _pin_faults(design: Design, name: str, link: Link) -> Iterator[Fault]:
+    """Pins that leave a link no wall, or that run into each other in it."""
+    joints = {each: design.joints[each] for each in link.joints}
+    pins = {each: joint.pin for each, joint in joints.items() if joint.pin and joint.type != "ball"}
+    for each, pin in pins.items():
+        if link.width and pin > THICKEST_PIN * link.width:
+            text = f"the pin of {each!r}, {pin:g} across, leaves it no wall"
+            mend = f"give {1.005 * pin / THICKEST_PIN:.3g} or more, or a thinner `pin`"
+            yield f"links.{name}.width", f"{text}; {mend}"
+    given = link.lengths or [link.length]
+    neighbours = zip(link.joints, (*link.joints[1:], link.joints[0]), strict=True)
+    sides = dict(zip(map(frozenset, neighbours), given, strict=False))
+    for a, b in combinations(pins, 2):
+        apart = sides.get(frozenset((a, b))) or math.dist(joints[a].at, joints[b].at)
+        way = [p - q for p, q in zip(joints[a].at, joints[b].at, strict=True)]
+        is_level = not math.fsum(x * y for x, y in zip(way, joints[a].axis, strict=True))
+        if is_level and 0 < apart <= (pins[a] + pins[b]) / 2:
+            text = f"it runs into the pin of {a!r}, which {name!r} holds {apart:.6g} from it"
+            yield f"joints.{b}.pin", f"{text}; make them thinner"
 
 
 def _slide_faults(design: Design, path: str, slide: Slide) -> Iterator[Fault]:

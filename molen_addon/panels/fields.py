@@ -120,6 +120,11 @@ class _Form:
             for index, axis in enumerate("XYZ"):
                 self.value(layout, (*path, index), spot.child(index), f"{axis} {text}".strip())
             return
+        if isinstance(spot.form, ListOf) and isinstance(spot.raw, list) and len(spot.raw) == 3:
+            row = layout.row(align=True)  # of a tensor
+            for index in range(3):
+                self.value(row, (*path, index), spot.child(index), "")
+            return
         typed = self.typed and isinstance(spot.form, Number)
         data, name = field_at(self.context, self.root, path, typed)
         is_number = name.startswith(("number", "fine", "whole"))

@@ -9,8 +9,8 @@ from functools import partial
 from ..geometry.arrays import parallel, vector
 from ..model.keys import GROUND
 from .course import Course
+from .forces.contacts import contact_force, one_sided_contacts
 from .forces.efforts import Efforts
-from .forces.masses import Weigh
 from .forces.pins import Pins, determined_pins
 from .machine import Machine
 from .trace.calculus import rate
@@ -78,15 +78,20 @@ def _columns(course: Course) -> Iterator[tuple[str, Column]]:
             yield f"{name}.{word}", Column(units if word == "ik_error" else "1", "positions", value)
 
 
-def _force_columns(course: Course, weigh: Weigh) -> Iterator[tuple[str, Column]]:
+def _force_columns(course: Course) -> Iterator[tuple[str, Column]]:
     machine = course.machine
-    efforts = Efforts(machine, weigh)
+    efforts = Efforts(machine)
     for name in filter(machine.quantities.__contains__, machine.moves):
         word, unit = (
             ("torque", "N m") if machine.quantities[name].kind == "angle" else ("force", "N")
         )
         yield f"{name}.{word}", Column(unit, "efforts", partial(efforts.effort, name))
         yield f"{name}.power", Column("W", "efforts", partial(efforts.power, name))
+    for name, coupling in one_sided_contacts(machine).items():
+        yield (
+            f"{name}.contact_force",
+            Column("N", "pins", partial(contact_force, efforts, coupling)),
+        )
     pins = Pins(efforts)
     for name in determined_pins(course):
         for axis, letter in enumerate("xy"):
@@ -95,16 +100,13 @@ def _force_columns(course: Course, weigh: Weigh) -> Iterator[tuple[str, Column]]
 
 
 class Columns:
-    """A group's formulas are differentiated when it is first wanted.
+    """A group's formulas are differentiated when it is first wanted."""
 
-    Without `weigh`, there are no columns of forces.
-    """
-
-    def __init__(self, course: Course, weigh: Weigh | None = None) -> None:
+    def __init__(self, course: Course, forces: bool = False) -> None:
         self.course = course
         self._columns = dict(_columns(course))
-        if weigh is not None and course.machine.assembly.design.is_loaded:
-            self._columns.update(_force_columns(course, weigh))
+        if forces and course.machine.assembly.design.is_loaded:
+            self._columns.update(_force_columns(course))
         self._groups: dict[str, dict[str, Value]] = {}
         self.units = {"time": "s"} | {name: each.unit for name, each in self._columns.items()}
 

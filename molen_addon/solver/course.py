@@ -13,6 +13,7 @@ import numpy as np
 from ..geometry.arrays import Array
 from ..model.errors import MechanismError, TimedText
 from .extent import Extent, find_extent
+from .forces.warnings import load_warnings
 from .machine import Machine
 from .motions.base import Jet, Law, Setting
 from .motions.time_function import TimeFunction
@@ -88,7 +89,7 @@ class Course(ABC):
 
     def warnings(self, duration: float) -> list[str]:
         own = (warning for law in self.laws for warning in law.warnings(duration))
-        return [*self.machine.assembly.warnings, *own]
+        return [*self.machine.assembly.warnings, *own, *load_warnings(self, duration)]
 
     def sampler(self, values: Sequence[Value]) -> Sampling:
         """Evaluates values, which are in the system's reduced terms, at times already scouted."""
@@ -105,7 +106,7 @@ class Course(ABC):
         motion = assembly.design.drivers[name]
         x0 = quantity.zero if motion.start is None else motion.start
         reach = partial(self.reach, index, x0)
-        law: Law = motion.law(Setting(name, x0, quantity.kind == "travel", assembly, reach))
+        law: Law = motion.law(Setting(name, x0, quantity.kind == "travel", self.machine, reach))
         return law
 
     def reach(self, index: int, x0: float) -> tuple[tuple[float, bool], tuple[float, bool]]:

@@ -40,7 +40,7 @@ class Freedom:
         backend: Backend,
         driven: Sequence[Value] = (),
     ) -> None:
-        self._rig = rig
+        self._rig, self._backend = rig, backend
         self._system = system = System(rig, equations, {})
         rows = [row for equation in system.equations for row in equation.scaled]
         linear = self._linear = Linearization(rows, system.unknowns, rig, backend)
@@ -86,6 +86,13 @@ class Freedom:
         offsets = [float((self._system.form(value) or {}).get(None, 0)) for value in values]
         found: list[float] = (factors @ (self._pose[0] * self._linear.scales) + offsets).tolist()
         return found
+
+    def linearized(self, values: Sequence[Value]) -> tuple[Array, Array]:
+        """Any values at the regular pose (n,), and their slopes along its motions (n, mobility)."""
+        system = self._system
+        linear = Linearization(system.reduce(values), system.unknowns, self._rig, self._backend)
+        found, jacobians = linear(self._pose)
+        return found[0], jacobians[0] @ self._tangents
 
     def _gradients(self, values: Sequence[Value]) -> Array:
         """Unit rows: a slow gear counts as much as a fast one."""

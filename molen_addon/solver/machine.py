@@ -11,6 +11,8 @@ from .block_solution import BlockSolution
 from .blocks import Block, find_blocks
 from .closing import close_loops
 from .equations import coupling_equations, declared_equations, hub_equations, tie_equations
+from .fixed_axes import add_fixed_axes
+from .forces.masses import Masses
 from .freedom import Freedom
 from .plan import Plan
 from .quantities import measure
@@ -39,11 +41,13 @@ class Machine:
         self.assembly = assembly
         self.backend = backend
         self.rig = rig = Rig(assembly.skeleton)
-        self.quantities = measure(rig, assembly.gearing.ties)
-        self.declared = list(declared_equations(rig, self.quantities))
         ties = tie_equations(rig, assembly.gearing.ties)
-        couplings = coupling_equations(rig, assembly.couplings)
-        self.equations = [*hub_equations(rig), *ties, *couplings, *self.declared]
+        equations = [*hub_equations(rig), *ties, *coupling_equations(rig, assembly.couplings)]
+        equations += add_fixed_axes(rig, equations, backend)
+        self.quantities = measure(rig, assembly.gearing.ties)
+        self.masses = Masses(assembly, self.quantities)
+        self.declared = list(declared_equations(rig, self.quantities))
+        self.equations = [*equations, *self.declared]
         self.driven = list(design.drivers if driven is None else driven)
         self._check_quantities("drivers." if driven is None else "")
         self._check_carriers()

@@ -87,6 +87,16 @@ class Plan:
             self.speeds[along] = speeds
         return directional(values, self.speeds[along])
 
+    def opening(self, row: Value) -> dict[Expr, Value]:
+        """The unknowns' speeds where one row grows at a unit speed, and the inputs stand still."""
+        speeds: dict[Expr, Value] = {}
+        for each in self._solutions:
+            rates = zip(each.rows, directional(each.rows, speeds), strict=True)
+            wanted = [float(own is row) - rate for own, rate in rates]
+            if not all(map(is_zero, wanted)):
+                speeds.update(zip(each.guesses, each.factors.solve(wanted), strict=True))
+        return speeds
+
     @property
     def is_closed_form(self) -> bool:
         return all(each.stated or each.dyad is not None for each in self._solutions)

@@ -29,6 +29,7 @@ class Quantity:
     zero: float = 0.0
     limits: tuple[float, float] | None = None
     past_mate: Value | None = None  # of a rack: its move as its pinion's axle sees it
+    axis: Array | None = None  # of a part that turns: what its angle grows about, as assembled
 
     @property
     def limited(self) -> Value:
@@ -81,13 +82,15 @@ def _links(rig: Rig, headings: Headings) -> Iterator[tuple[str, Quantity]]:
         if link.slides is not None:
             yield name, Quantity("travel", _travel(rig, name), limits=link.limits)
         elif (heading := headings[name]) is not None:
-            yield name, Quantity("angle", rig.frames[name].attitude.about(_Z)[1], heading)
+            yield name, Quantity("angle", rig.frames[name].attitude.about(_Z)[1], heading, axis=_Z)
+        elif hub is not None and (turn := rig.planar_turn(name, GROUND, hub.axis)) is not None:
+            yield name, Quantity("angle", turn, axis=hub.axis)
+        elif (fixed := rig.fixed_axis(name)) is not None:
+            yield name, Quantity("angle", fixed[1], axis=fixed[0])
         elif hub is not None:
-            turn = rig.planar_turn(name, GROUND, hub.axis)
-            if turn is None:
-                other = next(body for body in hub.points if body != name)
-                turn = rig.moves[hub][name] - rig.moves[hub][other]
-            yield name, Quantity("angle", turn)
+            other = next(body for body in hub.points if body != name)
+            turn = rig.moves[hub][name] - rig.moves[hub][other]
+            yield name, Quantity("angle", turn, axis=hub.axis)
 
 
 def _wheels(rig: Rig, ties: Sequence[Tie]) -> Iterator[tuple[str, Quantity]]:
@@ -95,6 +98,9 @@ def _wheels(rig: Rig, ties: Sequence[Tie]) -> Iterator[tuple[str, Quantity]]:
     for name, wheel in rig.skeleton.wheels.items():
         slides = wheel.slides and wheel.body != GROUND
         move = None if slides else rig.planar_turn(wheel.body, GROUND, wheel.axis)
+        fixed = None if slides else rig.fixed_axes.get(wheel.body)
+        if fixed and (sign := parallel(fixed[0], wheel.axis)):
+            move = sign * fixed[1]
         if move is None:
             views = dict(rig.wheel_views(name))
             del views[wheel.body]
@@ -103,7 +109,7 @@ def _wheels(rig: Rig, ties: Sequence[Tie]) -> Iterator[tuple[str, Quantity]]:
             past = rig.common_view((name, mates[name]))[1][0] if name in mates else None
             yield name, Quantity("travel", move, limits=wheel.limits, past_mate=past)
         else:
-            yield name, Quantity("angle", move)
+            yield name, Quantity("angle", move, axis=wheel.axis)
 
 
 def _joints(rig: Rig, headings: Headings) -> Iterator[tuple[str, Quantity]]:

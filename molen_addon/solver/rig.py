@@ -90,6 +90,8 @@ class Rig:
         self.closures: list[Closure] = []
         # For each hub, its bodies' turn or travel along its axis, relative to the first of them.
         self.moves: dict[Hub, dict[str, Value]] = {}
+        # The bodies that only a loop keeps on an axis, each with that axis and its turn about it.
+        self.fixed_axes: dict[str, tuple[Array, Value]] = {}
         self._joints: dict[str, Vector] = {}
         self._grow()
 
@@ -152,6 +154,18 @@ class Rig:
             return self._coordinate("travel", hub.name)
         turn = self.planar_turn(body, parent, hub.axis)
         return self._coordinate("angle", hub.name) if turn is None else turn
+
+    def fix_axis(self, body: str, axis: Array) -> Value:
+        """Add a coordinate for a body's turn about a fixed axis. An equation must decide it."""
+        self.fixed_axes[body] = axis, self._coordinate("angle", body)
+        return self.fixed_axes[body][1]
+
+    def fixed_axis(self, body: str) -> tuple[Array, Value] | None:
+        """The one direction that a body turns about, with its turn as seen from the ground."""
+        attitude = self.frames[body].attitude
+        if attitude.base is self.frames[GROUND].attitude and attitude.axis is not None:
+            return attitude.axis, attitude.angle
+        return self.fixed_axes.get(body)
 
     def scale(self, coordinate: Variable) -> float:
         """The change in a coordinate that counts as much as a radian."""

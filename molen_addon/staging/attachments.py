@@ -19,7 +19,7 @@ from .seats import Seats
 
 
 def pin_radius(attachment: Attachment, gauge: Gauge) -> float:
-    return min(gauge.pin, 0.5 * attachment.room)
+    return attachment.bore / 2 or min(gauge.pin, 0.5 * attachment.room)
 
 
 def attachment_pieces(assembly: Assembly, gauge: Gauge) -> Iterator[Piece]:

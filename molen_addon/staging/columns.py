@@ -67,6 +67,10 @@ class Columns:
             self.column_of[name] = column
         for column in self.layout.columns:
             column.grounded &= self.framed.isdisjoint(column.holders)
+            column.diameter = max(design.joints[name].pin or 0.0 for name in column.joints)
+            suited = min(self.gauge.pin_at(design, name) for name in column.joints)
+            column.radius = column.diameter / 2 or suited
+            column.reach *= column.radius / self.gauge.pin
 
     def one_pin(self, first: str, second: str) -> bool:
         """Whether two joints at one point share a pin: not so the two ends of a crankshaft."""
@@ -213,3 +217,6 @@ class Columns:
                 room = float(gaps[gaps > self.near].min(initial=np.inf))
                 column.reach = min(column.reach, 0.42 * room)
                 column.radius = min(column.radius, 0.7 * column.reach)
+        for column in (column for column in on if column.diameter):
+            column.radius = column.diameter / 2
+            column.reach = max(column.reach, column.radius)

@@ -9,6 +9,8 @@ import numpy as np
 
 from ..geometry.arrays import Array, vector
 from ..model.design import Design
+from ..model.keys import GROUND
+from ..model.linkage import PIN_SHARE
 from ..solver.film import Film
 
 FIT = 1.04  # a hole's radius over its pin's
@@ -45,6 +47,13 @@ class Gauge:
     @property
     def head(self) -> float:
         return 0.16 * self.radius
+
+    def pin_at(self, design: Design, joint: str) -> float:
+        """The radius of a joint's pin: as declared, or else to suit its narrowest link."""
+        if declared := design.joints[joint].pin:
+            return declared / 2
+        widths = [design.links[name].width for name in design.holders[joint] if name != GROUND]
+        return min((PIN_SHARE * w / 2 if w else self.pin for w in widths), default=self.pin)
 
 
 def gauge_of(film: Film) -> Gauge:

@@ -143,12 +143,18 @@ class _Builder:
         for plate in self.layout.plates:
             if plate.fixed:
                 continue
-            bosses = [(column.at, self.pins.boss(column)) for column in plate.columns]
-            loops = outline(plate.bars, bosses, 0j, gauge.radius, self.chord)
+            bosses = [(c.at, plate.boss(c, self.pins.boss(c))) for c in plate.columns]
+            fillet = 0.0 if plate.width else gauge.radius
+            loops = outline(plate.bars, bosses, 0j, fillet, self.chord)
             loops += [self.pins.hole(column, plate.body) for column in plate.columns]
             slots = [slot_edge(slot, gauge, play, 0j, self.chord) for slot in plate.slots]
             loops += [loop[::-1] for loop in (union(slots) if len(slots) > 1 else slots)]
-            yield self.item(plate.name, plate, loops)
+            item = self.item(plate.name, plate, loops)
+            if wanted := plate.declared_thickness:
+                made = len(item.layers) * self.pins.stock
+                note = f"{wanted * self.mm:.6g} mm thick; its layers make {made:.6g}"
+                item = replace(item, note=note)
+            yield item
             for slot in plate.slots:
                 edge = block_edge(slot, slot.column.at, self.chord)
                 loops = [edge, self.pins.hole(slot.column, slot.body)]

@@ -41,13 +41,18 @@ class _Plates:
     def plate(
         self, name: str, body: str, columns: Sequence[Column], slots: Sequence[Slot]
     ) -> Plate:
-        own = self.design.links[body].joints if body in self.design.links else ()
+        link = self.design.links.get(body)
+        own = link.joints if link else ()
         guests = [joint for slot in slots for joint in slot.column.joints]
         joints = [joint for column in columns for joint in column.joints if joint in own]
         height = self.columns.drawn(
             joints or guests or [j for column in columns for j in column.joints]
         )
         plate = Plate(name, body, list(columns), self.gauge.thickness, height, slots=list(slots))
+        if link:
+            plate.width, plate.declared_thickness = link.width, link.thickness
+        blocks = (slot.thickness for slot in slots if slot.thickness)
+        plate.thickness = max([plate.declared_thickness or plate.thickness, *blocks])
         plate.bars = skeleton(plate, self.gauge)
         self.layout.plates.append(plate)
         return plate
@@ -89,7 +94,7 @@ class _Plates:
         if split is None or len(columns) < 3:
             plate = self.plate(name, name, columns, slots)
             shown = {other.body for other in self.layout.plates if other.fixed}
-            if len(columns) == 1 and not slots and name not in shown:
+            if len(columns) == 1 and not slots and not plate.width and name not in shown:
                 at, radius = columns[0].at, self.gauge.radius  # a hand, to show that it turns
                 plate.bars.append(Bar(name, at, at + 4 * radius, 0.6 * radius, 0.35 * radius))
             return

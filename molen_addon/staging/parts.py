@@ -36,6 +36,7 @@ class Column:
     joints: list[str] = field(default_factory=list)  # several, if they coincide
     grounded: bool = False  # it goes down to the base
     role: Role = "pin"
+    diameter: float = 0.0  # a joint's `pin`, which no layout may change
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +51,7 @@ class Slot:
     length: float  # half of the block's
     block: str  # the name of the piece that the block belongs to
     body: str
+    thickness: float | None = None  # of the block, if declared
 
     def beyond(self, distance: float) -> tuple[complex, complex]:
         """The points that far past either end of the slot."""
@@ -84,6 +86,12 @@ class Plate:
     bores: dict[Column, float] = field(default_factory=dict)  # unusual radii; 0 for no hole
     telescope: Telescope | None = None
     touches: frozenset[str] = frozenset()  # fixed plates that it runs against, or is let into
+    width: float | None = None  # its link's, if declared
+    declared_thickness: float | None = None  # a block in its slot may need more room than this
+
+    def boss(self, column: Column, usual: float) -> float:
+        """Its radius round one of its columns."""
+        return self.width / 2 if self.width else max(usual, column.diameter)
 
     @property
     def pierced(self) -> list[Column]:

@@ -58,6 +58,11 @@ class Pinning:
         cut |= {name for name, each in self.attached.items() if each.wheels[0] in cut}
         cut -= {name for name, wheel in self.gearing.wheels.items() if wheel.form.laminated}
         solids = {plate for name, plate in self.stacked.items() if name not in cut}
+        solids |= {
+            plate
+            for plate in self.layout.plates
+            if plate.declared_thickness or any(slot.thickness for slot in plate.slots)
+        }
         self.shafts = {column: self.shaft(column) for column in self.layout.columns}
         mates: list[Sequence[str]] = [(t.first, t.second) for t in self.gearing.ties if not t.belt]
         mates += [(name, *run.pulleys) for name, run in self.gearing.belts.items()]
@@ -81,12 +86,15 @@ class Pinning:
         return bool(wheel.form.core) and off < 0.05 * self.layout.gauge.radius
 
     def shaft(self, column: Column) -> float:
-        """A pin's diameter: its wheels' bore, else a stock size. Spacers and bosses grow to fit."""
+        """A pin's diameter: as declared, else its wheels' bore, else a stock size.
+
+        Spacers and bosses grow to fit, unless a link has a `width`.
+        """
         wheels = self.axled(column)
         most = 2 * column.radius * self.mm
         decade = 10.0 ** math.floor(math.log10(most) + 1e-9)
         usual = max(size for size in STOCK if size * decade <= most * (1 + 1e-8)) * decade / self.mm
-        pin = min((wheel.bore for wheel in wheels if wheel.bore), default=usual)
+        pin = column.diameter or min((w.bore for w in wheels if w.bore), default=usual)
         if odd := [wheel.name for wheel in wheels if not math.isclose(wheel.bore, pin)]:
             self.warnings.append(
                 f"the bore of {listing(odd)} is not the {pin * self.mm:.4g} mm of the pin "
@@ -99,12 +107,17 @@ class Pinning:
             )
         column.reach = max(column.reach, 0.7 * pin + self.clearance / 2)
         for plate in self.on[column]:
-            if not plate.fixed and column in plate.columns:
+            if plate.width and column in plate.columns and pin + self.clearance >= plate.width:
+                raise InputError(
+                    f"links.{plate.body}.width: the {pin * self.mm:.3g} mm pin {column.name!r} and"
+                    " its clearance leave it no wall; give more, or the joint a thinner `pin`"
+                )
+            if not plate.fixed and not plate.width and column in plate.columns:
                 plate.bars.append(Bar(plate.body, column.at, column.at, self.boss(column)))
         return pin
 
     def boss(self, column: Column) -> float:
-        return max(self.layout.gauge.radius, 1.25 * column.reach)
+        return max(self.layout.gauge.radius, 1.25 * column.reach, column.diameter)
 
     def stations(self, column: Column) -> list[tuple[int, str, str]]:
         """What a pin passes through, from the bottom: each as layer, name and body."""

@@ -112,18 +112,21 @@ def _hole(column: Column, origin: complex) -> Loop:
 
 def _plate(plane: Plane, gauge: Gauge, plate: Plate) -> Member:
     origin, radius = plate.pierced[0].at, gauge.radius
-    bosses = [(column.at, radius) for column in plate.columns]
-    loops = [loop_of(loop) for loop in outline(plate.bars, bosses, origin, radius)]
+    bosses = [(column.at, plate.boss(column, radius)) for column in plate.columns]
+    fillet = 0.0 if plate.width else radius
+    loops = [loop_of(loop) for loop in outline(plate.bars, bosses, origin, fillet)]
     loops += [_hole(column, origin) for column in plate.columns]
     slots = [slot_edge(slot, gauge, 0.03 * radius, origin) for slot in plate.slots]
     loops += [loop_of(loop, hole=True) for loop in union(slots)] if slots else []
-    return _flat(plane, origin, plate.height, loops, plate.thickness)
+    return _flat(plane, origin, plate.height, loops, plate.declared_thickness or plate.thickness)
 
 
 def _block(plane: Plane, gauge: Gauge, plate: Plate, slot: Slot) -> Member:
     at = slot.column.at
     loops = [loop_of(block_edge(slot, 0j)), _hole(slot.column, at)]
-    return _flat(plane, at, plate.height, loops, gauge.thickness)
+    return _flat(
+        plane, at, plate.height, loops, slot.thickness or min(gauge.thickness, plate.thickness)
+    )
 
 
 def _stud_side(plate: Plate, on: dict[Column, list[Plate]]) -> float:

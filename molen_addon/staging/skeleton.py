@@ -14,11 +14,12 @@ Edge = tuple[complex, complex]
 
 def skeleton(plate: Plate, gauge: Gauge) -> list[Bar]:
     """A rim round its joints, a spoke from the first to each axle, and a wall round each slot."""
-    radius, body = gauge.radius, plate.body
+    body = plate.body
+    radius, half = (plate.width / 2,) * 2 if plate.width else (gauge.radius, gauge.bar)
     bars = [
         Bar(body, *slot.beyond(-0.4 * slot.half), wide, wide)
         for slot in plate.slots
-        for wide in [slot.half + RIM * radius]
+        for wide in [max(slot.half + RIM * gauge.radius, radius)]
     ]
     walls = [(bar.start, bar.end) for bar in bars]
     corners = convex_hull(column.at for column in plate.columns if column.joints)
@@ -36,9 +37,10 @@ def skeleton(plate: Plate, gauge: Gauge) -> list[Bar]:
         edges = [edge for edge in edges if len(corners) > 2]
         loose = [point for point in points if not edges or point not in corners]
         edges += _bridges(walls[:1], [*walls[1:], *edges, *((p, p) for p in loose)])
-    bars += [Bar(body, *edge, radius, gauge.bar) for edge in edges if edge[0] != edge[1]]
+    bars += [Bar(body, *edge, radius, half) for edge in edges if edge[0] != edge[1]]
     tips = {tip for edge in edges if edge[0] != edge[1] for tip in edge}
-    return bars + [Bar(body, point, point, radius) for point in points if point not in tips]
+    bosses = ((column.at, plate.boss(column, radius)) for column in plate.columns)
+    return bars + [Bar(body, at, at, r) for at, r in bosses if at not in tips or r > radius]
 
 
 def _nearest(edges: Sequence[Edge], point: complex) -> complex:

@@ -45,16 +45,24 @@ class Slides:
         self, guide: str, column: Column, along: complex, block: str, body: str, long: bool = False
     ) -> None:
         radius = self.gauge.radius
-        half = (1.25 if guide == GROUND else 0.78) * radius
+        half = max((1.25 if guide == GROUND else 0.78) * radius, 1.6 * column.radius)
+        link, thickness = self.design.links.get(block), None
+        if link and len(link.joints) == 1:  # the block is all of it
+            half, thickness = link.width / 2 if link.width else half, link.thickness
         start, end = (column.at + along * reach for reach in self.travel(guide, column, along))
         length = half * (2.0 if long else 1.6)
-        self.slots[guide].append(Slot(column, start, end, along, half, length, block, body))
+        slot = Slot(column, start, end, along, half, length, block, body, thickness)
+        self.slots[guide].append(slot)
 
     def add_telescope(self, barrel: str, rod: str) -> bool:
         """A link of one joint that slides out of the end of another is a rod in a barrel."""
         links, radius = self.design.links, self.gauge.radius
         guided = sum(1 for other in links.values() if other.slides and other.slides.on == barrel)
         if barrel == GROUND or len(links[rod].joints) > 1 or links[barrel].slides or guided > 1:
+            return False
+        if any(links[link].width or links[link].thickness for link in (barrel, rod)):
+            return False
+        if any(self.columns.column_of[j].diameter > radius for j in links[rod].joints):
             return False
         if any(self.slots.get(link) or self.columns.held.get(link) for link in (barrel, rod)):
             return False

@@ -19,13 +19,14 @@ from .gauge import FIT, Gauge
 from .parts import Column, Plate
 from .plane import Plane
 from .plates import outline
-from .seats import PITCH, Seats
+from .seats import Seats
 from .skeleton import skeleton
 from .spindles import Spindle
 
 # In boss radii:
 THICKNESS = 1.2  # of a boss
 ROD = 0.52  # the radius of a rod
+SHAFT = 0.62  # and of one with a yoke
 BALL = 1.0
 
 
@@ -34,8 +35,8 @@ class SpatialLinks:
 
     def __init__(self, plane: Plane, gauge: Gauge) -> None:
         self.cycle, self.assembly, self.gauge = plane.cycle, plane.assembly, gauge
-        self.design, self.pivots = self.assembly.design, self.assembly.pivots
         self.size, self.seats = gauge.radius, Seats(plane, gauge.radius)
+        self.design, self.pivots = self.assembly.design, self.seats.pivots
         links = self.seats.links
         self.members: dict[str, list[Member]] = defaultdict(list)
         self.stations: dict[str, list[Step]] = defaultdict(list)
@@ -57,16 +58,45 @@ class SpatialLinks:
             frame = pivot.at, basis(pivot.axis) if self.seats.pins(name) else first.rotation
             self.pieces += pieces_of(name, name, "link", frame, self.members[name])
 
+    def _half_width(self, link: str, usual: float) -> float:
+        """`usual` is in boss radii, as it is for the thickness."""
+        return (self.design.links[link].width or 2 * usual * self.size) / 2
+
+    def _half_thickness(self, link: str, usual: float = THICKNESS / 2) -> float:
+        return (self.design.links[link].thickness or 2 * usual * self.size) / 2
+
+    def _pin(self, joint: str) -> float:
+        return self.gauge.pin_at(self.design, joint)
+
+    def _ball(self, joint: str) -> float:
+        return (self.design.joints[joint].pin or 2 * BALL * self.size) / 2
+
+    def _boss_radius(self, link: str, joint: str) -> float:
+        return self._half_width(link, max(1.0, 2 * self._pin(joint) / self.size))
+
     def _boss(self, link: str, joint: str, solid: bool = False) -> Array:
-        seat, half = self.seats.seat(link, joint), THICKNESS * self.size / 2
-        bore = 0.0 if solid else FIT * self.gauge.pin
-        self.members[link].append(tube(seat, self.seats.axis(joint), -half, half, self.size, bore))
+        seat = self.seats.seat(link, joint)
+        self.members[link].append(self._eye(link, joint, seat, solid))
         self._station(link, joint, solid)
         return seat
 
+    def _eye(self, link: str, joint: str, at: Array, solid: bool = False) -> Member:
+        half, bore = self._half_thickness(link), 0.0 if solid else FIT * self._pin(joint)
+        return tube(at, self.seats.axis(joint), -half, half, self._boss_radius(link, joint), bore)
+
     def _station(self, link: str, joint: str, solid: bool = False) -> None:
-        level, half = self.seats.offsets[link, joint], THICKNESS * self.size / 2
-        self.stations[joint].append((level - half, level + half, 0.0 if solid else self.gauge.pin))
+        level, half = self.seats.offsets[link, joint], self._half_thickness(link)
+        self.stations[joint].append(
+            (level - half, level + half, 0.0 if solid else self._pin(joint))
+        )
+
+    def _rod(self, link: str, start: Array, end: Array, usual: float = ROD) -> Member:
+        """A round rod; or a rectangular one, if the link has a `thickness`."""
+        radius, thickness = self._half_width(link, usual), self.design.links[link].thickness
+        if thickness is None:
+            return rod(start, end, radius)
+        axes = [self.seats.axis(joint) for joint in self.seats.pins(link)]
+        return beam(start, end, 2 * radius, thickness, axes[0] if axes else None)
 
     def _add_link(self, link: str) -> None:
         joints, pins = self.design.links[link].joints, self.seats.pins(link)
@@ -76,13 +106,17 @@ class SpatialLinks:
         if link in self.seats.meetings:
             self._add_bow(link)
             return
+        if crosses := self.seats.crosses(link):
+            self._add_middle_shaft(link, crosses)
+            return
         ends = {joint: self.seats.seat(link, joint) for joint in pins}
         studded = [j for j in joints if j not in pins and self.seats.bearer(j) == link]
         for joint in studded:
             at, axis = self.pivots[joint].at, self.seats.axis(pins[0])
             ends[joint] = at + self.seats.levels[link] * axis
             way = unit(ends[joint] - at)
-            self.members[link].append(rod(at + BALL * self.size * way, ends[joint], self.gauge.pin))
+            ball_radius = self._ball(joint)
+            self.members[link].append(rod(at + ball_radius * way, ends[joint], 0.42 * ball_radius))
         if (
             len(ends) == len(joints) > 1
             and link not in self.seats.railed
@@ -104,19 +138,19 @@ class SpatialLinks:
                 if endwise and way @ axis > 0:
                     self.reversed.add(joint)
                 aside = 0 * way if endwise else unit(way - (way @ axis) * axis)
-                tips.append(ends[joint] + 0.85 * self.size * aside)
+                tips.append(ends[joint] + 0.85 * self._boss_radius(link, joint) * aside)
             elif joint in studded:
-                self.members[link].append(ball(ends[joint], 1.3 * ROD * self.size))
+                self.members[link].append(ball(ends[joint], 1.3 * self._half_width(link, ROD)))
                 tips.append(ends[joint])
             else:
-                self.members[link].append(_cup(ends[joint], way, self.size))
-                tips.append(ends[joint] + 1.25 * BALL * self.size * way)
+                self.members[link].append(_cup(ends[joint], way, self._ball(joint)))
+                tips.append(ends[joint] + 1.25 * self._ball(joint) * way)
         if link in self.seats.railed:
             return
         spokes = [[tip, hub] for tip in tips] if len(tips) > 2 else [tips] * (len(tips) - 1)
         for start, end in spokes:
             if norm(end - start) > 0.1 * self.size:
-                self.members[link].append(rod(start, end, ROD * self.size))
+                self.members[link].append(self._rod(link, start, end))
 
     def _add_plate(self, link: str, ends: dict[str, Array]) -> bool:
         """A flat link, if its pins are parallel and its joints level."""
@@ -130,12 +164,12 @@ class SpatialLinks:
         if crowded or any(abs(z) > 0.01 * self.size for _, _, z in local.values()):
             return False
         columns = [Column(j, at, link, [], 0, 0, [j]) for j, at in zip(ends, places, strict=True)]
-        bars = skeleton(Plate(link, link, columns, 0, 0), gauge)
-        loops = [
-            loop_of(loop) for loop in outline(bars, [(p, self.size) for p in places], 0, self.size)
-        ]
-        loops += [circle(FIT * gauge.pin, local[joint][:2], True, 32) for joint in pins]
-        half = THICKNESS * self.size / 2
+        width = self.design.links[link].width
+        bars = skeleton(Plate(link, link, columns, 0, 0, width=width), gauge)
+        bosses = [(column.at, self._boss_radius(link, column.name)) for column in columns]
+        loops = [loop_of(loop) for loop in outline(bars, bosses, 0, 0.0 if width else self.size)]
+        loops += [circle(FIT * self._pin(joint), local[joint][:2], True, 32) for joint in pins]
+        half = self._half_thickness(link)
         self.members[link].insert(0, prism(origin, frame, [Slab(tuple(loops), -half, half)]))
         for joint in pins:
             self._station(link, joint)
@@ -144,18 +178,20 @@ class SpatialLinks:
     def _add_cross(self, link: str) -> None:
         """Four arms. The joints' pins stand on two of them, and trunnions on the others."""
         meeting, size = self.seats.meetings[link], self.size
-        center, half = meeting.center, THICKNESS * size / 2
+        center, half = meeting.center, self._half_thickness(link)
+        arm = self._half_width(link, 0.7)
         for joint, ray, radius in zip(
             self.seats.pins(link), meeting.rays, meeting.radii, strict=True
         ):
             reach = radius + half
             self.members[link] += [
-                tube(center, ray, -reach, reach, 0.7 * size, 0.0),
-                tube(center, ray, -reach - 1.15 * PITCH * size, -reach, self.gauge.pin, 0.0),
+                tube(center, ray, -reach, reach, arm, 0.0),
+                tube(center, ray, -reach - 1.15 * self.seats.pitch, -reach, self._pin(joint), 0.0),
             ]
             self._station(link, joint, solid=True)
         normal = unit(cross(*meeting.rays))
-        self.members[link].append(tube(center, normal, -0.9 * size, 0.9 * size, 1.5 * size, 0.0))
+        depth, hub = arm + 0.2 * size, arm + 0.8 * size
+        self.members[link].append(tube(center, normal, -depth, depth, hub, 0.0))
 
     def _add_bow(self, link: str) -> None:
         """An arc about the point where its axes meet. On a shaft, round a cross, it is a yoke."""
@@ -165,21 +201,51 @@ class SpatialLinks:
         seats = [self._boss(link, joints[far], solid=shaft), self._boss(link, joints[1 - far])]
         center, rays = meeting.center, (meeting.rays[far], meeting.rays[1 - far])
         outer, inner = (norm(seat - center) for seat in seats)
-        frame = basis(unit(cross(*rays)), rays[0])
-        rim = 0.75 * size / inner  # the angle at which the arc meets a boss
+        rim = (
+            0.75 * self._boss_radius(link, joints[1 - far]) / inner
+        )  # the angle at which the arc meets a boss
         first, last = rim, math.acos(float(rays[0] @ rays[1])) - rim
         if shaft:
-            self.members[link].append(rod(center + inner * rays[0], seats[0], 0.62 * size))
+            self.members[link].append(self._rod(link, center + inner * rays[0], seats[0], SHAFT))
             first, outer = -rim, inner
-        if any(map(self.seats.is_cross, self.seats.neighbours(link, joints))):
-            first, half = -last, THICKNESS * size / 2
-            bore = FIT * self.gauge.pin
-            self.members[link].append(tube(2 * center - seats[1], rays[1], -half, half, size, bore))
-        turns = np.exp(1j * np.linspace(first, last, 2 + int(12 * (last - first))))
-        radii, half = np.linspace(outer, inner, len(turns)), 0.46 * THICKNESS * size
-        band = np.concatenate([(radii + half) * turns, ((radii - half) * turns)[::-1]])
-        slab = Slab((loop_of(band),), -0.72 * size, 0.72 * size)
-        self.members[link].append(prism(center, frame, [slab]))
+        if self.seats.crosses(link):
+            first = -last
+            self.members[link].append(self._eye(link, joints[1 - far], 2 * center - seats[1]))
+        self._add_arc(link, center, rays, (first, last), (outer, inner))
+
+    def _add_middle_shaft(self, link: str, crosses: dict[str, str]) -> None:
+        """A shaft with a yoke round each of its crosses, as in a double Cardan joint."""
+        tips = []
+        for joint in self.seats.pins(link):
+            seat = self._boss(link, joint)
+            if joint not in crosses:
+                tips.append(seat)
+                continue
+            center = self.seats.meetings[crosses[joint]].center
+            end = self.seats.shaft_end(crosses[joint], joint, center)
+            assert end is not None
+            rays, radius = (unit(end - center), self.seats.axis(joint)), norm(seat - center)
+            last = math.pi / 2 - 0.75 * self._boss_radius(link, joint) / radius
+            self.members[link].append(self._eye(link, joint, 2 * center - seat))
+            self._add_arc(link, center, rays, (-last, last), (radius, radius))
+            tips.append(center + radius * rays[0])
+        self.members[link].append(self._rod(link, tips[0], tips[1], SHAFT))
+
+    def _add_arc(
+        self,
+        link: str,
+        center: Array,
+        rays: tuple[Array, Array],
+        angles: tuple[float, float],
+        radii: tuple[float, float],
+    ) -> None:
+        """A band in the plane of two rays, between angles that count from the first."""
+        turns = np.exp(1j * np.linspace(*angles, 2 + int(12 * (angles[1] - angles[0]))))
+        middle, half = np.linspace(*radii, len(turns)), 0.92 * self._half_thickness(link)
+        band = np.concatenate([(middle + half) * turns, ((middle - half) * turns)[::-1]])
+        side = 0.72 * self._half_width(link, 1.0)
+        frame = basis(unit(cross(*rays)), rays[0])
+        self.members[link].append(prism(center, frame, [Slab((loop_of(band),), -side, side)]))
 
     def _add_joint(self, name: str) -> None:
         joint, at = self.design.joints[name], self.pivots[name].at
@@ -195,17 +261,17 @@ class SpatialLinks:
             stations = self.stations[name] or [(0.0, 0.0, 0.0)]
             if name in self.reversed:
                 axis, stations = -axis, [(-top, -bottom, bore) for bottom, top, bore in stations]
-            self.spindles.append(
-                Spindle(name, body, at, axis, stations, self.gauge.collar, carrier)
-            )
+            collar = self.gauge.collar * (self._pin(name) / self.gauge.pin)
+            self.spindles.append(Spindle(name, body, at, axis, stations, collar, carrier))
             return
-        sphere = ball(at, BALL * self.size)
+        radius = self._ball(name)
+        sphere = ball(at, radius)
         self.pieces.append(Piece(name, body, "pin", at, np.eye(3), sphere.slabs, sphere.solid))
         if joint.ground:
-            stations = [(-BALL * self.size, BALL * self.size, 0.0)]
+            stations = [(-radius, radius, 0.0)]
             axis = self.pivots[name].axis
             self.spindles.append(
-                Spindle(f"{name}.stud", GROUND, at, axis, stations, self.gauge.pin, GROUND)
+                Spindle(f"{name}.stud", GROUND, at, axis, stations, 0.42 * radius, GROUND)
             )
 
     def _add_slide(self, name: str, guide: str, joint: str, body: str) -> list[Member]:
@@ -243,10 +309,10 @@ class SpatialLinks:
         return [tube(center, along, -2 * size, 2 * size, size, FIT * ROD * size), *stem]
 
 
-def _cup(center: Array, way: Array, size: float) -> Member:
+def _cup(center: Array, way: Array, ball_radius: float) -> Member:
     """A socket that covers a ball on the side toward `way`."""
     angles = np.linspace(math.radians(58), 0, 8)
-    inner, outer = FIT * BALL * size, 1.35 * BALL * size
+    inner, outer = FIT * ball_radius, 1.35 * ball_radius
     arc = np.column_stack([np.sin(angles), np.cos(angles)])
     profile = np.concatenate([outer * arc, inner * arc[::-1]])
     slabs: list[Slab] = []

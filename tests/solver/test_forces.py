@@ -154,9 +154,8 @@ def test_a_gimbal_feels_the_gyroscopic_moment(backend):
 
 
 def test_a_rod_on_balls_conserves_energy():
-    result = (
-        case("rssr").set("links.rod.mass", 2).set("run.gravity", [0, 0, -9.81]).simulate(1, 2000)
-    )
+    mechanism = case("rssr").set("links.rod.mass", 2).set("links.rod.inertia", 0)
+    result = mechanism.set("run.gravity", [0, 0, -9.81]).simulate(1, 2000)
     middle = {
         word: (result[f"B.{word}"] + result[f"C.{word}"]) / 2000 for word in ("z", "vx", "vy", "vz")
     }

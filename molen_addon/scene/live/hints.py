@@ -8,10 +8,13 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ...geometry.arrays import Array
 from ...geometry.cams.disc import Disc
 from ...model import units
 from ...model.documents import Path, locate
 from ...model.seeds import Hints
+from ...solver.forces.masses import Lump
+from ...staging.gauge import gauge_of
 from .. import storage
 from ..timing import timing_of
 from .status import solved
@@ -74,10 +77,14 @@ def hints_for(root: bpy.types.Object, path: Path) -> Hints:
         values["height"] = getattr(design.targets.get(name), "radius", None)
     elif path[0] == "joints" and name in design.joints:
         values = {"between": list(design.between(name)) or None}
+        values["pin"] = float(f"{2 * gauge_of(film).pin_at(design, name):.2g}")
     elif path[0] == "links" and name in design.links:
         points = [assembly.pivots[joint].at for joint in design.links[name].joints]
         sides = [math.dist(a, b) for a, b in zip(points, [*points[1:], points[0]], strict=True)]
         values = {"length": sides[0], "lengths": sides, "center_of_mass": np.mean(points, axis=0)}
+        gauge, pins = gauge_of(film), [design.joints[j].pin or 0 for j in design.links[name].joints]
+        values["width"] = float(f"{2 * max(gauge.radius, *pins):.2g}")
+        values["thickness"] = float(f"{gauge.thickness:.2g}")
     elif path[0] != "drivers" and (wheel := assembly.gearing.wheels.get(name)):
         values = {"at": wheel.center, "center_of_mass": wheel.center, "axis": wheel.axis}
         values |= {"bore": wheel.bore, "width": wheel.extent[1] - wheel.extent[0], "backlash": 0}
@@ -94,7 +101,23 @@ def hints_for(root: bpy.types.Object, path: Path) -> Hints:
                 values["speed"] = float(6 * rpm)
             elif (speed := getattr(driver, "speed", None)) is not None:
                 values["rpm"] = float(speed / 6)
-    return Hints(_tidy(length), {k: _tidy(v) for k, v in values.items() if v is not None})
+    values = {k: _tidy(v) for k, v in values.items() if v is not None}
+    if path[0] != "drivers" and (lump := film.course.machine.masses.lumps.get(name)):
+        values |= _mass_values(lump, np.linalg.inv(assembly.moved.get(lump.body, np.eye(4))))
+    return Hints(_tidy(length), values)
+
+
+def _mass_values(lump: Lump, to_drawing: Array) -> dict[str, Any]:
+    """What a part's mass keys come to, to six digits."""
+    turn = to_drawing[:3, :3]
+    tensor, size = turn @ lump.tensor @ turn.T, np.trace(lump.tensor) or 1.0
+    rows = ((tensor + tensor.T) / 2).round(6 - math.floor(math.log10(size))) + 0.0
+    return {
+        "mass": float(f"{lump.mass:.6g}") or 1,
+        "center_of_mass": _tidy((to_drawing @ [*lump.center, 1])[:3].round(6)),
+        "inertia": float(f"{lump.axis @ lump.tensor @ lump.axis:.6g}"),
+        "tensor": rows.tolist(),
+    }
 
 
 def readings(root: bpy.types.Object, name: str) -> list[tuple[str, str]]:

@@ -24,13 +24,17 @@ def _lean(rig: Rig, closure: Closure) -> list[Value]:
     return [rig.skeleton.size * _half_tangent(side, axis, actual) for side in (first, second)]
 
 
-def _twist(rig: Rig, closure: Closure, angle: Value) -> Value:
-    """The body is turned by `angle` about the axis."""
-    sides = basis(closure.hub.axis).T[:2]
-    first, second = (rig.direction(closure.reference, side) for side in sides)
+def twist(rig: Rig, reference: str, body: str, axis: Array, angle: Value) -> Value:
+    """Zero where `body` is turned by `angle` about the axis, as seen from `reference`."""
+    sides = basis(axis).T[:2]
+    first, second = (rig.direction(reference, side) for side in sides)
     along = plus(times(cos(angle), first), times(sin(angle), second))
     across = minus(times(cos(angle), second), times(sin(angle), first))
-    return rig.skeleton.size * _half_tangent(across, along, rig.direction(closure.body, sides[0]))
+    return rig.skeleton.size * _half_tangent(across, along, rig.direction(body, sides[0]))
+
+
+def _twist(rig: Rig, closure: Closure, angle: Value) -> Value:
+    return twist(rig, closure.reference, closure.body, closure.hub.axis, angle)
 
 
 def _shared_turn(rig: Rig, closure: Closure) -> Value | None:

@@ -17,7 +17,7 @@ from ..trace import algebra
 from ..trace.algebra import Vector, apply, dot, minus, plus, times, total
 from ..trace.calculus import rate
 from ..trace.expr import Value, Variable
-from .masses import Weigh, lumps
+from .masses import Lump
 
 Derivative = Callable[[Sequence[Value]], Sequence[Value]]  # of values in the system's own terms
 
@@ -35,9 +35,15 @@ def _rates(values: Sequence[Value]) -> Vector:
     return [rate(value) for value in values]
 
 
+def _no_rates(values: Sequence[Value]) -> Vector:
+    return [0.0] * len(values)
+
+
 class Efforts:
-    def __init__(self, machine: Machine, weigh: Weigh) -> None:
-        self.machine, self._weigh = machine, weigh
+    """Without `inertial`, the efforts that hold the mechanism still in each pose."""
+
+    def __init__(self, machine: Machine, inertial: bool = True) -> None:
+        self.machine, self._rates = machine, _rates if inertial else _no_rates
         self._design, self._reduce = machine.assembly.design, machine.system.reduce
         for name, load in self._design.loads.items():
             quantity = machine.quantities.get(name)
@@ -47,7 +53,7 @@ class Efforts:
                 message = f"{name!r} has no one angle to turn; {mend}"
                 raise InputError(f"loads.{name}.torque: {message}", [name])
 
-    def _spin(self, attitude: Attitude, derivative: Derivative) -> Vector:
+    def spin(self, attitude: Attitude, derivative: Derivative) -> Vector:
         """The angular velocity, where `derivative` gives velocities."""
         if attitude.base is None or attitude.axis is None:
             quaternion = self._reduce(attitude.free)
@@ -55,21 +61,28 @@ class Efforts:
             return times(2.0, algebra.quaternion_product(derivative(quaternion), inverse)[1:])
         axis = self._reduce(apply(attitude.base.matrix, attitude.axis.tolist()))
         turn = derivative(self._reduce([attitude.angle]))[0]
-        return plus(self._spin(attitude.base, derivative), times(turn, axis))
+        return plus(self.spin(attitude.base, derivative), times(turn, axis))
 
     @cached_property
     def _of_masses(self) -> list[tuple[Need, Attitude, Vector]]:
         """For each mass: its force, its attitude, and its moment."""
-        rig, gravity, found = self.machine.rig, self._design.run.gravity or (0.0, 0.0, 0.0), []
-        for body, lump in lumps(self.machine.assembly, self._weigh):
-            at = times(self._design.metres, self._reduce(rig.point(body, lump.center)))
-            force = times(lump.mass, minus(_rates(_rates(at)), gravity))
-            attitude = rig.frames[body].attitude
-            turn = [self._reduce(row) for row in attitude.matrix]
-            own = apply(list(zip(*turn, strict=True)), self._spin(attitude, _rates))
-            momentum = apply(turn, apply(lump.tensor.tolist(), own))
-            found.append((Need(body, at, force), attitude, _rates(momentum)))
+        rig, found = self.machine.rig, []
+        implied = (motion.implied_gravity for motion in self._design.drivers.values())
+        gravity = self._design.run.gravity or next(filter(None, implied), (0.0, 0.0, 0.0))
+        for lump in self.machine.masses.lumps.values():
+            at = times(self._design.metres, self._reduce(rig.point(lump.body, lump.center)))
+            force = times(lump.mass, minus(self._rates(self._rates(at)), gravity))
+            attitude = rig.frames[lump.body].attitude
+            moment = self._rates(self.momentum(lump, self._rates))
+            found.append((Need(lump.body, at, force), attitude, moment))
         return found
+
+    def momentum(self, lump: Lump, derivative: Derivative) -> Vector:
+        """A mass's angular momentum about its centre, where `derivative` gives velocities."""
+        attitude = self.machine.rig.frames[lump.body].attitude
+        turn = [self._reduce(row) for row in attitude.matrix]
+        own = apply(list(zip(*turn, strict=True)), self.spin(attitude, derivative))
+        return apply(turn, apply(lump.tensor.tolist(), own))
 
     @cached_property
     def needs(self) -> list[Need]:
@@ -91,12 +104,19 @@ class Efforts:
     def work(self, derivative: Derivative) -> Value:
         """For a unit of the move that `derivative` is taken by."""
         terms = [dot(need.force, derivative(need.at)) for need in self.needs]
-        terms += [dot(moment, self._spin(turn, derivative)) for _, turn, moment in self._of_masses]
+        terms += [dot(moment, self.spin(turn, derivative)) for _, turn, moment in self._of_masses]
         for name, load in self._design.loads.items():
             if load.torque is not None:
-                move = self._reduce([self.machine.quantities[name].move])
-                terms.append(-load.torque * derivative(move)[0])
+                terms.append(-load.torque * self._turn(name, derivative))
         return total(terms)
+
+    def _turn(self, part: str, derivative: Derivative) -> Value:
+        """A part's angular velocity along its own axis, as seen from the ground."""
+        rig, axis = self.machine.rig, self.machine.quantities[part].axis
+        assert axis is not None
+        body = rig.skeleton.wheels[part].body if part in rig.skeleton.wheels else part
+        spin = self.spin(rig.frames[body].attitude, derivative)
+        return dot(spin, self._reduce(rig.direction(body, axis)))
 
     def _input(self, name: str) -> Variable:
         return self.machine.system.inputs[name]

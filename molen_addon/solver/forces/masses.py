@@ -1,60 +1,137 @@
-"""Each part's mass, where it is, and how it is spread."""
+"""Each part's mass, centre of mass and inertia tensor, from its keys and its own body."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from ...geometry.arrays import Array, vector
+from ...geometry.arrays import Array, norm, vector
+from ...geometry.inertia import VolumeMoments, inertia_tensor
 from ...model.loads import Massive
 from ..assembly import Assembly
+from ..quantities import Quantity
+from .link_bodies import link_body
+from .wheel_bodies import WheelBodies, form_moments
+
+_NOTABLE = 0.05  # of a wheel's volume: a difference from the solid shown that is worth a warning
 
 
 @dataclass(frozen=True, eq=False)
 class Lump:
-    """In the assembled pose."""
+    """A part's mass properties in the assembled pose."""
 
-    mass: float
+    body: str  # what it moves with
+    mass: float  # kg
     center: Array  # in the file's units
-    tensor: Array  # (3, 3), about the centre
+    tensor: Array  # (3, 3) in kg m^2, about the centre
+    axis: Array  # what a single `inertia` is about
 
 
-Weigh = Callable[[], Mapping[str, Lump]]  # each part's solid, at a density of 1 kg/m^3
+class Masses:
+    def __init__(self, assembly: Assembly, quantities: Mapping[str, Quantity]) -> None:
+        self._assembly, self._design, self._quantities = assembly, assembly.design, quantities
+        self._wheels = WheelBodies(assembly)
 
+    @cached_property
+    def lumps(self) -> dict[str, Lump]:
+        """By name, for each part that has a mass or an inertia."""
+        return dict((*self._of_links(), *self._of_wheels()))
 
-def lumps(assembly: Assembly, weigh: Weigh) -> Iterator[tuple[str, Lump]]:
-    """Each part that has mass, with the body that it moves with."""
-    design, wheels = assembly.design, assembly.gearing.wheels
+    def _of_links(self) -> Iterator[tuple[str, Lump]]:
+        assembly = self._assembly
+        idle = {name: line for rod, line in assembly.skeleton.idle_spins() for name in rod}
+        for name, link in self._design.links.items():
+            if not link.has_mass:
+                continue
+            body, quantity = link_body(assembly, name), self._quantities.get(name)
+            axis = body.axis if quantity is None or quantity.axis is None else quantity.axis
+            lump = self._lump(name, link, body.moments, axis, assembly.moved[name])
+            if name in idle:
+                # Nothing can spin a rod between two balls, so only its inertia across it counts.
+                line, given = idle[name], link.inertia
+                across = (np.trace(lump.tensor) - line @ lump.tensor @ line) / 2
+                across = given if isinstance(given, float) else across
+                lump = replace(lump, tensor=across * (np.eye(3) - np.outer(line, line)))
+                lump = replace(lump, axis=np.linalg.svd(line[None])[2][1])
+            yield name, lump
 
-    def assembled(entry: Massive, body: str) -> Array | None:
-        moved = assembly.moved.get(body, np.eye(4))
-        return None if entry.center_of_mass is None else (moved @ [*entry.center_of_mass, 1])[:3]
+    def _of_wheels(self) -> Iterator[tuple[str, Lump]]:
+        design, wheels = self._design, self._assembly.gearing.wheels
+        firsts = {wheel.entry: wheel for wheel in reversed(list(wheels.values()))}
+        for name, wheel in wheels.items():
+            entry, first = design.wheels[wheel.entry], firsts[wheel.entry]
+            if not entry.has_mass:
+                continue
+            holder = wheel.body if wheel.body in design.links else wheel.carrier
+            # A copy's centre of mass lies where the first one's does, on its own teeth.
+            copied = np.eye(4)
+            copied[:3, :3] = wheel.rotation @ first.rotation.T
+            copied[:3, 3] = wheel.center - copied[:3, :3] @ first.center
+            moved = copied @ self._assembly.moved.get(holder, np.eye(4))
+            moments = self._wheels.moments(wheel)
+            yield name, self._lump(wheel.body, entry, moments, wheel.rotation[:, 2], moved)
 
-    def lump(name: str, entry: Massive, axis: Array, middle: Array, given: Array | None) -> Lump:
-        mass, tensor = entry.mass or 0.0, np.zeros((3, 3))
-        if entry.density is not None:
-            solid = weigh()[name]
-            mass, middle, tensor = (
-                entry.density * solid.mass,
-                solid.center,
-                entry.density * solid.tensor,
-            )
-        if entry.inertia is not None:
-            tensor = entry.inertia * np.outer(axis, axis)
-        return Lump(mass, middle if given is None else given, tensor)
+    def _lump(
+        self, body: str, entry: Massive, moments: VolumeMoments, axis: Array, moved: Array
+    ) -> Lump:
+        """`moved` is the 4 x 4 matrix from the drawing to the assembled pose."""
+        metres, turn = self._design.metres, moved[:3, :3]
+        mass = entry.mass or (entry.density or 0.0) * moments.volume * metres**3
+        second = moments.second * (metres**2 / moments.volume)  # for one kilogram
+        if isinstance(entry.inertia, tuple):
+            tensor = turn @ vector(entry.inertia) @ turn.T
+        elif entry.inertia is not None:
+            # Stretch the body away from the axis until it has that inertia about it.
+            along = np.outer(axis, axis)
+            outward = math.sqrt(entry.inertia / (axis @ inertia_tensor(second) @ axis))
+            stretch = outward * (np.eye(3) - along) + math.sqrt(mass) * along
+            tensor = inertia_tensor(stretch @ second @ stretch)
+        else:
+            tensor = inertia_tensor(second) * (0.0 if entry.is_point_mass else mass)
+        given = entry.center_of_mass
+        center = moments.center if given is None else (moved @ [*given, 1])[:3]
+        return Lump(body, mass, center, tensor, axis)
 
-    for name, link in design.links.items():
-        if link.has_mass:
-            pivots = [assembly.pivots[joint] for joint in link.joints]
-            middle = vector(np.mean([pivot.at for pivot in pivots], axis=0))
-            yield name, lump(name, link, pivots[0].axis, middle, assembled(link, name))
-    firsts = {wheel.entry: wheel for wheel in reversed(list(wheels.values()))}
-    for name, wheel in wheels.items():
-        entry, first = design.wheels[wheel.entry], firsts[wheel.entry]
-        if entry.has_mass:
-            given = assembled(entry, wheel.body if wheel.body in design.links else wheel.carrier)
-            if given is not None:  # a copy's lies where the first one's does, on its own teeth
-                given = wheel.center + wheel.rotation @ first.rotation.T @ (given - first.center)
-            yield wheel.body, lump(name, entry, wheel.axis, wheel.center, given)
+    def facts(self) -> dict[str, dict[str, object]]:
+        """Plain data for `molen check`."""
+        return {
+            name: {
+                "mass": lump.mass,
+                "center_of_mass": (lump.center + 0.0).tolist(),
+                "inertia": float(lump.axis @ lump.tensor @ lump.axis),
+                "tensor": (lump.tensor + 0.0).tolist(),
+            }
+            for name, lump in self.lumps.items()
+        }
+
+    def warnings(self) -> Iterator[str]:
+        """Name the parts whose bodies, as weighed, may not be what the user has in mind."""
+        assembly, design = self._assembly, self._design
+        for name, link in design.links.items():
+            spins = link.is_mass_spread and link.slides is None
+            if (spins or link.density) and (body := link_body(assembly, name)).is_guessed:
+                yield (
+                    f"links.{name}: it has no length, so it is weighed as {body.width:.4g}"
+                    f" {design.units} wide; give it a `width`, or a `mass` and an `inertia`"
+                )
+        for rod, line in assembly.skeleton.idle_spins():
+            for name in (name for name in rod if design.links[name].center_of_mass):
+                arm = self.lumps[name].center - assembly.pivots[design.links[name].joints[0]].at
+                if norm(arm - (arm @ line) * line) > 0.01 * norm(arm):
+                    yield (
+                        f"links.{name}.center_of_mass: it is off the line of the balls, about"
+                        " which the rod would swing freely; Molen holds it from spinning"
+                    )
+        for name, wheel in {w.entry: w for w in assembly.gearing.wheels.values()}.items():
+            if design.wheels[name].density and (own := self._wheels.form(wheel)) != wheel.form:
+                share = form_moments(own).volume / form_moments(wheel.form).volume
+                if abs(share - 1) > _NOTABLE:
+                    yield (
+                        f"{design.sections[name]}.{name}: it is weighed by its own sizes, at"
+                        f" {share:.0%} of the solid shown, which takes sizes from other parts;"
+                        " give it a `width`, a `bore` and `spokes`"
+                    )

@@ -80,7 +80,7 @@ def place_wheels(
         },
     }
     warnings = (*_warnings(site, fits), *(text for run in belts.values() for text in run.warnings))
-    return Gearing(wheels, tuple(ties), belts, warnings, facts)
+    return Gearing(wheels, tuple(ties), belts, warnings, facts, angles)
 
 
 def _declared_angles(train: Train) -> dict[Pair, float]:

@@ -17,22 +17,25 @@ STOCK = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8)  # diameters of shafts in mm, in ea
 SPOKED = 11  # the least radius inside the rim, in modules, that gets spokes unasked
 
 
-def with_bodies(train: Train, forms: Mapping[str, Form]) -> dict[str, Form]:
+def with_bodies(train: Train, forms: Mapping[str, Form], alone: bool = False) -> dict[str, Form]:
+    """With `alone`, as if the wheels of `forms` were the only ones."""
     shafts: dict[str, list[str]] = {}
-    for name in train.names:
+    for name in sorted(forms):
         if forms[name].core:
             shafts.setdefault(train.joint(train.axles[name][0]) or train.axles[name][0], []).append(
                 name
             )
-    carriers = {mount.carrier for mount in train.mounts.values()}
+    carriers = set() if alone else {mount.carrier for mount in train.mounts.values()}
     millimetre = 0.001 / train.design.metres
     fitted = dict(forms)
-    for names in shafts.values():
+    for shaft, names in shafts.items():
         sizes = (
             min(0.8 * forms[n].core, 3 * _scale(forms[n]) + 0.08 * forms[n].core) for n in names
         )
         usual = _stock(min(sizes) / millimetre) * millimetre
         given = min((bore for name in names if (bore := train.wheels[name].bore)), default=usual)
+        if (joint := train.design.joints.get(shaft)) and joint.pin and joint.type != "ball":
+            given = joint.pin
         for name in names:
             wheel, form = train.wheels[name], forms[name]
             room = min(1.3 * form.core, 0.65 * (wheel.hub or math.inf))
@@ -48,11 +51,14 @@ def with_bodies(train: Train, forms: Mapping[str, Form]) -> dict[str, Form]:
                 spokes=wheel.spokes or 0,
             )
             roomy = form.rim > max(SPOKED * _scale(form), body.boss(form.rim) / 0.6)
-            if wheel.spokes is None and roomy and name not in carriers:
+            # A wheel that is given just a mass is taken for a plain disc, and so looks like one.
+            if wheel.spokes is None and roomy and name not in carriers and not wheel.is_mass_spread:
                 mill = isinstance(form, Cogged | Lantern)
                 body = replace(body, spokes=4 if mill else 5 if form.rim < 28 * _scale(form) else 6)
             for fault in body.faults(form.core, form.rim):
-                raise train.error(name, *fault)
+                if not alone or wheel.bore is not None:
+                    raise train.error(name, *fault)
+                body = replace(body, bore=0.0)  # its keys suit only the thinner shaft that it is on
             fitted[name] = replace(form, body=body)
     return fitted
 

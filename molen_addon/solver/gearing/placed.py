@@ -96,3 +96,5 @@ class Gearing:
     warnings: tuple[str, ...] = ()
     # Plain data for `molen check`, by its key there: "gears", "meshes", "belts".
     facts: Mapping[str, object] = field(default_factory=dict)
+    # In radians, for each mesh whose axes are not parallel.
+    shaft_angles: Mapping[tuple[str, str], float] = field(default_factory=dict)

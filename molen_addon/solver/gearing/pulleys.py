@@ -23,6 +23,16 @@ def pulley_forms(train: Train) -> dict[str, Form]:
     return forms
 
 
+def lone_pulley_form(train: Train, name: str) -> Form:
+    """The form that a pulley has by its own keys. Its loop gives it only the size of its teeth."""
+    design = train.design
+    if not design.pulleys[name].teeth:
+        return _flat(train, [name], {})[name]
+    members = groups(design.pulleys, train.belted.__getitem__)[name]
+    belts = {title: belt for title, belt in design.belts.items() if belt.around[0] in members}
+    return _toothed(train, [name], {}, _size(train, members, belts) or "")[name]
+
+
 def _error(belt: str, key: str, text: str) -> InputError:
     return InputError(f"belts.{belt}.{key}: {text}", (belt,))
 

@@ -47,6 +47,9 @@ class Coupling:
     frame: str
     law: Callable[[Value], Value]
     stride: float  # radians: a step this long of `lead` jumps over no feature of the law
+    # Only for a contact that cannot pull. From the move of `follow` and the law's slope: how far
+    # the point of contact gives way along its normal, for a unit of that move.
+    leverage: Callable[[Value, Value], Value] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +65,7 @@ class Attachment:
     pins: Mapping[str, complex]  # where it is held: by a joint's pin, or a stud with a dotted name
     room: float  # how far it reaches round each pin, at least
     spins: bool = False  # a roller, which is loose on its pin
+    bore: float = 0.0  # the diameter of its pin, if a joint declares that
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +78,7 @@ class Fit:
     attachments: tuple[Attachment, ...] = ()
     facts: Callable[[], Facts] | None = None  # plain data for `molen check`
     settled: Mapping[str, float] = field(default_factory=dict)  # keys' values, given or not
+    own_width: float | None = None  # that which it is weighed at, if its form has a partner's
 
 
 @dataclass(frozen=True)

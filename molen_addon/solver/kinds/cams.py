@@ -16,14 +16,15 @@ from ...geometry.cams.followers import Follower, Touch
 from ...geometry.cams.laws import level_at
 from ...geometry.outlines import rounded_strip
 from ...model.design import Design
-from ...model.errors import MechanismError
+from ...model.errors import InputError, MechanismError
+from ...model.linkage import THICKEST_PIN
 from ..gearing.placed import Wheel
 from ..gearing.train import Train
 from ..quantities import measure
 from ..rig import Rig
 from ..skeleton import slider
 from ..trace.calculus import partials
-from ..trace.expr import Value, mask_of
+from ..trace.expr import Value, cos, divide, mask_of, sin, sqrt
 from .base import (
     Attachment,
     Coupling,
@@ -71,10 +72,18 @@ class Cams(Kind):
             return way * traced_level(stretches, phase + sense * turn)
 
         stride = min((each.width / 3 for each in stretches if each.lift), default=math.pi)
-        coupling = Coupling((name, part), turn_of(wheel), move, frame, law, stride)
+        leverage = partial(_leverage, drawn, way)
+        coupling = Coupling((name, part), turn_of(wheel), move, frame, law, stride, leverage)
         if follower.roller:
             body = design.holders[cam.follower][0] if part in design.joints else part
             face = roller(wheel, drawn.at, follower.roller, body, cam.follower, (name,))
+            face = replace(face, bore=design.joints[cam.follower].pin or 0.0)
+            if face.bore > 2 * THICKEST_PIN * follower.roller:
+                text = (
+                    f"it leaves the roller of {name!r}, {2 * follower.roller:.4g} across, no wall"
+                )
+                mend = "give a thinner one, or the cam a greater `roller_radius`"
+                raise InputError(f"joints.{cam.follower}.pin: {text}; {mend}", (cam.follower, name))
         else:
             face = _shoe(wheel, form, drawn, part)
         turned = shaped(wheel, form, cmath.rect(1, sense * phase))
@@ -172,6 +181,33 @@ def _drawn(rig: Rig, name: str, move: Move) -> tuple[Follower, int]:
         raise _refusal(name, f"{text}; draw it where it touches the cam", cam.follower)
     way = 1 if follower.gain > 0 else -1
     return replace(follower, along=way * follower.along, sense=way * follower.sense), way
+
+
+def _leverage(drawn: Follower, way: int, move: Value, slope: Value) -> Value:
+    """The follower's speed along the contact's normal, for a unit speed of its own move.
+
+    `slope` is the derivative of that move by the cam's turn, and `way` the sign that lifts it.
+    """
+
+    def turned(point: complex) -> tuple[Value, Value]:
+        c, s = (cos(move), sin(move)) if drawn.sense else (1.0, 0.0)
+        return point.real * c - point.imag * s, point.real * s + point.imag * c
+
+    if not drawn.roller and not drawn.sense:
+        return way * (drawn.along / drawn.normal).real
+    if not drawn.roller:
+        # The normal's moment arms about the axle and about the pivot are as `slope` is to 1.
+        nx, ny = turned(drawn.normal)
+        return divide(drawn.pivot.imag * nx - drawn.pivot.real * ny, 1 - slope)
+    if drawn.sense:
+        x, y = turned(drawn.at - drawn.pivot)
+        x, y, vx, vy = x + drawn.pivot.real, y + drawn.pivot.imag, -y, x
+    else:
+        vx, vy = way * drawn.along.real, way * drawn.along.imag
+        x, y = drawn.at.real + move * vx, drawn.at.imag + move * vy
+    # The normal is square to the velocity of the roller's centre relative to the cam.
+    nx, ny = x - slope * vy, y + slope * vx
+    return divide(x * vx + y * vy, sqrt(nx * nx + ny * ny))
 
 
 def _noise(rig: Rig, follower: Follower) -> float:

@@ -71,6 +71,10 @@ def _line(rig: Rig, crank: str, wheel: str) -> complex:
     raise MechanismError(f"genevas.{wheel}: {crank!r} cannot step it: {text}", (wheel, crank))
 
 
+def _usual_width(sizes: Proportions) -> float:
+    return 0.12 * min(sizes.mouth, 2 * sizes.crank)
+
+
 def _drive(rig: Rig, crank: str) -> tuple[Proportions, float, complex]:
     """What a crank shares with all its wheels: sizes, a width, and the direction of its pin."""
     design = rig.skeleton.design
@@ -102,7 +106,7 @@ def _drive(rig: Rig, crank: str) -> tuple[Proportions, float, complex]:
         )
         raise InputError(f"genevas.{crank}.pin_radius: {text}", (crank,))
     widths = (each.width for each in (entry, *wheels.values()) if each.width)
-    width = min(widths, default=0.12 * min(sizes.mouth, 2 * sizes.crank))
+    width = min(widths, default=_usual_width(sizes))
     return (
         replace(sizes, pin=pin),
         width,
@@ -118,7 +122,8 @@ def _crank(rig: Rig, name: str) -> Fit:
     stepping = tuple(_wheels_of(design, name))
     pin = roller(crank, sizes.crank * toward, sizes.pin, crank.body, f"{name}.pin", stepping)
     reach, settled = sizes.crank + sizes.pin, {"pin_radius": sizes.pin}
-    return Fit(shaped(crank, form, toward), reach, attachments=(pin,), settled=settled)
+    own = design.genevas[name].width or _usual_width(sizes)
+    return Fit(shaped(crank, form, toward), reach, (), (pin,), None, settled, own)
 
 
 def _wheel(rig: Rig, name: str, entry: GenevaWheel) -> Fit:
@@ -155,4 +160,5 @@ def _wheel(rig: Rig, name: str, entry: GenevaWheel) -> Fit:
         "lock_radius": sizes.lock,
     }
     settled = {"distance": sizes.distance, "clearance": clearance}
-    return Fit(shaped(wheel, form, slot), 0.0, (coupling,), (), lambda: facts, settled)
+    own = entry.width or _usual_width(sizes)
+    return Fit(shaped(wheel, form, slot), 0.0, (coupling,), (), lambda: facts, settled, own)

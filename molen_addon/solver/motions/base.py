@@ -12,8 +12,9 @@ import numpy as np
 from ...geometry.arrays import Array
 from ...model.design import DRIVERS
 from ...model.keys import Entry, key
-from ...model.values import Number
+from ...model.values import Number, Point
 from ..assembly import Assembly
+from ..machine import Machine
 from .time_function import TimeFunction
 
 Jet = tuple[Array, Array | float, Array | float]  # values, rates and accelerations
@@ -26,9 +27,13 @@ class Setting:
     name: str
     x0: float  # its value in the assembled pose, or `start`
     slides: bool
-    assembly: Assembly
+    machine: Machine
     # Its range from x0, the other drivers held: each end's value (maybe infinite), and if a jam.
     reach: Callable[[], tuple[tuple[float, bool], tuple[float, bool]]]
+
+    @property
+    def assembly(self) -> Assembly:
+        return self.machine.assembly
 
 
 class Law(TimeFunction):
@@ -63,6 +68,11 @@ class Motion(Entry, ABC):
         super().__init_subclass__(**others)
         if motion is not None:
             DRIVERS.classes[motion] = cls
+
+    @property
+    def implied_gravity(self) -> Point | None:
+        """What the masses weigh under if [run] has no gravity, for a motion that needs some."""
+        return None
 
     @abstractmethod
     def law(self, setting: Setting) -> Law: ...

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import cmath
 import math
 from dataclasses import dataclass
 from fractions import Fraction
@@ -9,11 +10,11 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
-from ...geometry.arrays import PARALLEL, Array, cross, norm, vector
+from ...geometry.arrays import PARALLEL, Array, cross, norm, parallel, unit, vector
 from ...model.errors import InputError
 from ...model.keys import GROUND, key
-from ...model.values import LENGTH, Number
-from ..quantities import measure
+from ...model.values import LENGTH, Number, Point
+from ..forces.pendulums import compound_pendulum
 from ..rig import Rig
 from ..stops import last_inside
 from .base import Jet, Law, Motion, Setting
@@ -22,7 +23,8 @@ from .spring import Spring
 from .swing import Swing
 from .time_function import SteadyState, rounded_up
 
-_DOWN, _Z = vector([0, -1, 0]), vector([0, 0, 1])
+_DOWN = vector([0, -1, 0])
+_EARTH = 9.80665  # m/s^2
 _UPRIGHT = 1e-12  # degrees; nearer than this to the vertical is only rounding
 _MOST_SWINGS = 100_000  # of a damped pendulum, each of which must be followed
 _AT_REST = 1e-3  # the share of its first swing that is left when it counts as at rest
@@ -104,18 +106,44 @@ class Swinging(Law):
 class Pendulum(Motion, motion="pendulum"):
     summary = "A pendulum that swings under gravity, true at any angle"
 
-    gravity: float = key(Number("m/s²", least=0), "It pulls toward -Y.", 9.80665)
+    gravity: float | None = key(
+        Number("m/s²", least=0), "Default: that of [run], else 9.80665 toward -Y.", first=_EARTH
+    )
     damping: float = key(Number("1/s", least=0), "Its drag, over its speed.", 0.0)
-    length: float | None = key(LENGTH, "From its pivot to its bob. Default: the link's.")
+    length: float | None = key(
+        LENGTH, "Of the simple pendulum that swings alike. Default: from its masses, else its link."
+    )
+
+    @property
+    def implied_gravity(self) -> Point:
+        return 0.0, -(_EARTH if self.gravity is None else self.gravity), 0.0
 
     def law(self, setting: Setting) -> Law:
-        rig = Rig(setting.assembly.skeleton)
-        arm, axis = _arm(setting, rig)
-        drawn = math.degrees(math.atan2(axis @ cross(_DOWN, arm), _DOWN @ arm))
-        moved = setting.x0 - measure(rig)[setting.name].zero
-        angle = math.remainder(drawn + moved, 360)
-        metres = (self.length or norm(arm)) * setting.assembly.design.metres
-        frequency = math.sqrt(self.gravity / metres)
+        design, machine = setting.assembly.design, setting.machine
+        if setting.slides:
+            raise _refusal(setting, f"{setting.name!r} slides, and a pendulum turns; use a `sine`")
+        gravity = vector(design.run.gravity or self.implied_gravity)
+        if self.gravity is not None:
+            gravity = self.gravity * (unit(gravity) if gravity.any() else _DOWN)
+        part, wheels = _swinging_part(setting)[0], setting.assembly.gearing.wheels
+        body = wheels[part].body if part in wheels else part
+        if compound := compound_pendulum(machine, setting.name, body, gravity):
+            # The gravity that swings it, over the length of the simple pendulum that swings alike.
+            drawn, pull = math.degrees(cmath.phase(compound.moment)), abs(compound.moment)
+            squared = pull / compound.inertia
+            if self.length and pull:
+                squared = norm(gravity) / (self.length * design.metres)
+        else:
+            arm, axis = _arm(setting, machine.rig)
+            if parallel(axis, _DOWN) and not any(design.run.gravity or ()):
+                raise _refusal(setting, "gravity pulls toward -Y, so its axis must be square to Y")
+            if gravity.any() and parallel(axis, unit(gravity)):  # it is meant for other parts
+                gravity = vector(self.implied_gravity)
+            across = gravity - (gravity @ axis) * axis
+            drawn = math.degrees(math.atan2(axis @ cross(across, arm), across @ arm))
+            squared = norm(across) / ((self.length or norm(arm)) * design.metres)
+        angle = math.remainder(drawn + setting.x0 - machine.quantities[setting.name].zero, 360)
+        frequency = math.sqrt(squared)
         # Without a pull, or against so much drag, it would not stir in the age of the Earth.
         if frequency <= 1e-18 * (1 + self.damping) or not _UPRIGHT < abs(angle) < 180 - _UPRIGHT:
             return Steady(setting.x0, Fraction(0))
@@ -125,37 +153,38 @@ class Pendulum(Motion, motion="pendulum"):
         return law
 
 
+def _refusal(setting: Setting, why: str) -> InputError:
+    return InputError(f"drivers.{setting.name}: {why}", [setting.name])
+
+
+def _swinging_part(setting: Setting) -> tuple[str, int]:
+    """The part that swings, and the sign of its turn as the driven value grows."""
+    design = setting.assembly.design
+    if setting.name not in design.joints:
+        return setting.name, 1
+    first, second = design.between(setting.name)
+    return (first, -1) if second == GROUND else (second, 1)
+
+
 def _arm(setting: Setting, rig: Rig) -> tuple[Array, Array]:
     """From the pivot's axis to the bob, and the axis about which the driven value turns that."""
     name, design, pivots = setting.name, setting.assembly.design, setting.assembly.pivots
-
-    def refusal(why: str) -> InputError:
-        return InputError(f"drivers.{name}: {why}", [name])
-
-    if setting.slides:
-        raise refusal(f"{name!r} slides, and a pendulum turns; use a `sine`")
-    part, sign = name, 1
-    if name in design.joints:
-        first, second = design.between(name)
-        part, sign = (first, -1) if second == GROUND else (second, 1)
+    part, sign = _swinging_part(setting)
     joints = design.links[part].joints if part in design.links else ()
     if len(joints) < 2:
-        raise refusal(f"{part!r} has no bob to hang; drive a link of two joints or more")
+        mend = "drive a link of two joints or more, or give it a `mass` off its axis"
+        raise _refusal(setting, f"{part!r} has no bob to hang; {mend}")
     if name in design.joints:
         pivot, axis = name, sign * pivots[name].axis
     else:
         pins = [j for j in joints if design.joints[j].type == "revolute"]
         pins = [j for j in pins if len(rig.skeleton.pins[j].points) > 1] or [joints[0]]
         pivot = next((j for j in pins if design.joints[j].ground), pins[0])
-        # As its angle is measured: about +Z if it lies and moves in the XY plane.
-        span = pivots[joints[1]].at - pivots[joints[0]].at
-        flat = abs(span[2]) < PARALLEL * norm(span)
-        planar = flat and rig.planar_turn(name, GROUND, _Z) is not None
-        axis = _Z if planar else pivots[pins[0]].axis
-    if abs(axis @ _DOWN) > PARALLEL:
-        raise refusal(f"gravity pulls toward -Y, so the axis of {pivot!r} must be square to Y")
+        own = setting.machine.quantities[name].axis
+        axis = pivots[pivot].axis if own is None else own
     for joint in joints:
         arm = pivots[joint].at - pivots[pivot].at
         if norm(arm := arm - (arm @ axis) * axis) > PARALLEL * setting.assembly.size:
             return arm, axis
-    raise refusal(f"every joint of {part!r} is on the axis of {pivot!r}; add one as its bob")
+    text = f"every joint of {part!r} is on the axis of {pivot!r}; add one as its bob"
+    raise _refusal(setting, text)

@@ -113,14 +113,13 @@ def test_the_torque_that_steps_a_wheel(backend):
 def test_a_cranks_density_is_that_of_its_arm_and_roller_too():
     """Level, with its pin toward +X, the locking disc alone would hang to the other side."""
     mechanism = geneva(phase=0).set("genevas.crank.density", 7850).set("run.gravity", [0, -9.81])
-    moments = [
-        moment_of(piece)
-        for piece in stage_of(mechanism).pieces
-        if piece.name in ("crank", "crank.arm", "crank.roller")
-    ]
-    assert len(moments) == 3
-    wanted = 7850e-12 * 9.81 * sum(moments)
-    assert mechanism.simulate(0)["crank.torque"][0] == pytest.approx(wanted, rel=1e-6)
+    disc = next(piece for piece in stage_of(mechanism).pieces if piece.name == "crank")
+    facts, (slab,) = mechanism.check()["genevas"]["wheel"], disc.slabs
+    reach, pin = facts["crank_radius"], facts["pin_radius"]
+    roller, arm = math.pi * pin**2, math.pi * pin**2 + 2 * pin * reach
+    carried = (slab.top - slab.bottom) * (roller * reach + arm * reach / 2)
+    wanted = 7850e-12 * 9.81 * (moment_of(disc) + carried)
+    assert mechanism.simulate(0)["crank.torque"][0] == pytest.approx(wanted, rel=1e-3)
 
 
 def moment_of(piece):
