@@ -71,8 +71,10 @@ def _revise(text: TomlText, path: Path, old: Any, new: Spot) -> bool:
             (_revise_section if sections else _revise_table)(text, path, old, new)
             return True
     elif isinstance(old, list) and old and new.raw and isinstance(new.form, ListOf | Position):
-        _revise_list(text, path, old, new)
-        return True
+        items = items_in(new.form, new.raw)
+        if inline or all(isinstance(each, dict) for each in items):
+            _revise_list(text, path, old, new)
+            return True
     if inline and new.given:
         text.replace(path, new.raw)
     return inline and new.given
@@ -109,10 +111,10 @@ def _revise_section(text: TomlText, path: Path, old: Document, new: Spot) -> Non
             pairs = _alike([old[name] for name in gone], [new.raw[name] for name in fresh])
             partners |= ((fresh[b], gone[a]) for a, b in pairs)
     for name, was in list(partners.items()):
+        if name != was:
+            text.rename((*path, was), name)
         if not _revise(text, (*path, was), old[was], new.child(name)):
             del partners[name]
-        elif name != was:
-            text.rename((*path, was), name)
     if not old:
         text.extend(path, new.raw, ())
     else:

@@ -37,7 +37,7 @@ def forgive(source: Source) -> None:
     """Mend what can mean one thing only: invisible spaces, names without quotes, loose JSON."""
 
     def quoted(dotted: str) -> Mend:
-        if re.fullmatch(r"[\w-]+(\s*\.\s*[\w-]+)*", dotted, re.ASCII):
+        if re.fullmatch(r"[\w-]+(\s*\.\s*[\w-]+)*", dotted, re.ASCII) or "" in dotted.split("."):
             return None
         new = ".".join(json.dumps(name.strip(), ensure_ascii=False) for name in dotted.split("."))
         return new, f"has a space, so it needs quotes: {new}" if " " in dotted else None
@@ -47,6 +47,10 @@ def forgive(source: Source) -> None:
         source.put(source.uncommented())
         source.mend(r"(?P<slip>,)\s*+[\]}]", lambda _: (" ", None))
         return
+    source.mend(  # between braces, a value on the line after its key
+        r"[{,]\s*+(?P<slip>[\w-]++ *+=[ \t]*+\n)",
+        lambda pair: (f"\n{pair.partition('=')[0]}=", None),
+    )
     source.mend(rf"(?m)^[ \t]*+(?P<slip>{_WORD})=", quoted)
     source.mend(rf"(?m)^[ \t]*+\[\[?(?P<slip>{_WORD})\]\]?[ \t]*+$", quoted)
 

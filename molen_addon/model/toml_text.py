@@ -19,7 +19,7 @@ from .source import INVISIBLE, Source
 from .syntax import parse
 
 _GAP = re.compile(r"\s*+")
-_SCALAR = re.compile(r"[^\s,\]}]++")  # strings are masked, and a mechanism has no dates
+_SCALAR = re.compile(r"[^\s,\]}]++(?: \d[^\s,\]}]*+)?")  # only a date holds a space
 _NAME = re.compile(r'"++|[^\s."\[\]]++')
 
 
@@ -53,6 +53,7 @@ class TomlText:
         self._blocks: list[tuple[int, int, str]] = []  # these follow pairs added at the same place
         self._sections: list[str] = []
         self._comments: dict[Path, list[str]] = {}
+        self._new_names: dict[Path, str] = {}
         self._scan()
 
     def is_inline(self, path: Path) -> bool:
@@ -66,8 +67,8 @@ class TomlText:
         self._splices.append((span.value, span.end, toml_value(value)))
 
     def rename(self, path: Path, name: str) -> None:
-        for span in self._spans[path]:
-            self._splices.append((*span.names[len(path) - 1], toml_key(name)))
+        """Call it before adding anything under this key."""
+        self._new_names[path] = name
 
     def remove(self, path: Path) -> None:
         """The comments at the ends of its lines go with it, and return if it is added again."""
@@ -108,6 +109,9 @@ class TomlText:
 
     def text(self) -> str:
         """The text with all changes. Call it once."""
+        for path, name in self._new_names.items():
+            kept = (span for span in self._spans[path] if not span.removed)
+            self._splices += ((*span.names[len(path) - 1], toml_key(name)) for span in kept)
         for heading in self._headings:
             self._splice_heading(heading)
         pieces: list[str] = []
@@ -202,17 +206,22 @@ class TomlText:
 
     # Writing the changes
 
+    def _dotted(self, path: Path, start: int) -> str:
+        """The key for a path from its step `start` on, with the new names."""
+        steps = (self._new_names.get(path[: at + 1], path[at]) for at in range(start, len(path)))
+        return ".".join(toml_key(step) for step in steps if isinstance(step, str))
+
     def _add_pair(self, anchor: TomlSpan, before: bool, path: Path, value: object) -> None:
         holder = anchor if anchor.value is None else anchor.holder
         assert holder is not None
-        names = ".".join(toml_key(each) for each in path[len(holder.path) :] if type(each) is str)
+        names = self._dotted(path, len(holder.path))
         text = f"{names} = {toml_value(value)}" if names else toml_value(value)
         if holder.value is None and (notes := self._comments.get(path)):
             text += f"  {' '.join(notes)}"
         (anchor.added_before if before else anchor.added_after).append(text)
 
     def _block(self, path: Path, values: Mapping[str, Any]) -> str:
-        names = ".".join(toml_key(each) for each in path if isinstance(each, str))
+        names = self._dotted(path, 0)
         heading = f"[{names}]" if isinstance(path[-1], str) else f"[[{names}]]"
         heading = "  ".join([heading, *self._comments.get(path, ())])
         return "\n".join([heading, *(toml_pair(name, value) for name, value in values.items())])

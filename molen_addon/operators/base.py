@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, ClassVar
 
 import bpy
 
-from ..model.errors import MolenError
+from ..model.errors import MolenError, MolenWarning
 from ..scene import live, storage
 from . import status
 
@@ -24,9 +27,21 @@ class Action(bpy.types.Operator):
     def act(self, context: Any) -> None:
         raise NotImplementedError
 
+    @contextmanager
+    def reporting_warnings(self) -> Iterator[None]:
+        """Report each MolenWarning, which would otherwise reach only the console."""
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", MolenWarning)
+            yield
+        for text in dict.fromkeys(str(w.message) for w in caught if w.category is MolenWarning):
+            self.report({"WARNING"}, text)
+        for each in caught:
+            warnings.warn_explicit(each.message, each.category, each.filename, each.lineno)
+
     def execute(self, context: Any) -> Any:
         try:
-            self.act(context)
+            with self.reporting_warnings():
+                self.act(context)
         except MolenError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}

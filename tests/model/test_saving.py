@@ -92,6 +92,19 @@ def longer(data):
         ("del d['drivers']", ['crank = {\n  rpm = "120/2",  # slow\n}\n', ""]),
         ("rename(d, 'A', 'O')", ["A = {", "O = {", "'A'", '"O"']),
         ("rename(d, 'crank', 'my arm')", ["s.crank]", 's."my arm"]', "crank = {", '"my arm" = {']),
+        (
+            "rename(d, 'C', 'E'); d['joints']['E']['trace'] = False",
+            [
+                "C.at",
+                "E.at",
+                "  ]\n",
+                "  ]\n  E.trace = false\n",
+                'B", "C',
+                'B", "E',
+                'D", "C',
+                'D", "E',
+            ],
+        ),
         ("remove(d, 'coupler')", ['[links."coupler"]\njoints = ["B", "C"]\n', ""]),
         (
             "d['joints']['E'] = {'at': [1, 2]}; d['links']['coupler']['joints'].append('E')",
@@ -154,7 +167,15 @@ def test_a_new_file_follows_the_loaded_one_and_an_old_file_itself(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("old", "new"), [("[drivers]", "[drivers"), ("30.0  #", "30,5  #"), ("length", "lenght")]
+    ("old", "new"),
+    [
+        ("[drivers]", "[drivers"),
+        ("30.0  #", "30,5  #"),
+        ("length", "lenght"),
+        ("'MM'", "2020-01-02 03:04:05"),
+        ("links.к", "links..к"),
+        ('joints = ["D", "C"]', "[[links.качель.joints]]"),
+    ],
 )
 def test_a_faulty_file_is_replaced_but_for_its_comments(tmp_path, old, new):
     (path := tmp_path / "a.toml").write_text(TYPED, "utf-8")
@@ -191,6 +212,19 @@ def test_every_unchanged_file_is_saved_byte_for_byte(tmp_path):
         molen.load(file).save(path := tmp_path / file.parent.name / file.name)
         molen.load(path).save(path)
         assert path.read_bytes() == file.read_bytes() or "file =" in file.read_text("utf-8"), file
+
+
+@pytest.mark.filterwarnings("ignore:.*decimal comma")
+def test_any_mechanism_is_saved_over_any_other_in_that_files_layout(tmp_path):
+    small = [file for file in example_paths().values() if file.stat().st_size < 900]
+    for seed in range(int(os.environ.get("MOLEN_FUZZ", 60))):
+        chance = random.Random(seed)
+        text = typed(tomllib.loads(chance.choice(small).read_text("utf-8")), chance)
+        (path := tmp_path / "a.toml").write_text(text, "utf-8")
+        (mechanism := molen.load(chance.choice(small))).save(path)
+        assert json.dumps(molen.load(path).to_dict()) == json.dumps(mechanism.to_dict()), seed
+        after = path.read_text("utf-8")
+        assert re.findall(r"ALONE \d+", after) == re.findall(r"ALONE \d+", text), seed
 
 
 def comments(text):

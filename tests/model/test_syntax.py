@@ -49,11 +49,12 @@ def changed(text, *pairs):
         (FOURBAR, "length = 30", "length\u00a0=\u200b30"),
         (FOURBAR, "[links]", "\ufeff[links]"),
         (FOURBAR, "rate = 1000\n", "rate = 1000\n\x1a"),
+        (FOURBAR, "{ at = [30, 0] }", "{ at =  # the pin\n  [30, 0] }"),
         (PAIR, "36", "36.0"),
         (PAIR, "[30, 0]}", "[30, 0,],}"),
         (PAIR, "{\n", '// a "pair"\n{ /* of\n gears */'),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_what_can_mean_only_one_thing_is_forgiven(read, text, old, new):
     assert read(changed(text, old, new)) == read(text)
