@@ -34,9 +34,9 @@ def main() -> int:
     from benchmarks import timing
 
     if in_blender:
-        from benchmarks import baking, editing
+        from benchmarks import baking, editing, undoing
 
-        return timing.report([*editing.JOBS, *baking.JOBS], words)
+        return timing.report([*editing.JOBS, *undoing.JOBS, *baking.JOBS], words)
     from benchmarks import arms, linkages, series, sweeps
 
     return timing.report([*linkages.JOBS, *series.JOBS, *sweeps.JOBS, *arms.JOBS], words)

@@ -10,6 +10,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from time import monotonic
 
+from ..model.threads import threads_allowed
+
 _PATIENCE = 1.0  # seconds of work before anything is shown
 _PAUSE = 0.2  # seconds between redrawings
 
@@ -67,6 +69,11 @@ def waiting(label: str) -> Iterator[None]:
     """For work that cannot say how far it has got: the line shows how long it has taken."""
     if sys.stderr is None or not sys.stderr.isatty():
         yield
+        return
+    if not threads_allowed():
+        with Progress(label) as line:
+            line.show("please wait")
+            yield
         return
     over, start = threading.Event(), monotonic()
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..analysis.sweep.processes import core_count
 from ..geometry.arrays import Array
+from ..model.threads import threads_allowed
 from ..solver.trace.backends import Backend, native_module
 from .overlap import UNDER_WAY, overlap
 
@@ -38,6 +39,7 @@ def line_writer(
     def write_block(block: Array) -> None:
         pieces = [block[:, start : start + step] for start in range(0, block.shape[1], step)]
         tasks = (partial(text_of, piece, room.data) for piece, room in zip(pieces, cycle(rooms)))
-        overlap(tasks, write, native is not None and len(pieces) > 2 and core_count() > 1)
+        pays = native is not None and len(pieces) > 2 and core_count() > 1
+        overlap(tasks, write, pays and threads_allowed())
 
     return write_block

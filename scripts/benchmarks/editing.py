@@ -1,9 +1,10 @@
 """A tooth count changed in the sidebar, beside building the same mechanism afresh.
 
 The edit takes the path that a user's does: the field's property, the stored declaration, the
-solver's thread, and the timer's function, which is called here since `bpy` has no event loop. Every
+worker process, and the timer's function, which is called here since `bpy` has no event loop. Every
 count is new, so the two wheels that it changes are shaped and meshed each time. CPU time is that
-of all threads. Afresh, nothing is kept from before, and collisions are not looked for.
+of Blender and the worker together. Afresh, the worker is running but has kept nothing from before,
+and collisions are not looked for.
 """
 
 from __future__ import annotations
@@ -11,9 +12,12 @@ from __future__ import annotations
 import functools
 import gc
 import statistics
+import sys
 import time
 from collections.abc import Callable
 from typing import Any
+
+import cloudpickle
 
 import molen_addon as molen
 
@@ -23,6 +27,31 @@ GOAL, FRAME = 10, 1 / 30
 PATH = "gears", "stone_nut", "teeth"
 COUNTS = (24, 26, 23, 27, 22, 28, 21, 29, 20)  # round the example's 25
 GEOMETRY = "molen_addon.geometry", "molen_addon.staging", "molen_addon.solver.gearing"
+
+
+_POSED = "molen_posed"  # in the worker, `time` holds its CPU time at the last pose under this name
+
+
+def _in_worker(function: Callable[[], Any]) -> Any:
+    from molen_addon.scene.live import pool
+
+    job = pool.RemoteJob(lambda _: iter([function()]), "", "edit", ())
+    job.wait()
+    return job.results.pop()
+
+
+def _time_poses() -> None:
+    """The worker bakes on while Blender shows the pose, which must not count toward the pose."""
+    from molen_addon.scene.live import work, worker
+
+    deliver = worker._ServedJob.deliver
+
+    def timed(job: Any, result: object) -> None:
+        deliver(job, result)
+        if isinstance(result, work.Posed):
+            setattr(time, _POSED, time.process_time())
+
+    worker._ServedJob.deliver = timed  # type: ignore[assignment]
 
 
 def _timed(work: Callable[[], object]) -> tuple[float, float]:
@@ -58,40 +87,51 @@ def run() -> bool:
     from molen_addon.scene import fields, live, storage
     from molen_addon.scene.live import scheduler
 
-    def create() -> Any:
-        document = molen.load("windmill").to_dict()
-        made = live.create(bpy.context, document, look=False)
-        live.settle()
-        return made
+    def until(finished: Callable[[], bool]) -> None:
+        while (pause := scheduler.pump()) and not finished():
+            time.sleep(pause)
+
+    def baked() -> None:
+        until(lambda: not scheduler.awaited())
+
+    def create() -> None:
+        live.create(bpy.context, molen.load("windmill").to_dict(), look=False)
+        baked()
 
     def pose(teeth: int) -> None:
         field, name = fields.field_at(bpy.context, root, PATH)
         setattr(field, name, teeth)
-        scheduler.pump()
-        while storage.record_of(root).shown is not None:
-            job = scheduler.state_of(root).job
-            assert job is not None
-            job.news.wait()
-            scheduler.pump()
+        bpy.ops.ed.undo_push()
+        until(lambda: storage.record_of(root).shown is None)
 
+    cloudpickle.register_pickle_by_value(sys.modules[__name__])  # a worker cannot import it
     molen.register()
-    scheduler.threaded = True
+    scheduler.threaded, quick, scheduler.QUICK = True, scheduler.QUICK, 0
     rows: dict[str, list[tuple[float, float]]] = {"afresh": [], "posed": [], "baked": []}
     try:
+        _in_worker(_time_poses)
         for teeth in COUNTS:
             bpy.ops.wm.read_homefile(use_empty=True)
-            _forget()
+            bpy.ops.ed.undo_push()
+            _in_worker(_forget)
             gc.collect()
-            rows["afresh"].append(_timed(create))
+            start = _in_worker(time.process_time)
+            cpu, wall = _timed(create)
+            rows["afresh"].append((cpu + _in_worker(time.process_time) - start, wall))
+            bpy.ops.ed.undo_push()
             root = bpy.data.objects["Windmill"]
             _check(bpy, 25)
+            _in_worker(gc.collect)
             gc.collect()
-            rows["posed"].append(first := _timed(lambda: pose(teeth)))  # noqa: B023
+            start = _in_worker(time.process_time)
+            cpu, wall = _timed(lambda: pose(teeth))  # noqa: B023
             _check(bpy, teeth)
-            cpu, wall = _timed(live.settle)
-            rows["baked"].append((first[0] + cpu, first[1] + wall))
+            more_cpu, more_wall = _timed(baked)
+            at_pose, end = _in_worker(lambda: (getattr(time, _POSED), time.process_time()))
+            rows["posed"].append((cpu + at_pose - start, wall))
+            rows["baked"].append((cpu + more_cpu + end - start, wall + more_wall))
     finally:
-        scheduler.threaded = False
+        scheduler.threaded, scheduler.QUICK = False, quick
         molen.unregister()
     (afresh, _), (posed, _), _ = times = [
         [statistics.median(column) for column in zip(*row, strict=True)] for row in rows.values()

@@ -11,8 +11,10 @@ import pickle
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -90,6 +92,27 @@ class Processes:
         self._own.process = process
         return answer
 
+    def in_turn(self, tasks: Iterable[tuple[Any, object]], count: int) -> Iterator[tuple[Any, Any]]:
+        """Keep `count` processes at work with no thread, by hearing their answers in rotation.
+
+        A task is a label and an argument, and this yields the label and the answer. A task whose
+        process is lost is left out.
+        """
+        busy: deque[tuple[Any, subprocess.Popen[bytes]]] = deque()
+        tasks, idle = iter(tasks), None
+        while True:
+            for label, argument in islice(tasks, count - len(busy)):
+                process, idle = idle or self._start(), None
+                with suppress(OSError):  # hearing its answer finds that it is lost
+                    _tell(process, argument)
+                busy.append((label, process))
+            if not busy:
+                return
+            label, process = busy.popleft()
+            with suppress(ProcessLostError):
+                answer, idle = _ask(process), process
+                yield label, answer
+
     def _start(self) -> subprocess.Popen[bytes]:
         try:
             with self._lock:
@@ -127,11 +150,16 @@ class Processes:
                 process.kill()
 
 
+def _tell(process: subprocess.Popen[bytes], *messages: object) -> None:
+    assert process.stdin
+    process.stdin.write(b"".join(map(pickle.dumps, messages)))
+    process.stdin.flush()
+
+
 def _ask(process: subprocess.Popen[bytes], *messages: object) -> Any:
-    assert process.stdin and process.stdout
+    assert process.stdout
     try:
-        process.stdin.write(b"".join(map(pickle.dumps, messages)))
-        process.stdin.flush()
+        _tell(process, *messages)
         return pickle.load(process.stdout)
     except (OSError, EOFError, pickle.UnpicklingError):
         process.kill()

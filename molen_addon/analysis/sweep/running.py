@@ -17,6 +17,7 @@ import numpy as np
 
 from ...geometry.arrays import Array
 from ...model.errors import InputError, MolenWarning
+from ...model.threads import threads_allowed
 from .ledger import Indices, Ledger, Rows
 from .processes import NoProcessError, Processes, ProcessLostError, core_count
 
@@ -77,7 +78,7 @@ def _alone(
 
 def on_threads(work: Callable[[Indices], Rows], size: int, ledger: Ledger) -> None:
     """For work that lets go of the interpreter's lock. It gets each design once, in order."""
-    rest, _ = _alone(work, size, ledger, WORTH_THREADS)
+    rest, _ = _alone(work, size, ledger, WORTH_THREADS if threads_allowed() else np.inf)
     with ThreadPoolExecutor(core_count()) as threads:
         _spread(
             lambda part: threads.submit(work, part), _chunks(rest, size), ledger, 4 * core_count()
@@ -95,13 +96,21 @@ def on_processes(solve: Callable[[Array], Rows], points: Array, ledger: Ledger) 
         with ExitStack() as stack:
             processes = Processes(solve)
             stack.callback(processes.close)
+            chunks = _chunks(rest, max(1, int(_TASK / seconds)))
+            if not threads_allowed():
+                tasks = ((indices, points[indices]) for indices in chunks)
+                for indices, rows in processes.in_turn(tasks, core_count()):
+                    ledger.keep(indices, rows)
+                for indices in _chunks(ledger.waiting(), 1):
+                    ledger.keep(indices, _surviving(processes, points[indices]))
+                return
             threads = stack.enter_context(ThreadPoolExecutor(core_count()))
             stack.callback(processes.kill)
 
             def start(indices: Indices) -> Any:
                 return threads.submit(_surviving, processes, points[indices])
 
-            _spread(start, _chunks(rest, max(1, int(_TASK / seconds))), ledger, 2 * core_count())
+            _spread(start, chunks, ledger, 2 * core_count())
             lost = ledger.waiting()
             _spread(start, _chunks(lost, 1), ledger, 2 * core_count())
     except NoProcessError as error:

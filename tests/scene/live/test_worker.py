@@ -341,3 +341,21 @@ def test_a_constraint_of_the_users_own(threaded, monkeypatch, holds):
     assert place.xy[:] == pytest.approx([(100**2 - 20**2) ** 0.5 / 1000, 0.04], abs=1e-4)
     assert bool(solved_in) == (holds != "numbers")
     assert CONSTRAINTS.classes["level"] is Level
+
+
+@pytest.mark.parametrize("measure", ["C.x.max", lambda result: result["C.x"].max()])
+def test_a_script_in_blender_sweeps_and_saves_with_no_thread(
+    registered, monkeypatch, tmp_path, measure
+):
+    from molen_addon.analysis.sweep import running
+
+    mechanism, vary = molen.load("fourbar"), {"links.crank.length": np.linspace(15, 20, 9)}
+    alone = molen.sweep(mechanism, vary, {"x": measure})
+    for name in ("WORTH_THREADS", "WORTH_PROCESSES"):
+        monkeypatch.setattr(running, name, 0)
+    monkeypatch.setattr(running, "_TASK", 0)
+    monkeypatch.setattr(running, "core_count", lambda: 2)
+    shared = molen.sweep(mechanism, vary, {"x": measure})
+    assert np.isfinite(alone["x"]).all()
+    assert np.array_equal(shared["x"], alone["x"])
+    mechanism.simulate(20, 1000).save(tmp_path / "a.csv")
