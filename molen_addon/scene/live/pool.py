@@ -89,6 +89,7 @@ class WorkerProcess:
         self.purpose, self.ready = purpose, False
         self.job: RemoteJob | None = None
         self._number, self._received = -1, 0
+        self._meshes = transfer.SentMeshes()
         self._folder = folder = Path(tempfile.mkdtemp(prefix="molen-"))
         # Its own scratch files go where they are cleared away, however it ends.
         places = ["TMPDIR", "TEMP", "TMP", *["BLENDER_USER_RESOURCES"] * (purpose != "scene")]
@@ -149,7 +150,7 @@ class WorkerProcess:
             self._received += 1
             try:
                 with path.open("rb") as file:
-                    result = transfer.load(file)
+                    result = transfer.load(file, self._meshes)
             except Exception:  # it names a class that only the worker has
                 self.job = None
                 self.close()

@@ -2,6 +2,7 @@
 
 Both run the same copy of Molen on the same Python. So a closure of Molen's, such as those by which
 a solved mechanism is sampled, travels as its code and its cells, and finds its globals there.
+Most meshes are the same from one edit to the next, so each is sent only once.
 """
 
 from __future__ import annotations
@@ -12,25 +13,56 @@ import importlib
 import marshal
 import pickle
 import sys
+from collections import deque
 from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import IO, Any
 
 import cloudpickle
+import numpy as np
 
 from ...api.booting import PACKAGE
+from ...geometry.piece import Solid
 from ...model.design import CONSTRAINTS
 from ...solver.trace.collector import collector_paused
 from ...solver.trace.expr import Expr
+from ..meshes import Surface
 
 _CACHED = type(functools.cache(abs))
+_REMEMBERED = 6  # messages; an edit makes two
 _BLENDER = ("bpy", "_bpy", "bmesh", "bpy_extras")
 
 
+class SentMeshes:
+    """The meshes of a worker's latest messages, by their ids there.
+
+    The worker and Blender each have one, and these stay alike as long as every message is read.
+    """
+
+    def __init__(self) -> None:
+        self._messages: deque[dict[int, object]] = deque(maxlen=_REMEMBERED)
+
+    def find(self, key: int) -> object | None:
+        return next((each[key] for each in self._messages if key in each), None)
+
+    def add(self, meshes: dict[int, object]) -> None:
+        if meshes:
+            self._messages.appendleft(meshes)
+
+
 class _ResultPickler(cloudpickle.Pickler):  # type: ignore[misc]
+    def __init__(self, file: IO[bytes], sent: SentMeshes) -> None:
+        super().__init__(file, pickle.HIGHEST_PROTOCOL)
+        self.sent, self.meshes = sent, dict[int, object]()
+
     def reducer_override(self, item: Any) -> Any:
         kind = type(item)
+        if kind is np.ndarray:
+            return NotImplemented
+        if kind is Solid or kind is Surface:
+            self.meshes[id(item)] = item
+            return (_sent_before, (id(item),)) if self.sent.find(id(item)) else NotImplemented
         if isinstance(item, Expr):
             # The graph goes first. It lists its nodes after their arguments, so that pickle does
             # not recurse as deep as the formulas nest.
@@ -52,6 +84,8 @@ class _ResultPickler(cloudpickle.Pickler):  # type: ignore[misc]
             for word, constraint in CONSTRAINTS.classes.items():
                 if item is constraint:  # each side keeps its own class
                     return _constraint, (word,)
+            if item.__module__.startswith(f"{PACKAGE}.") and "<" not in item.__qualname__:
+                return NotImplemented
         return super().reducer_override(item)
 
 
@@ -87,17 +121,37 @@ def _loaded(code: bytes) -> CodeType:
 
 
 def _function(code: bytes, module: str, cells: tuple[CellType, ...] | None) -> FunctionType:
-    return FunctionType(_loaded(code), vars(importlib.import_module(module)), closure=cells)
+    home = sys.modules.get(module) or importlib.import_module(module)
+    return FunctionType(_loaded(code), vars(home), closure=cells)
 
 
-def dump(value: object, file: IO[bytes]) -> None:
+def _sent_before(key: int) -> object:
+    raise NotImplementedError("`_ResultUnpickler` puts its own function in this one's place")
+
+
+class _ResultUnpickler(pickle.Unpickler):
+    def __init__(self, file: IO[bytes], sent: SentMeshes) -> None:
+        super().__init__(file)
+        self._sent = sent
+
+    def find_class(self, module: str, name: str) -> Any:
+        found = super().find_class(module, name)
+        return self._sent.find if found is _sent_before else found
+
+
+def dump(value: object, file: IO[bytes], sent: SentMeshes | None = None) -> None:
+    pickler = _ResultPickler(file, sent or SentMeshes())
     with collector_paused():
-        _ResultPickler(file, pickle.HIGHEST_PROTOCOL).dump(value)
+        pickler.dump((value, pickler.meshes))  # which is full by the time that it is reached
+    pickler.sent.add(pickler.meshes)
 
 
-def load(file: IO[bytes]) -> Any:
+def load(file: IO[bytes], sent: SentMeshes | None = None) -> Any:
+    sent = sent or SentMeshes()
     with collector_paused():
-        return pickle.load(file)
+        value, meshes = _ResultUnpickler(file, sent).load()
+    sent.add(meshes)
+    return value
 
 
 class _ClassPickler(cloudpickle.Pickler):  # type: ignore[misc]

@@ -37,8 +37,9 @@ class _NotPortable(BaseException):
 
 
 class _ServedJob(Job):
-    def __init__(self, folder: Path, number: int, parent: int) -> None:
+    def __init__(self, folder: Path, number: int, parent: int, meshes: transfer.SentMeshes) -> None:
         super().__init__()
+        self._meshes = meshes
         self._stem, self._parent, self._sent = folder / str(number), parent, 0
         self._looked = self._reported = 0.0
         self._orphaned: float | None = None
@@ -61,7 +62,7 @@ class _ServedJob(Job):
         draft = self._stem.with_suffix(".draft")
         with draft.open("wb") as file:
             try:
-                transfer.dump(result, file)
+                transfer.dump(result, file, self._meshes)
             except OSError:
                 raise
             except Exception as error:
@@ -99,12 +100,12 @@ def main(argv: list[str]) -> int:
     """Serve until standard input closes, as it does however Blender ends."""
     from . import work  # noqa: F401 (loaded before the first job needs it)
 
-    folder, parent = Path(argv[0]), os.getppid()
+    folder, parent, meshes = Path(argv[0]), os.getppid(), transfer.SentMeshes()
     (folder / READY).touch()
     for number in count():
         if not os.read(0, 1):
             break
-        job = _ServedJob(folder, number, parent)
+        job = _ServedJob(folder, number, parent, meshes)
         if sys.platform != "win32":  # there `pool` has the system end this process with Blender
             signal.signal(signal.SIGALRM, job.watch_parent)
             signal.siginterrupt(signal.SIGALRM, False)
