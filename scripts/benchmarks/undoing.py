@@ -59,7 +59,9 @@ def run() -> bool:
         for change in (1, 2, 3):
             root = bpy.data.objects[name]
             driver, table = next(iter(live.document_of(root)["drivers"].items()))
-            setattr(*fields.field_at(context, root, ("drivers", driver, "rpm")), table["rpm"] + change)
+            setattr(
+                *fields.field_at(context, root, ("drivers", driver, "rpm")), table["rpm"] + change
+            )
             bpy.ops.ed.undo_push(message="Edit")
             live.settle(collisions=True)
             assert not live.status_of(root).stale

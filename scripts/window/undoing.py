@@ -74,14 +74,16 @@ def fields(window: Window) -> None:
     _release(window)
     _teeth(window, 20)
     window.expect(_NAMES, names)
+    if window.find_all("Add Meshing Gear", (0, 0, window.box()[0], window.screen.box[3])):
+        raise StepError("the redo panel is back, though using it would take the field's edit back")
 
     left, _, right, _ = window.box()
-    x, y = left + round(0.62 * (right - left)), window.find("Teeth")[1]
     for cancelled in (False, True):
+        x, y = left + round(0.62 * (right - left)), window.find("Teeth")[1]
         before = window.ask(_TEETH)[0]
         window.move((x, y))
         window.xdotool("mousedown", 1)
-        for shift in (8, 16, 24, 32):
+        for shift in (6, 8, 9, 10):
             window.xdotool("mousemove", x + shift, y)
             window.settle()
         if (dragged := window.ask(_TEETH)[0]) == before:

@@ -90,11 +90,11 @@ def join(step: UndoStep) -> None:
         }
         _joiners[name] = type(f"MOLEN_OT_join_step_{len(_joiners)}", (bpy.types.Operator,), members)
         bpy.utils.register_class(_joiners[name])
-    redo_panels = [
+    redo_panels = [  # one that is hidden keeps its width, but not its place
         (window, area)
         for window in windows()
         for area in window.screen.areas
-        if any(region.type == "HUD" and region.width > 1 for region in area.regions)
+        if any(each.type == "HUD" and each.x > area.x and each.width > 1 for each in area.regions)
     ]
     operators: Any = bpy.ops
     with _in_window():
