@@ -33,7 +33,7 @@ _CHARTED = (
 def charted(document: dict[str, Any], backend: str | None) -> Result:
     """The run, as finely as a chart can show it."""
     mechanism = Mechanism(**document)
-    duration = mechanism.simulate(rate=1e-9, backend=backend)._duration
+    duration = float(mechanism._solve(None, backend).duration)
     return mechanism.simulate(duration, _CHART_SAMPLES / (duration or 1), backend=backend)
 
 

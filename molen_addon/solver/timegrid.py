@@ -71,6 +71,17 @@ def time_grid(
     return TimeGrid(_joined([jittered(start, end, most), *once]), resolution)
 
 
+def brief_moves(course: Course, end: float, step: float, most: int) -> Array:
+    """Times that follow those moves of the drivers and targets which `step` could jump over."""
+    found = [np.zeros(0)]
+    for function in course.time_functions:
+        if (times := _stride_times(function, 0.0, end, most)) is not None:
+            brief = np.diff(times) < step
+            found += [times[:-1][brief], times[1:][brief]]
+    times = np.unique(np.concatenate(found))
+    return times[(jittered(0, len(times) - 1, most)).astype(int)] if len(times) > most else times
+
+
 def jittered(start: float, end: float, count: int) -> Array:
     """Both ends, and times between that are spread about evenly but in step with no period."""
     index = np.arange(count + 1.0)

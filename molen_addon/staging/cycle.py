@@ -10,6 +10,7 @@ from ..geometry.arrays import Array
 from ..model.keys import GROUND
 from ..solver.film import Film
 from ..solver.periods import common_multiple
+from ..solver.timegrid import brief_moves
 
 FEWEST, MOST = 64, 2048
 MOST_POSES = 200_000  # bodies times samples: 25 MB of matrices
@@ -29,6 +30,8 @@ class Cycle:
         self.times: Array = places * span / FEWEST if probes and span else np.zeros(1)
         self._matrices: dict[str, Array] = {}
         most = min(MOST, max(4 * FEWEST, MOST_POSES // max(len(probes), 1)))
+        if len(self.times) > 1:
+            self.times = np.union1d(self.times, brief_moves(film.course, span, span / FEWEST, most))
         for _ in range(4):
             if len(self.times) == 1 or len(self.times) >= 0.9 * most:
                 break

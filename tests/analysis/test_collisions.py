@@ -72,3 +72,23 @@ def test_a_long_list_is_cut_short():
     found = warnings_of(gears=gears, drivers={name: {"rpm": 1} for name in gears})
     assert len(found) == 13
     assert re.fullmatch(r"\d+ more pairs of parts run into each other", found[-1])
+
+
+def test_a_brief_late_move_is_not_stepped_over():
+    twitch = {"motion": "keys", "times": [0, 500, 500.1, 500.2, 999], "values": [0, 0, 100, 0, 0]}
+    found = warnings_of(
+        joints={"A": {"at": [0, 0], "ground": True}, "B": {"at": [100, 0]}},
+        links={"arm": {"joints": ["A", "B"]}},
+        shapes={
+            "post": {"kind": "shaft", "from": [0, 60, 20], "to": [0, 60, 99], "diameter": 9},
+            "peg": {
+                "kind": "shaft",
+                "from": [60, 0, 0],
+                "to": [60, 0, 50],
+                "diameter": 9,
+                "on": "arm",
+            },
+        },
+        drivers={"arm": twitch},
+    )
+    assert "run into each other at 500.1 s" in found[0]

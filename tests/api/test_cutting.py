@@ -271,7 +271,9 @@ def test_bad_input_writes_nothing(options, message, tmp_path, monkeypatch):
     assert [file.name for file in tmp_path.iterdir()] == ["folder.csv"]
 
 
-@pytest.mark.parametrize("driver", [None, {"rpm": 1}, {"motion": "rock"}])
+@pytest.mark.parametrize(
+    "driver", [None, {"motion": "keys", "times": [0, 9], "values": [0, 60]}, {"motion": "rock"}]
+)
 def test_a_racks_slot_allows_for_its_whole_travel(driver, tmp_path):
     import ezdxf
 

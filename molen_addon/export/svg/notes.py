@@ -9,12 +9,11 @@ import numpy as np
 
 from ...geometry.arrays import Array
 from ...geometry.piece import Piece
-from ...solver.film import Signal
 from .markup import element, numbers, shortened, text, text_width
 from .palette import INK, PAPER, PATHS, QUIET
 from .paths import Points, complex_of, curve_data
 from .rig import MARGIN, Rig, corners_of
-from .timeline import TOLERANCE, common_period, many_beats, nested
+from .timeline import TOLERANCE, common_period, many_beats, nested, without_beats
 
 _LABEL_SIZE = 13
 _MOST_LABELS = 24
@@ -35,7 +34,7 @@ def traces_markup(rig: Rig) -> tuple[str, str]:
         if path.still:
             continue
         if rig.timeline.loops and many_beats(path):
-            path = _without_beats(path)
+            path = replace(path, sample=without_beats(path.sample, path.beat or 1.0))
         keys = rig.timeline.keys(path.sample, path.period, TOLERANCE, "cubic")
         curves = complex_of(np.array([*keys.handles(), keys.values[:, 1:]]).transpose(2, 0, 1))
         paths.append(
@@ -51,21 +50,6 @@ def traces_markup(rig: Rig) -> tuple[str, str]:
             )
         )
     return "\n".join(paths), "\n".join(markers)
-
-
-def _without_beats(path: Signal) -> Signal:
-    """The same line, drawn at an even pace: the cubic through its points at four beats."""
-    beat, period = path.beat or 1.0, path.period or 1.0
-
-    def sample(times: Array) -> tuple[Array, Array]:
-        beats, s = np.divmod(times / beat, 1)
-        a, b, c, d = (path.sample((beats + k) * beat % period)[0] for k in (-1, 0, 1, 2))
-        square, cube = (a + c) / 2 - b, (d - a) / 6 + (b - c) / 2
-        slope = c - b - square - cube
-        rates = (slope + s * (2 * square + 3 * s * cube)) / beat
-        return b + s * (slope + s * (square + s * cube)), rates
-
-    return replace(path, sample=sample)
 
 
 def labels_markup(rig: Rig) -> str:

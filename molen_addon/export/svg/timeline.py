@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from ...geometry.arrays import Array
 from ...solver.film import Signal
+from ...solver.timegrid import jittered
 from ..keyframes import Curve, Keys, Sampler, TooManyKeys, choose_keys
 from .markup import digits_for, element, number, numbers
 
@@ -19,6 +20,7 @@ TOLERANCE = 0.08  # picture units, for each of the few animations that add up to
 _TICK = 1e-6  # browsers count whole microseconds
 _MOST_KEYS, _MOST_LOOPED_KEYS = 50_000, 2500  # in one animation
 _MOST_BEATS = 100  # that are each given their keys, where one could serve for all
+_SLIGHT = 0.007  # of a signal's range: a tick of a wheel that takes over 500 to go round
 _MOST_TURNS = 360  # in one repeat of a steady turn: single precision then holds 0.01 degrees
 
 
@@ -68,6 +70,7 @@ class Timeline:
         self.loops = loops
         # All periods are stretched alike to make this one whole ticks, so none drifts from it.
         beat = min((s.beat or s.period for s in signals if s.period and not s.steady), default=1.0)
+        self._beat = beat
         self._stretch = max(round(beat / _TICK), 1) * _TICK / beat
 
     def span(self, period: float | None) -> float:
@@ -81,6 +84,12 @@ class Timeline:
         if self.loops and not period:
             raise TooManyKeys
         most = _MOST_LOOPED_KEYS if self.loops else _MOST_KEYS
+        if self.loops and period and period > most / 5 * self._beat:
+            # Too many ticks to store. Where each is a slight move, an even pace stands in for them.
+            even, times = without_beats(sample, self._beat), jittered(0, period, 512)
+            true = sample(times)[0]
+            if np.abs(even(times)[0] - true).max() <= _SLIGHT * np.ptp(true, axis=1).max():
+                sample = even
         return choose_keys(sample, 0, self.span(period), error, curve, most, relative)
 
     def transform(
@@ -195,6 +204,21 @@ class Timeline:
 
 def many_beats(signal: Signal) -> bool:
     return bool(signal.beat and signal.period and signal.period > _MOST_BEATS * signal.beat)
+
+
+def without_beats(sample: Sampler, beat: float) -> Sampler:
+    """The same way at an even pace: the cubic through its values at four beats."""
+
+    def even(times: Array) -> tuple[Array, Array]:
+        beats = np.maximum(times // beat, 1)
+        s = times / beat - beats
+        a, b, c, d = (sample((beats + k) * beat)[0] for k in (-1, 0, 1, 2))
+        square, cube = (a + c) / 2 - b, (d - a) / 6 + (b - c) / 2
+        slope = c - b - square - cube
+        rates = (slope + s * (2 * square + 3 * s * cube)) / beat
+        return b + s * (slope + s * (square + s * cube)), rates
+
+    return even
 
 
 def _easing(keys: Keys, allowed: Array, span: float) -> dict[str, str]:

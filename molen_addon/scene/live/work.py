@@ -98,7 +98,7 @@ def _states(order: Order, stored: Document, build: bool, job: Job) -> Iterator[o
         kit = building.kit_of(stage, settings, solids, lambda x: job.step("Baking", 0.6 + 0.4 * x))
     film = stage.film
     slower = filter(None, [None if settings.backend else fallback_notice(faults_only=True)])
-    solved = film.course.warnings(film.duration)
+    solved = film.warnings()
     said = map(settings.timing.in_frames, (*solved, *stage.warnings, *slower))
     warnings = tuple(dict.fromkeys(said))
     state = Solved(document, stage, draft.report(), draft, warnings)

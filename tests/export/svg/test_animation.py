@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
+import molen_addon as molen
 from tests.support.pictures import SVG, case, drawn, scale_of
 
 RATE = 97  # samples a second, in step with no key
@@ -216,3 +217,27 @@ def test_names_stay_text(name):
     assert not list(root.iter(SVG + "script"))
     assert name in {each.get("data-name") for each in root.iter()}
     assert root.find(SVG + "title").text == name + "\ufffd"
+
+
+@pytest.mark.browser
+@pytest.mark.parametrize("bare", [False, True])
+def test_a_clock_ticks_on_for_ever(player, bare):
+    """Without its case it is drawn flat, and then each wheel's own group turns."""
+    clock = molen.load("clock").set("joints.minute_tip.trace", True)
+    if bare:
+        clock.set("run", None).set("shapes", None)
+    _, svg = drawn(clock.to_dict())
+    assert len(svg) < 300_000 and "freeze" not in svg and "minute_tip.path" in svg
+    result = clock.simulate(3 * 86_400, rate="3/1000")  # between ticks, and amid them below
+    amid = clock.simulate(70, rate=RATE)
+    tips, wheels = ["hour_tip", "minute_tip", "second_tip"], ["third_wheel", "hour_wheel"]
+    player.open(svg)
+    for each, chosen in ((result, slice(None, None, 7)), (amid, slice(-300, None))):
+        times = each["time"][chosen]
+        solved = np.array([each[f"{name}.x"] + 1j * each[f"{name}.y"] for name in tips]).T[chosen]
+        shown = player.centers(["center", *tips], times) / scale_of(svg)
+        assert np.abs(shown[:, 1:] - shown[:, :1] - solved).max() < 0.2
+        if bare:
+            solved = np.array([each[f"{name}.angle"] for name in wheels]).T[chosen]
+            error = player.angles(wheels, times) - player.angles(wheels, [0]) - solved
+            assert np.abs((error + 180) % 360 - 180).max() < 0.05
