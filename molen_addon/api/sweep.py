@@ -34,7 +34,7 @@ from .columns import ColumnTable
 from .mechanism import Mechanism, _backend
 from .naming import naming
 from .result import Result
-from .sweep_job import OPEN_SPAN, Job, variant
+from .sweep_job import OPEN_SPAN, WARNED, Job, variant
 
 DESIGN = "design"
 _SURVEYED = 32  # designs that are tried for the names of the columns, if the mechanism has none
@@ -142,6 +142,7 @@ def sweep(
         error.result = _table(job, designs, ledger.rows)
         raise
     _warn_of_open_spans(ledger.rows)
+    _warn_of_designs(job, designs.points, ledger.rows)
     return _table(job, designs, ledger.rows)
 
 
@@ -155,6 +156,18 @@ def _warn_of_open_spans(rows: Rows) -> None:
             f" measured only over the first {seconds} s; give a duration to choose that span"
         )
         warnings.warn(message, MolenWarning, stacklevel=3)
+
+
+def _warn_of_designs(job: Job, points: Array, rows: Rows) -> None:
+    """Count the designs that ran with warnings, and quote those of the first."""
+    warned = rows.done & (rows.figures[WARNED] == 1)
+    warned[list(rows.reasons)] = False
+    if len(numbers := np.flatnonzero(warned)):
+        result = variant(job.data, job.paths, points[numbers[0]]).simulate(backend=job.backend)
+        named = ", ".join(map(str, numbers[:8])) + ", ..." * (len(numbers) > 8)
+        message = f"{len(numbers):,} of {len(points):,} designs ({named}) ran with warnings"
+        said = "; ".join(result.warnings)
+        warnings.warn(f"{message}; design {numbers[0]}: {said}", MolenWarning, stacklevel=3)
 
 
 def _survey(

@@ -28,6 +28,7 @@ from .mechanism import Mechanism
 
 _MADE_HERE: WeakValueDictionary[str, Job] = WeakValueDictionary()
 OPEN_SPAN = ""  # no measure's name: the seconds judged of a motion with no end, and else 0
+WARNED = " "  # nor is this: 1 for a design whose run has warnings, and else 0
 
 
 def variant(data: dict[str, Any], paths: list[str], point: Array) -> Mechanism:
@@ -53,7 +54,7 @@ class Job:
     @property
     def shapes(self) -> dict[str, tuple[int, ...]]:
         shapes = {k: (self.samples,) if is_whole(v) else () for k, v in self.measures.items()}
-        return {**shapes, OPEN_SPAN: ()}
+        return {**shapes, OPEN_SPAN: (), WARNED: ()}
 
     def one_by_one(self, points: Array) -> Rows:
         """The route that serves every design, and gives its figures or its reason."""
@@ -74,6 +75,7 @@ class Job:
         motion = result._motion
         is_open = motion.is_default and motion.course.extent.ending == "open"
         yield OPEN_SPAN, float(motion.duration) if is_open else 0.0
+        yield WARNED, float(bool(result.warnings))
         bounds = result._bounds(bounded_columns(self.measures.values(), result.units))
         for name, measure in self.measures.items():
             figure = measure.take(result, bounds)
@@ -141,7 +143,7 @@ class Job:
             figures = {name: each.take(columns, bounds) for name, each in self.measures.items()}
         for column in out:
             del figures[direct[column]]
-        return Rows(sure, figures | {OPEN_SPAN: np.zeros(len(points))})
+        return Rows(sure, figures | dict.fromkeys((OPEN_SPAN, WARNED), np.zeros(len(points))))
 
     @cached_property
     def _packed(self) -> bytes:

@@ -89,10 +89,10 @@ def laminate(
                 "set them farther apart with `offset`"
             )
     meshed = {pair for names in mates for pair in itertools.permutations(names, 2)}
-    for a, b in ((plates[i], plates[j]) for i, j in sorted(puzzle.crossings)):
-        apart = set(a.pierced).isdisjoint(b.pierced) and (a.name, b.name) not in meshed
-        if apart and not set(layers[a]).isdisjoint(layers[b]):
-            warnings.append(f"{a.name!r} may strike {b.name!r}, in the same layer; move one")
+    for one, two in ((plates[a], plates[b]) for a, b in sorted(puzzle.crossings)):
+        apart = set(one.pierced).isdisjoint(two.pierced) and (one.name, two.name) not in meshed
+        if apart and not set(layers[one]).isdisjoint(layers[two]):
+            warnings.append(f"{one.name!r} may strike {two.name!r}, in the same layer; move one")
     struck: dict[str, list[str]] = defaultdict(list)
     for a, pin in puzzle.sweeps:
         # Where its own mate fills the pin there is no spacer.

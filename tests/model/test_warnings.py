@@ -113,3 +113,13 @@ def test_no_example_has_an_unused_key_even_after_a_part_is_removed(name):
         except molen.MolenError:  # what is left need not go together
             continue
         assert left == [], part
+
+
+def test_a_sweep_says_which_designs_ran_with_warnings():
+    with pytest.warns(molen.MolenWarning, match=r"1 of 2 designs \(1\) ran with .*'B'"):
+        arm = molen.Mechanism().joint("A", [0, 0], ground=True).joint("B", [50, 0])
+        arm.link("arm", ["A", "B"]).target("B", at=[30, 40])
+        molen.sweep(arm, {"links.arm.length": [50, 20]}, ["B.x.max"], duration=1)
+    with pytest.warns(molen.MolenWarning, match=r"2 of 2 .* gears.a.toward: this has no effect"):
+        lone = molen.Mechanism(**tomllib.loads(PAIR))
+        molen.sweep(lone, {"gears.a.toward": [10, 20]}, ["a.angle.max"])
