@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from difflib import SequenceMatcher
 from typing import Any
 
@@ -81,14 +82,17 @@ def _revise(text: TomlText, path: Path, old: Any, new: Spot) -> bool:
 
 
 def _revise_table(text: TomlText, path: Path, old: Document, new: Spot) -> None:
-    """A key that the file gives its default value stays."""
+    """A key with its default value stays if the file gave it that value, or a comment."""
     added = {name: value for name, value in new.raw.items() if name not in old}
     for name, value in old.items():
         child, here = new.child(name), (*path, name)
         emptied = not path and isinstance(child.raw, dict)  # its heading stays, with its comments
-        if not (
-            _revise(text, here, value, child) if child.given or emptied else _is_same(value, child)
-        ):
+        noted = isinstance(child.raw, str | int | float) and text.is_commented(here)
+        if child.given or emptied or noted:
+            stays = _revise(text, here, value, replace(child, given=child.given or noted))
+        else:
+            stays = _is_same(value, child)
+        if not stays:
             text.remove(here)
             added |= {name: child.raw} if child.given else {}
     text.extend(path, added, list(old))

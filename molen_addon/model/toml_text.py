@@ -60,6 +60,11 @@ class TomlText:
         """Whether the value is written in one piece, and not by headings or dotted keys."""
         return any(span.path == path and span.value is not None for span in self._spans[path])
 
+    def is_commented(self, path: Path) -> bool:
+        """Whether the value is inline, and has lines of its own with a comment."""
+        lines = self._own_lines(self._spans[path][0]) if self.is_inline(path) else None
+        return bool(lines and self._source.comments(*lines))
+
     def replace(self, path: Path, value: object) -> None:
         """Replace an inline value."""
         (span,) = self._spans[path]

@@ -149,6 +149,11 @@ def test_the_encoding_and_the_line_ends_last(saved, encode):
     assert saved(encode(TYPED), longer) == encode(TYPED.replace("30.0  #", "35  #"))
 
 
+def test_a_commented_key_that_returns_to_its_default_stays(saved):
+    text = TYPED.replace("'MM'", "'in'")
+    assert saved(text, lambda data: data.pop("units")) == TYPED.replace("'MM'", '"mm"')
+
+
 def test_mixed_line_ends_last_if_nothing_changes(saved):
     raw = TYPED.replace("\n", "\r\n", 5).encode()
     assert saved(raw, lambda data: None) == raw
