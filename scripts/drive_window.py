@@ -12,7 +12,7 @@ import sys
 import time
 from pathlib import Path
 
-from window import driving, editing, panels, tour
+from window import driving, editing, panels, pointing, tour
 from window.driver import ROOT, StepError, opened
 
 STEPS = {
@@ -20,6 +20,7 @@ STEPS = {
     for step in (
         *(tour.start, tour.gears, tour.linkage, tour.target, tour.files),
         *(driving.study, driving.waypoints, driving.keyframes),
+        *(pointing.aiming, pointing.hidden, pointing.overshoot),
         *(editing.playback, editing.history),
         *(panels.panels, panels.preferences),
     )

@@ -59,12 +59,14 @@ def figures(solved: live.Solved, record: storage.Record, active: str = "") -> li
     report, drivers = solved.report, list(solved.document.get("drivers", ()))
     found = [("Mobility", str(report["mobility"]))]
     if report["period"]:
-        found.append(("Period", f"{report['period']:.6g} s"))
+        turn = f", {report['period'] * record.fps:.6g} frames" if record.fps else ""
+        found.append(("Period", f"{report['period']:.6g} s{turn}"))
     if not solved.draft.is_resting and record.fps and report["period"] != record.duration:
         frames = building.frames_in(record.duration, record.fps)
         found.append(("Run", f"{figure(round(record.duration, 3))} s, {frames} frames"))
-    if not report["span"]["whole"]:
-        found.append(("Checked", f"only the first {figure(round(report['span']['seconds'], 3))} s"))
+    if not report["span"]["whole"] and record.fps:
+        frames = building.frames_in(report["span"]["seconds"], record.fps)
+        found.append(("Checked", f"only the first {frames} frames"))
     ratios = {
         name: ratio
         for name, ratio in report["ratios"].items()

@@ -13,6 +13,7 @@ from typing import Any
 
 import bpy
 
+from ..api.editing.units import keeping_size
 from ..model.documents import Path, Spot, locate
 from ..model.errors import MolenError
 from ..model.seeds import Hints, assign, choices
@@ -82,7 +83,7 @@ def _set(widget: Widget, group: Any, value: Any) -> None:
         value = ""  # a blank number is a fault, and must not shift its neighbours
     try:
         hints = hints_for(root, path) if widget.style == "choice" else Hints()
-        live.edit(root, lambda document: assign(document, path, value, hints))
+        live.edit(root, keeping_size(lambda document: assign(document, path, value, hints)))
         live.complain("")
         live.finish_quick()
     except MolenError as error:

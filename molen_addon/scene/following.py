@@ -2,7 +2,7 @@
 
 What is followed is sampled into a table of `motion = "keys"`, so the declaration stays plain data.
 The root points to each followed object with a custom property, which survives renaming, and the
-table is sampled again whenever that object, its animation or the scene's timing changes.
+table is sampled again whenever that object, what moves it or the scene's timing changes.
 """
 
 from __future__ import annotations
@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 import bpy
 
 from ..model.errors import MolenError
+from ..model.units import units_of
 from ..model.values import BadValueError, Rate
 from . import live, sampling, storage
 
@@ -32,10 +33,11 @@ class Link(NamedTuple):
     item: bpy.types.Object | None  # None once it is deleted
     path: str  # of a driver's property; a target follows its object's place
     digest: int = 0  # of the table that it last gave
+    units: str | None = None  # the mechanism's when it began, which its numbers are still read in
 
 
 _faults: dict[tuple[int, str], str] = {}  # by root and entry: why it could not be sampled
-_timings: dict[int, object] = {}  # by root: what its frames meant when it was last sampled
+_timings: dict[int, object] = {}  # by root: its frames and units when it was last sampled
 _due: set[int] = set()
 
 
@@ -99,11 +101,13 @@ def release(root: Root, name: str) -> None:
 def _take(root: Root, links: list[Link], sampled: list[Link]) -> bool:
     """Sample some of the links into the declaration. Returns whether it changed."""
     document = live.document_of(root)
+    links = [link._replace(units=_units_of(link, document)) for link in links]
     for link in sampled:
         entries = document.setdefault(link.section, {})
         glide = {k: v for k, v in entries.get(link.name, {}).items() if k in KEPT}
         assert link.item is not None
-        entries[link.name] = table = sampling.table_of(root, link.item, link.path) | glide
+        table = sampling.table_of(root, link.item, link.path, link.name, _units_of(link, document))
+        entries[link.name] = table | glide | ({"wait": True} if link.path else {})
         if _outlasts(table, document):
             document.setdefault("run", {})["duration"] = table["times"][-1]
     links = [link._replace(digest=_digest(document[link.section][link.name])) for link in links]
@@ -114,6 +118,10 @@ def _take(root: Root, links: list[Link], sampled: list[Link]) -> bool:
     return True
 
 
+def _units_of(link: Link, document: dict[str, Any]) -> str:
+    return units_of({"units": link.units}, units_of(document) or "mm") or "mm"
+
+
 def _outlasts(table: dict[str, Any], document: dict[str, Any]) -> bool:
     try:
         duration = Rate().read(document.get("run", {}).get("duration", _OTHER_DURATION))
@@ -122,10 +130,15 @@ def _outlasts(table: dict[str, Any], document: dict[str, Any]) -> bool:
     return Rate().read(table["times"][-1]) > duration
 
 
+def _measures_of(root: Root) -> object:
+    return sampling.frames_of(root), storage.record_of(root).mechanism.get("units")
+
+
 def refresh(root: Root) -> None:
     """Sample again all that can be. What cannot keeps its keys, and says why."""
     links = links_of(root)
-    _timings[root.session_uid] = sampling.frames_of(root)
+    _timings[root.session_uid] = _measures_of(root)
+    sampling.sources.pop(root.session_uid, None)
     for link in links:
         _faults.pop((root.session_uid, link.name), None)
         if not fault_of(root, link):
@@ -176,8 +189,10 @@ def _updated(scene: Any, graph: Any) -> None:
         items = [link.item for link in links if link.item is not None]
         actions = [item.animation_data.action for item in items if item.animation_data]
         shifted = root in moved and any(not link.path for link in links)
-        retimed = _timings.get(root.session_uid) != sampling.frames_of(root)
-        if shifted or retimed or not changed.isdisjoint([*items, *actions]):
+        retimed = _timings.get(root.session_uid) != _measures_of(root)
+        sources = sampling.sources.get(root.session_uid, ())
+        stirred = any(each.session_uid in sources for each in changed)
+        if shifted or retimed or stirred or not changed.isdisjoint([*items, *actions]):
             _soon(root)
 
 
@@ -210,5 +225,5 @@ def unregister() -> None:
             getattr(bpy.app.handlers, event).remove(handler)
     if bpy.app.timers.is_registered(_tick):
         bpy.app.timers.unregister(_tick)
-    for each in (_faults, _timings, _due):
+    for each in (_faults, _timings, _due, sampling.sources):
         each.clear()

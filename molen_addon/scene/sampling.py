@@ -10,9 +10,11 @@ import numpy as np
 
 from ..analysis.dragging import is_flat
 from ..analysis.fitting import keys_table
+from ..api.editing.documents import metres_of
 from ..geometry.arrays import Array, vector
 from ..model.design import METRES
 from ..model.errors import InputError
+from ..model.units import slides
 from . import storage
 from .channels import channel_of, continuous, is_own
 from .fcurves import fcurves_of
@@ -24,6 +26,7 @@ _BESIDE = 1 / 16  # of a frame: how far either side the speed is measured
 Root = bpy.types.Object
 
 stepping = [False]  # a scene is being stepped through, whose updates are no news
+sources: dict[int, set[int]] = {}  # by root: the objects that move what it follows, by their ids
 
 
 def frames_of(root: Root) -> tuple[Timing, int]:
@@ -32,8 +35,13 @@ def frames_of(root: Root) -> tuple[Timing, int]:
     return timing_of(scene, storage.record_of(root).options), scene.frame_end
 
 
-def table_of(root: Root, item: bpy.types.Object, path: str) -> dict[str, Any]:
-    """Of the object's property for a driver; with no `path`, of its place for a target."""
+def table_of(
+    root: Root, item: bpy.types.Object, path: str, name: str, units: str
+) -> dict[str, Any]:
+    """Of the object's property for the driver `name`; with no `path`, of its place for a target.
+
+    The property is read in `units`, which may be others than the mechanism has now.
+    """
     if item == root or (storage.root_of(item) == root and _rides(item)):
         raise _circular(item)
     document, (timing, end) = storage.record_of(root).mechanism, frames_of(root)
@@ -41,8 +49,10 @@ def table_of(root: Root, item: bpy.types.Object, path: str) -> dict[str, Any]:
     count = max(0, math.ceil(max([end, *keyed])) - timing.start) + 1
     if count > MOST_FRAMES:
         raise InputError(f"keyframes are followed for {MOST_FRAMES:,} frames, not for {count:,}")
-    metres = METRES.get(document.get("units", "mm"), METRES["mm"])
-    factor = _factor(item, path, metres) if path else 1 / metres
+    metres = metres_of(document)
+    factor = _factor(item, path, METRES[units]) if path else 1 / metres
+    if path and slides(document, name):
+        factor *= METRES[units] / metres
     frames = (timing.start + np.arange(count) + _BESIDE * np.array([[-1], [0], [1]])).ravel()
     read = _from_curves if _is_plain(root, item, path) else _from_scene
     found = factor * read(root, item, path, frames.tolist())
@@ -152,8 +162,10 @@ def _from_scene(root: Root, item: Any, path: str, frames: list[float]) -> Array:
 
 
 def _check_sources(root: Root, item: bpy.types.Object, graph: Any) -> None:
-    """Raises InputError if the object's motion depends on something that cannot be sampled."""
+    """Note what the object's motion depends on. Raises InputError if that cannot be sampled."""
     for source in (each for each in bpy.data.objects if each.evaluated_get(graph).is_evaluated):
+        if source != root:
+            sources.setdefault(root.session_uid, set()).add(source.session_uid)
         if storage.root_of(source) == root and _rides(source) and _is_animated(source, root):
             raise _circular(item)
         body = source.rigid_body

@@ -85,7 +85,10 @@ def gauge_of(film: Film) -> Gauge:
     shifts = [
         film.matrices(name, times)[:, :3, 3] for name in assembly.guides if name in design.links
     ]
-    reach = max([assembly.size, *(float(np.ptp(shift, axis=0).max()) for shift in shifts)])
+    # The size of a single point is one unit, which must not decide how large it looks.
+    lone = shifts and not np.ptp([each.at for each in assembly.pivots.values()], axis=0).any()
+    size = 0.001 / design.metres if lone else assembly.size
+    reach = max([size, *(float(np.ptp(shift, axis=0).max()) for shift in shifts)])
     return Gauge(0.05 * reach)
 
 

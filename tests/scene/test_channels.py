@@ -136,6 +136,16 @@ def test_a_key_that_jumps_adds_no_turns(bpy, root):
     assert last_value(root()) == pytest.approx(100, abs=0.01)
 
 
+def test_a_disabled_control_is_still_followed(bpy, root):
+    control = bpy.data.objects["upper control"]
+    source = copied(bpy, control)
+    turning(bpy, source, 100)
+    control.hide_viewport = True
+    bpy.context.view_layer.update()
+    turning(bpy, source, 40)
+    assert last_value(root()) == pytest.approx(40, abs=0.01)
+
+
 def test_strips_and_quaternions_are_followed(bpy, root):
     control = bpy.data.objects["upper control"]
     control.rotation_mode = "QUATERNION"
