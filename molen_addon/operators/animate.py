@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 import bpy
 
 from ..model.errors import InputError, MolenError, suggestion
-from ..scene import attaching, live, storage
+from ..scene import attaching, live, objects, ownership, storage, upgrading
+from ..scene.live.editing import writable
 from ..scene.timing import LAST_FRAME, timing_of
 from .base import Action, Edit
 
@@ -119,6 +120,34 @@ class MOLEN_OT_detach(Action):
             attaching.detach(item)
 
 
+class MOLEN_OT_replace_mesh(Edit):
+    """Discard your changes to this part's mesh, and give it a new one from Molen"""
+
+    bl_idname = "molen.replace_mesh"
+    bl_label = "Replace Mesh"
+
+    if TYPE_CHECKING:
+        part: str
+    else:
+        part: bpy.props.StringProperty(
+            description="The part's object. By default, all that are selected",
+            options={"SKIP_SAVE", "HIDDEN"},
+        )
+
+    def change(self, context: Any, root: bpy.types.Object) -> None:
+        writable(root)
+        made = {item.name: item for item in storage.made_under(root).values()}
+        if self.part and self.part not in made:
+            raise InputError(f"there is no part {self.part!r}{suggestion(self.part, made)}")
+        names = [self.part] if self.part else [item.name for item in context.selected_objects]
+        if not (chosen := [made[name] for name in names if name in made]):
+            raise InputError("select the part whose mesh is to be replaced")
+        upgrading.upgrade(root)
+        for item in filter(ownership.has_own_geometry, chosen):
+            objects.release_geometry(item)
+        live.rebuild(root)
+
+
 class MOLEN_OT_run_to_end(Edit):
     """Set the run's duration so that the motion goes on until the scene's last frame"""
 
@@ -196,4 +225,4 @@ def unregister() -> None:
         delattr(bpy.types.Object, name)
 
 
-CLASSES = (MOLEN_OT_attach, MOLEN_OT_detach, MOLEN_OT_run_to_end)
+CLASSES = (MOLEN_OT_attach, MOLEN_OT_detach, MOLEN_OT_replace_mesh, MOLEN_OT_run_to_end)

@@ -11,6 +11,7 @@ from ..api.examples import examples
 from ..api.mechanism import Mechanism, load
 from ..model.errors import InputError, MolenError
 from ..scene import live, recent, storage, viewport
+from ..scene.live.editing import writable
 from . import status
 from .base import Action, Edit
 
@@ -129,8 +130,7 @@ class MOLEN_OT_rebuild(Builder, Edit):
     def _rebuild(self, context: Any) -> bpy.types.Object:
         root = storage.current_root(context)
         assert root is not None
-        record = storage.record_of(root)
-        live.distrust_meshes(root)
+        record = writable(root)
         path = Path(record.source)
         reads = path.is_absolute() and not record.edited
         if (reads and path.is_file()) or (self.revert and record.source):

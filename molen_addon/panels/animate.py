@@ -9,7 +9,7 @@ from ..analysis.loops import nearest_fit, shortest_fit
 from ..model.values import Rate
 from ..operators.animate import own_selection, selected_part
 from ..operators.loops import frames_of, known_loop
-from ..scene import attaching, live, storage
+from ..scene import attaching, live, ownership, storage
 from ..scene.looping import exact_fps
 from ..scene.timing import timing_of
 from .base import Closed, InTab, OfMechanism, Root, can_edit
@@ -107,6 +107,9 @@ class MOLEN_PT_attach(InTab):
         if loose:
             text = f"Attach to {part.name}" if part else "Attach to Part..."
             layout.operator("molen.attach", text=text, icon="LINKED", translate=False)
+        if part and storage.has(part, ownership.CHECKSUM) and ownership.has_own_geometry(part):
+            paragraph(layout, context, f"You have changed the mesh of {part.name}. Edits keep it.")
+            layout.operator("molen.replace_mesh", icon="FILE_REFRESH").part = part.name
         part = part or next(filter(None, carriers), None)
         riders = attaching.attached_to(part) if part else []
         if part and (riders or part.hide_render):

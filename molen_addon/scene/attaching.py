@@ -11,9 +11,9 @@ import numpy as np
 from mathutils import Matrix
 
 from ..model.errors import InputError
-from . import baking, storage
+from . import storage
 
-# On an attached object: its root, its part, and its place there, should the part's object be lost.
+# On an attached object: its root, its part and its parent inverse, should the part be lost.
 TAG = "molen_attached"
 
 
@@ -58,12 +58,25 @@ def attach(item: bpy.types.Object, part: bpy.types.Object) -> None:
     former, space = carrier_of(item), item.matrix_world @ item.matrix_basis.inverted_safe()
     item.parent, item.parent_type = part, "OBJECT"
     item.matrix_parent_inverse = part.matrix_world.inverted() @ space
-    place = np.array(item.matrix_parent_inverse @ item.matrix_basis).ravel().tolist()
-    item[TAG] = {"root": storage.root_of(part), "part": part[storage.NAME], "place": place}
+    remember(item, part)
     settings: Any = getattr(part, "cycles", None)
     if settings is not None:
-        baking.blur_at_least(item, settings.motion_steps)
+        blur_at_least(item, settings.motion_steps)
     _release(former)
+
+
+def blur_at_least(item: bpy.types.Object, steps: int) -> None:
+    """Raise Cycles' motion steps on an object and on all that rides on it."""
+    for each in (item, *item.children_recursive):
+        settings: Any = getattr(each, "cycles", None)  # Cycles is an add-on, and may be off
+        if settings is not None and settings.motion_steps < steps:
+            settings.motion_steps = steps
+
+
+def remember(item: bpy.types.Object, part: bpy.types.Object) -> None:
+    """Note on a part's child how to attach it again."""
+    space = np.array(item.matrix_parent_inverse).ravel().tolist()
+    item[TAG] = {"root": storage.root_of(part), "part": part[storage.NAME], "space": space}
 
 
 def detach(item: bpy.types.Object) -> None:
@@ -97,7 +110,12 @@ def restore(root: bpy.types.Object, fresh: Mapping[str, bpy.types.Object]) -> No
         if not hasattr(note, "get") or note.get("root") != root or item.parent not in (None, root):
             continue
         with suppress(KeyError, TypeError, ValueError):  # another part's note, or a damaged one
-            part, local = fresh[note["part"]], Matrix(np.reshape(note["place"], (4, 4)).tolist())
+            part, stored = fresh[note["part"]], note.get("space") or note["place"]
+            space = Matrix(np.reshape(stored, (4, 4)).tolist())
+            if "space" not in note:  # Molen 0.1 noted the object's own place on the part
+                space @= item.matrix_basis.inverted_safe()
             if item.library is None:
                 item.parent = part
-                item.matrix_parent_inverse = local @ item.matrix_basis.inverted_safe()
+                item.matrix_parent_inverse = space
+                if part.hide_render:
+                    show_solid(part, False)

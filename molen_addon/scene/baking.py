@@ -17,7 +17,8 @@ from ..geometry.piece import Piece
 from ..model.errors import InputError
 from ..model.keys import GROUND
 from ..solver.film import Film, Signal
-from . import fcurves
+from . import deltas, fcurves
+from .attaching import blur_at_least
 from .belts import spacing_of
 from .timing import Timing
 from .tracks import Track, mapped, track_of
@@ -80,23 +81,40 @@ def pose(item: bpy.types.Object, piece: Piece, parent: Piece | None, metres: flo
     if parent is not None:
         origin = parent.rotation.T @ (origin - parent.origin)
         rotation = parent.rotation.T @ rotation
-    fcurves.clear(item, ("location", "rotation_euler", "rotation_quaternion"))
-    item.location = (origin * metres).tolist()
-    item.rotation_mode = "ZYX"
-    item.rotation_euler = _euler(rotation)
+    deltas.vacate_deltas(item)
+    if item.rotation_mode == "AXIS_ANGLE":  # Blender has no delta for it
+        deltas.set_rotation_mode(item, "QUATERNION")
+    stand(item, origin * metres, rotation)
 
 
-def bake(item: bpy.types.Object, motion: Motion) -> None:
-    """Set a posed object moving."""
-    item.location = motion.place.values[:, 0].tolist()
-    fcurves.write(item, "location", motion.place)
-    if len(motion.turn.values) == 1:
-        item.rotation_euler.z = motion.turn.values[0, 0]
-        fcurves.write(item, "rotation_euler", motion.turn, first=2)
+def stand(item: bpy.types.Object, origin: Array, rotation: Array) -> None:
+    """Set the delta transform: a place in metres and a 3 x 3 rotation, in the parent's space."""
+    item.delta_location = origin.tolist()
+    mode: Any = item.rotation_mode
+    if mode == "QUATERNION":
+        item.delta_rotation_quaternion = Matrix(rotation.tolist()).to_quaternion()
+    elif mode == "ZYX":
+        item.delta_rotation_euler = _euler(rotation)
     else:
-        item.rotation_mode = "QUATERNION"
-        item.rotation_quaternion = motion.turn.values[:, 0].tolist()
-        fcurves.write(item, "rotation_quaternion", motion.turn)
+        item.delta_rotation_euler = Matrix(rotation.tolist()).to_euler(mode)
+    deltas.note_rest(item)
+
+
+def bake(item: bpy.types.Object, piece: Piece, motion: Motion) -> None:
+    """Set a posed object moving."""
+    item.delta_location = motion.place.values[:, 0].tolist()
+    fcurves.write(item, "delta_location", motion.place)
+    if len(motion.turn.values) == 1:
+        tilt = _euler(piece.rotation)[:2]
+        if item.rotation_mode == "QUATERNION" or any(tilt):  # untilted, any Euler order will do
+            deltas.set_rotation_mode(item, "ZYX")
+        item.delta_rotation_euler = (*tilt, motion.turn.values[0, 0])
+        fcurves.write(item, "delta_rotation_euler", motion.turn, first=2)
+    else:
+        deltas.set_rotation_mode(item, "QUATERNION")
+        item.delta_rotation_quaternion = motion.turn.values[:, 0].tolist()
+        fcurves.write(item, "delta_rotation_quaternion", motion.turn)
+    deltas.note_rest(item)
 
 
 def blur(item: bpy.types.Object, motion: Motion) -> None:
@@ -104,13 +122,6 @@ def blur(item: bpy.types.Object, motion: Motion) -> None:
     steps = math.ceil(math.log2(max(motion.pace / _BLUR_STEP, 1)))
     if steps > 1:
         blur_at_least(item, min(steps, _MOST_BLUR))
-
-
-def blur_at_least(item: bpy.types.Object, steps: int) -> None:
-    for each in (item, *item.children_recursive):
-        settings: Any = getattr(each, "cycles", None)  # Cycles is an add-on, and may be off
-        if settings is not None and settings.motion_steps < steps:
-            settings.motion_steps = steps
 
 
 def _track(

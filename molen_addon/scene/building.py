@@ -20,9 +20,9 @@ from ..geometry.piece import Piece
 from ..model.keys import GROUND
 from ..solver.trace.backends import choose_backend, fallback_notice
 from ..staging.stage import Stage
-from . import attaching, baking, storage
+from . import attaching, baking, storage, upgrading
 from .belts import add_marks
-from .fcurves import fcurves_of
+from .fcurves import has_baked
 from .materials import Finish, finishes_of
 from .meshes import Surface, bare_surface, mesh_of, stamp_of, surface_of
 from .objects import Workshop
@@ -157,6 +157,7 @@ def _mesh(name: str, surface: Surface, stamp: str) -> bpy.types.Mesh:
 
 def show(pose: Pose, root: bpy.types.Object) -> None:
     """Stand the objects in a pose, until `build` brings motion, chamfers, belts and traces."""
+    upgrading.upgrade(root)
     (pieces, leaders), shop, metres = _in_order(pose.pieces), Workshop(root), pose.metres
     for piece in pieces:
         leader, name = leaders.get(piece.body), piece.name
@@ -195,15 +196,15 @@ def build(
         root.rotation_euler.x = math.pi / 2 if design.up == "y" else 0
     root.empty_display_size = 0.1 * (film.assembly.size or 100) * design.metres
 
+    upgrading.upgrade(root)
     (pieces, leaders), shop = _in_order(stage.pieces), Workshop(root)
     for piece in pieces:
         leader, name = leaders.get(piece.body), piece.name
         stamp, surface = kit.surfaces[name]
-        held = None if piece.band else shop.holding(name, stamp)  # a band's gets marks of its own
-        mesh = held or _mesh(name, surface, stamp)
+        mesh = shop.holding(name, stamp) or _mesh(name, surface, stamp)
         item = _place(shop, piece, leader, mesh, finishes[name], design.metres)
         if piece is leader:
-            baking.bake(item, kit.motions[name])
+            baking.bake(item, piece, kit.motions[name])
         if name in kit.travels:
             add_marks(shop, piece, kit.travels[name], design.metres)
     attaching.restore(root, shop.fresh)
@@ -227,7 +228,8 @@ def build(
         fps=kit.timing.fps,
         timing=kit.timing.as_data(),
         up=design.up,
-        animated=tuple(name for name, item in shop.made.items() if len(fcurves_of(item))),
+        animated=tuple(name for name, item in shop.made.items() if has_baked(item)),
+        outdated=tuple(sorted(shop.outdated)),
     )
     storage.store(root, built)
     return root

@@ -11,7 +11,6 @@ from typing import Any
 
 import bpy
 import numpy as np
-from mathutils import Matrix
 
 from ..analysis.itinerary import stops_of
 from ..analysis.tracing import Tracer
@@ -19,10 +18,9 @@ from ..model.design import TARGETS
 from ..model.keys import GROUND
 from ..solver.film import Film
 from ..solver.ik.steered import SteeredCourse
-from . import live, storage
+from . import baking, live, storage
+from .deltas import DELTAS
 from .overlay.sight import Sight
-
-_CHANNELS = ("location", "rotation_euler", "rotation_quaternion")
 
 
 def can_rehearse(sight: Sight) -> bool:
@@ -48,7 +46,7 @@ class Rehearsal:
             if piece.body != GROUND and piece.name in made and made[piece.name].parent == sight.root
         }
         self._poses = {
-            leader: [getattr(made[leader], channel)[:] for channel in _CHANNELS]
+            leader: [getattr(made[leader], channel)[:] for channel in DELTAS]
             for leader in self._leaders
         }
 
@@ -62,9 +60,7 @@ class Rehearsal:
         for leader, piece in self._leaders.items():
             own = np.block([[piece.rotation, piece.origin[:, None]], [0, 0, 0, 1]])
             matrix = self._film.matrices(piece.body, times)[0] @ own
-            matrix[:3, 3] *= design.metres
-            size = made[leader].scale.copy()
-            made[leader].matrix_basis, made[leader].scale = Matrix(matrix.tolist()), size
+            baking.stand(made[leader], matrix[:3, 3] * design.metres, matrix[:3, :3])
         self._derived.tracer = tracer
         if stops := stops_of(replace(design, targets={name: target}), name):
             self._derived.stops = self._was[1] | {name: stops}
@@ -72,6 +68,6 @@ class Rehearsal:
     def abandon(self, root: bpy.types.Object) -> None:
         made = storage.made_under(root)
         for leader, values in self._poses.items():
-            for channel, value in zip(_CHANNELS, values, strict=True):
+            for channel, value in zip(DELTAS, values, strict=True):
                 setattr(made[leader], channel, value)
         self._derived.tracer, self._derived.stops = self._was

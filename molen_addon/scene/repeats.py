@@ -13,7 +13,7 @@ import bpy
 import numpy as np
 
 from ..geometry.piece import Band, Piece
-from . import fcurves, storage
+from . import fcurves, ownership
 from .objects import Workshop
 from .tracks import Track
 
@@ -28,7 +28,7 @@ def carry_repeats(shop: Workshop, belt: Piece, travel: Track, metres: float) -> 
     band, item = belt.band, shop.made[belt.name]
     assert band is not None
     mesh: Any = item.data
-    if storage.NAME in mesh:  # else it is the user's own, and stands still
+    if not ownership.has_own_geometry(item):  # the user's keeps the labels that it has, if any
         _label(mesh, band, metres)
 
     count = _STEPS * sum(len(repeat.starts) for repeat in band.repeats)
@@ -70,8 +70,6 @@ def _label(mesh: Any, band: Band, metres: float) -> None:
             for repeat in band.repeats
         ]
     )
-    if len(rows) > len(mesh.vertices):  # the user has cut it up
-        return
     rows = np.pad(rows * metres, ((len(mesh.vertices) - len(rows), 0), (0, 0))).astype(np.float32)
     for name, values in ((LOCAL, rows[:, :3]), (START, rows[:, 3]), (SPAN, rows[:, 4])):
         kind, field = ("FLOAT_VECTOR", "vector") if name == LOCAL else ("FLOAT", "value")

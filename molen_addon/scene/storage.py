@@ -22,7 +22,7 @@ from ..model.errors import InputError
 VERSION = 1
 RECORD = "molen"
 NAME = "molen_name"
-STAMP = "molen_stamp"  # on a mesh: a digest of what it was made from
+STAMP = "molen_stamp"  # on a mesh, and on its object: a digest of what it was made from
 _CHECK = ', "check": '  # ends a record, with the CRC of what stands before it
 _MOST_DEPTH = 48  # far more than a file or a field can give, and far less than Python can copy
 
@@ -46,6 +46,7 @@ class Record:
     copies: dict[str, Any] = field(default_factory=dict)  # the points of each waypoint file
     animated: tuple[str, ...] = ()  # the objects that got keys
     unplaced: bool = False  # it has yet to be stood beside the scene's other mechanisms
+    outdated: tuple[str, ...] = ()  # the parts that have changed under a mesh of the user's
 
 
 def has(block: Any, key: str) -> bool:
@@ -88,6 +89,7 @@ def _parsed(text: str) -> Record:
             dict(data.get("copies", {})),
             tuple(map(str, data.get("animated", ()))),
             bool(data.get("unplaced")),
+            tuple(map(str, data.get("outdated", ()))),
         )
         frames = record.duration * record.fps + record.timing.get("start", 1)
         if math.isfinite(frames) and not _too_deep(data):

@@ -64,3 +64,65 @@ def operators(bpy):
     return {
         name: sorted(set(kind.properties.keys()) - {"rna_type"}) for name, kind in kinds.items()
     }
+
+
+def pose_of(bpy, item, frame):
+    """An object's matrix at a frame, in the space of its topmost parent: its mechanism's root."""
+    top = item
+    while top.parent:
+        top = top.parent
+    bpy.context.scene.frame_set(frame)
+    return np.linalg.solve(top.matrix_world, item.matrix_world)
+
+
+def select_only(bpy, item):
+    for each in bpy.context.view_layer.objects:
+        each.select_set(each == item)
+    bpy.context.view_layer.objects.active = item
+
+
+def press_i(bpy, item, frame, shift=(0, 0, 0), turn=0.0, scale=1.0):
+    """At a frame: move the object, turn it about its Z, scale it, and key it as the I key does."""
+    from mathutils import Quaternion, Vector
+
+    bpy.context.scene.frame_set(frame)
+    item.location += Vector(shift)
+    item.rotation_euler.z += turn
+    item.rotation_quaternion @= Quaternion((0, 0, 1), turn)
+    item.rotation_axis_angle = (turn, 0, 0, 1)
+    item.scale *= scale
+    kinds = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}
+    for path in ("location", kinds.get(item.rotation_mode, "rotation_euler"), "scale"):
+        assert item.keyframe_insert(path, group="Object Transforms")
+
+
+def in_edit_mode(bpy, item, action):
+    select_only(bpy, item)
+    bpy.ops.object.mode_set(mode="EDIT")
+    bpy.ops.mesh.select_all(action="SELECT")
+    action()
+    bpy.ops.object.mode_set(mode="OBJECT")
+
+
+def _add(owner, name, amount):
+    setattr(owner, name, getattr(owner, name) + amount)
+
+
+# Each changes an object's mesh as a user might.
+MESH_WORK = {
+    "a moved vertex": lambda bpy, item: _add(item.data.vertices[5].co, "z", 1e-5),
+    "a subdivision": lambda bpy, item: in_edit_mode(bpy, item, bpy.ops.mesh.subdivide),
+    "a seam": lambda bpy, item: in_edit_mode(bpy, item, bpy.ops.mesh.mark_seam),
+    "a second UV map": lambda bpy, item: item.data.uv_layers.new(name="Mine"),
+    "a moved UV": lambda bpy, item: _add(item.data.uv_layers[0].uv[3].vector, "x", 0.01),
+    "a vertex group": lambda bpy, item: item.vertex_groups.new().add([0], 1, "ADD"),
+    "a shape key": lambda bpy, item: item.shape_key_add(),
+    "a colour attribute": lambda bpy, item: item.data.attributes.new(
+        "Mine", "FLOAT_COLOR", "POINT"
+    ),
+    "flat shading": lambda bpy, item: item.data.shade_flat(),
+    "a sharp edge": lambda bpy, item: in_edit_mode(bpy, item, bpy.ops.mesh.mark_sharp),
+    "a second material": lambda bpy, item: item.data.materials.append(None),
+    "another mesh": lambda bpy, item: setattr(item, "data", bpy.data.meshes.new("Mine")),
+    "another part's mesh": lambda bpy, item: setattr(item, "data", bpy.data.objects["wheel"].data),
+}
