@@ -13,6 +13,7 @@ import bpy
 _MODULES = (
     "scene.leaving",
     "scene.preferences",
+    "scene.housekeeping",
     "scene.live",
     "operators.status",
     "scene.cursor",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -42,10 +43,12 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _build(args: argparse.Namespace) -> int:
-    from ..scene import building, output, rendering, storage, studio
+    from ..scene import building, output, paths, rendering, storage, studio
+    from ..scene.live import files
 
     is_gltf = args.output.suffix.lower() == ".glb"
     stage, record = building.staged(load_mechanism(args), args.duration, args.backend)
+    record = replace(record, copies=files.copies_for(record.mechanism, {}))
     scene = output.new_file(stage, output.gltf_rate(stage, args.fps) if is_gltf else args.fps)
     root = building.build(stage, record, scene)
     for warning in storage.record_of(root).warnings:
@@ -55,6 +58,10 @@ def _build(args: argparse.Namespace) -> int:
     else:
         rendering.configure(scene, SIZE, "cycles", 64)
         studio.set_up(scene, root, view_of(args))
-        output.save_blend(args.output)
+        storage.rebase_paths(paths.folder_of(str(args.output)))
+        try:
+            output.save_blend(args.output)
+        finally:
+            storage.rebase_paths(None)
     show(f"wrote {args.output}")
     return 0

@@ -9,7 +9,7 @@ import bpy
 
 from ..api.editing.documents import those_in
 from ..api.editing.motors import fit_motors
-from ..model.documents import Document
+from ..model.documents import Document, declared_names
 from ..model.errors import InputError, MolenError
 from ..scene import live, places, storage
 from ..scene.timing import timing_of
@@ -70,6 +70,7 @@ class Adding(Action):
     def act(self, context: Any) -> None:
         root = storage.current_root(context)
         document = live.document_of(root) if root else places.blank()
+        is_first = not declared_names(document)
         drivers = dict(document.get("drivers") or {})
         try:
             names = self.add(context, root, document)
@@ -86,7 +87,9 @@ class Adding(Action):
                 self.look(context, spot)
         else:
             live.edit(root, lambda old: _become(old, document))
-            if not self.links:
+            if is_first and not self.options.is_repeat:
+                self.look(context, root.matrix_world.translation)
+            elif not self.links:
                 places.keep_in_view(root, names)
         live.select(context, root, names)
         fresh = (k for k, v in document.get("drivers", {}).items() if drivers.get(k) != v)

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 import bpy
 
 from ..model.errors import InputError, MolenError, suggestion
-from ..scene import attaching, live, objects, ownership, storage, upgrading
+from ..scene import attaching, building, live, objects, ownership, storage, upgrading
 from ..scene.live.editing import writable
 from ..scene.timing import LAST_FRAME, timing_of
 from .base import Action, Edit
+from .built import built_state
 
 
 def own_selection(context: Any) -> list[bpy.types.Object]:
@@ -148,6 +149,19 @@ class MOLEN_OT_replace_mesh(Edit):
         live.rebuild(root)
 
 
+class MOLEN_OT_fit_range(Edit):
+    """Set the scene's frame range to this mechanism's run"""
+
+    bl_idname = "molen.fit_range"
+    bl_label = "Fit Range to Run"
+
+    def change(self, context: Any, root: bpy.types.Object) -> None:
+        if built_state(root).draft.is_resting:
+            raise InputError("nothing moves yet; add a driver first")
+        first = max(timing_of(context.scene, live.options_of(root)).start, 0)
+        building.set_range(context.scene, first, building.last_frame(storage.record_of(root)))
+
+
 class MOLEN_OT_run_to_end(Edit):
     """Set the run's duration so that the motion goes on until the scene's last frame"""
 
@@ -225,4 +239,10 @@ def unregister() -> None:
         delattr(bpy.types.Object, name)
 
 
-CLASSES = (MOLEN_OT_attach, MOLEN_OT_detach, MOLEN_OT_replace_mesh, MOLEN_OT_run_to_end)
+CLASSES = (
+    MOLEN_OT_attach,
+    MOLEN_OT_detach,
+    MOLEN_OT_replace_mesh,
+    MOLEN_OT_fit_range,
+    MOLEN_OT_run_to_end,
+)

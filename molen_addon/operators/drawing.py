@@ -8,7 +8,7 @@ from mathutils import Matrix, Vector
 from ..api.editing.documents import metres_of
 from ..api.editing.linkage import is_ground
 from ..api.editing.strokes import Click, add_strokes
-from ..model.documents import Document
+from ..model.documents import Document, declared_names
 from ..model.errors import InputError, MolenError
 from ..scene import live, places, storage
 from ..scene.sketching import Board
@@ -105,9 +105,9 @@ joint on the ground"""
         self._view = {name: getattr(view, name) for name in _VIEW}
         self._view = {k: v.copy() if hasattr(v, "copy") else v for k, v in self._view.items()}
         facing = self._board.to_world.to_quaternion()
-        if root is None:
+        if root is None or not declared_names(live.document_of(root)):
             places.show_room(context, self._board.to_world.translation, tilt=0)
-        elif abs((facing.inverted() @ view.view_rotation @ Vector((0, 0, 1))).z) < 0.25:
+        if abs((facing.inverted() @ view.view_rotation @ Vector((0, 0, 1))).z) < 0.25:
             view.view_rotation = facing  # its plane was seen edge on
         space: Any = bpy.types.SpaceView3D
         self._handler = space.draw_handler_add(self._preview, (), "WINDOW", "POST_PIXEL")

@@ -31,10 +31,15 @@ class MOLEN_OT_new(Action):
     def act(self, context: Any) -> None:
         if not self.properties.is_property_set("units"):
             self.units = preferences.units()
-        spot = places.free_spot(context)
-        places.start(context, {"name": self.title, "units": self.units}, spot)
-        if not self.options.is_repeat:
-            places.show_room(context, spot)
+        objects = context.view_layer.objects
+        selected, active = list(objects.selected), objects.active
+        document = {"name": self.title, "units": self.units}
+        root = places.start(context, document, places.free_spot(context))
+        root.select_set(False)
+        for item in selected:
+            item.select_set(True)
+        objects.active = active or root
+        storage.make_current(context, root)
 
 
 class MOLEN_OT_save(Edit):

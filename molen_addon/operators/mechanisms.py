@@ -1,16 +1,17 @@
 """Building a mechanism from a file, from an example, and again."""
 
+import os
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import bpy
 
 from ..api.examples import examples
 from ..api.mechanism import Mechanism, load
 from ..model.errors import InputError, MolenError
-from ..scene import live, recent, storage, viewport
+from ..scene import framing, live, recent, storage, viewport
 from ..scene.live.editing import writable
 from . import status
 from .base import Action, Edit
@@ -72,7 +73,7 @@ class MOLEN_OT_open(Builder):
         return {"RUNNING_MODAL"}
 
     def execute(self, context: Any) -> Any:
-        path = Path(bpy.path.abspath(self.filepath)).absolute()
+        path = Path(os.path.abspath(bpy.path.abspath(self.filepath)))  # noqa: PTH100
         outcome = self.attempt(context, lambda: _open(context, str(path)))
         if "FINISHED" in outcome:
             recent.remember(str(path))
@@ -157,6 +158,22 @@ class MOLEN_OT_choose(Action):
         if (root := storage.root_of(context.scene.objects.get(self.name))) is None:
             raise InputError(f"there is no mechanism {self.name!r}")
         viewport.select(context.view_layer, root)
+        storage.make_current(context, None)
+
+
+class MOLEN_OT_view(Edit):
+    """Turn this viewport to the mechanism, and show all that it sweeps"""
+
+    bl_idname = "molen.view"
+    bl_label = "View Mechanism"
+    bl_options: ClassVar[Any] = set()  # type: ignore[misc]
+
+    def change(self, context: Any, root: bpy.types.Object) -> None:
+        points = framing.swept_points(context.scene, root)
+        if not root.children:  # the room that its first parts will need
+            points = points * 2 + root.matrix_world.translation[:]
+        areas = [context.area] if context.area else context.screen.areas if context.screen else []
+        viewport.look_in(areas, points, framing.camera_axes(points))
 
 
 class MOLEN_OT_cancel(bpy.types.Operator):
@@ -182,4 +199,11 @@ class MOLEN_OT_cancel(bpy.types.Operator):
         return {"FINISHED"}
 
 
-CLASSES = (MOLEN_OT_open, MOLEN_OT_example, MOLEN_OT_rebuild, MOLEN_OT_choose, MOLEN_OT_cancel)
+CLASSES = (
+    MOLEN_OT_open,
+    MOLEN_OT_example,
+    MOLEN_OT_rebuild,
+    MOLEN_OT_choose,
+    MOLEN_OT_view,
+    MOLEN_OT_cancel,
+)

@@ -43,6 +43,8 @@ class MOLEN_PT_animate(Closed, InTab):
         if not film.period and not solved.draft.is_resting and end < context.scene.frame_end:
             paragraph(layout, context, f"The motion stops at frame {end:.0f}.")
             layout.operator("molen.run_to_end", icon="NEXT_KEYFRAME")
+        if not solved.draft.is_resting:
+            layout.operator("molen.fit_range", icon="PREVIEW_RANGE")
 
 
 def _speed_text(document: dict[str, Any], factor: Fraction) -> str:

@@ -15,6 +15,8 @@ from . import storage
 
 # On an attached object: its root, its part and its parent inverse, should the part be lost.
 TAG = "molen_attached"
+# On an object of the user's that Molen has linked into its mechanism's collection.
+_COLLECTED = "molen_collected"
 
 
 def is_made(item: bpy.types.Object) -> bool:
@@ -63,6 +65,34 @@ def attach(item: bpy.types.Object, part: bpy.types.Object) -> None:
     if settings is not None:
         blur_at_least(item, settings.motion_steps)
     _release(former)
+    for root in filter(None, map(storage.root_of, (former, part))):
+        collect(root)
+
+
+def collect(root: bpy.types.Object) -> None:
+    """Link what rides on a mechanism into its collection, so that Append and Link bring it along.
+
+    The objects stay in their own collections too. What those hide, such as the cutter of a Boolean,
+    is left out, since it would then show.
+    """
+    homes = [each for each in root.users_collection if each.is_editable]
+    riders = {item for item in root.children_recursive if storage.root_of(item) == root}
+    for home in homes[:1]:
+        for item in [each for each in home.objects if storage.has(each, _COLLECTED)]:
+            owner = storage.root_of(item)  # a duplicated mechanism shares the collection
+            if owner is None or home not in owner.users_collection:
+                _uncollect(item, home)
+        for item in riders.difference(home.all_objects):
+            shown = any(not each.hide_render for each in item.users_collection)
+            if item.is_editable and shown and item.visible_get() and not home.is_embedded_data:
+                home.objects.link(item)
+                item[_COLLECTED] = True
+
+
+def _uncollect(item: bpy.types.Object, home: bpy.types.Collection) -> None:
+    del item[_COLLECTED]
+    if len(item.users_collection) > 1:
+        home.objects.unlink(item)
 
 
 def blur_at_least(item: bpy.types.Object, steps: int) -> None:
@@ -87,6 +117,8 @@ def detach(item: bpy.types.Object) -> None:
     if storage.has(item, TAG):
         del item[TAG]
     _release(part)
+    if root := storage.root_of(part):
+        collect(root)
 
 
 def _release(part: bpy.types.Object | None) -> None:

@@ -20,7 +20,7 @@ from ..geometry.piece import Piece
 from ..model.keys import GROUND
 from ..solver.trace.backends import choose_backend, fallback_notice
 from ..staging.stage import Stage
-from . import attaching, baking, storage, upgrading
+from . import attaching, baking, occupancy, storage, upgrading
 from .belts import add_marks
 from .fcurves import has_baked
 from .materials import Finish, finishes_of
@@ -34,7 +34,6 @@ from .tracks import Track
 Progress = Callable[[float], None]  # it hears the share that is done, and may raise to stop
 Solids = Mapping[str, Stamped]
 
-_FACTORY_END = 250
 _UNNAMED = "Molen.root"
 
 
@@ -246,18 +245,21 @@ def new_root(scene: bpy.types.Scene, title: str) -> bpy.types.Object:
     return root
 
 
-def _last_frame(record: storage.Record) -> int:
+def last_frame(record: storage.Record) -> int:
     start = int(record.timing.get("start", 1))
     return min(max(start - 1 + frames_in(record.duration, record.fps), 1), LAST_FRAME)
 
 
 def range_follows(scene: bpy.types.Scene) -> bool:
-    """The frame range follows the latest mechanism until the user has chosen one."""
-    built = [record for _, record in storage.records_in(scene) if record.fps]
-    looped = any(record.options.get("loop_frames") for record in built)
-    ends = (_FACTORY_END, *map(_last_frame, built))
-    return scene.frame_start == 1 and scene.frame_end in ends and not looped
+    """Whether Molen may set the frame range: the user has neither set it nor animated anything."""
+    return not (occupancy.has_own_range(scene) or occupancy.has_own_animation(scene))
 
 
 def fit_range(scene: bpy.types.Scene, root: bpy.types.Object) -> None:
-    scene.frame_end = _last_frame(storage.record_of(root))
+    """End the frame range with the mechanism's run, until the user takes the range over."""
+    scene.frame_end = scene[occupancy.OWN_END] = last_frame(storage.record_of(root))
+
+
+def set_range(scene: bpy.types.Scene, first: int, last: int) -> None:
+    """Set the frame range at the user's request. Edits then leave it alone."""
+    scene.frame_start, scene.frame_end, scene[occupancy.OWN_END] = first, last, -1

@@ -49,15 +49,22 @@ def swept_points(scene: bpy.types.Scene, *roots: bpy.types.Object) -> Array:
         # A bent row lies along what bends it, not where its vertices are.
         if not any(modifier.type == "CURVE" for modifier in item.modifiers)
     ]
-    current, span = scene.frame_current, scene.frame_end + 1 - scene.frame_start
-    found = [np.empty((0, 3))]
-    for share in (1, *(np.arange(_MOMENTS) * _GOLDEN % 1)):
-        frame, subframe = divmod(scene.frame_start + share * span, 1)
-        scene.frame_set(int(frame), subframe=float(subframe))
-        for item, points in shapes:
-            matrix = np.array(item.matrix_world)
-            found.append(points @ matrix[:3, :3].T + matrix[:3, 3])
-    scene.frame_set(current)
+    span, found = scene.frame_end + 1 - scene.frame_start, [np.empty((0, 3))]
+    # A scene of its own spares the user's frame, unkeyed poses and simulations.
+    scratch: Any = bpy.data.scenes.new("Molen.framing")
+    try:
+        scratch.render.fps, scratch.render.fps_base = scene.render.fps, scene.render.fps_base
+        for item in {item for item, _ in shapes}:
+            scratch.collection.objects.link(item)
+        for share in (1, *(np.arange(_MOMENTS) * _GOLDEN % 1)):
+            frame, subframe = divmod(scene.frame_start + share * span, 1)
+            scratch.frame_set(int(frame), subframe=float(subframe))
+            graph = scratch.view_layers[0].depsgraph
+            for item, points in shapes:
+                matrix = np.array(item.evaluated_get(graph).matrix_world)
+                found.append(points @ matrix[:3, :3].T + matrix[:3, 3])
+    finally:
+        bpy.data.scenes.remove(scratch)
     points = np.concatenate(found)
     return points if len(points) else np.array([[-0.05] * 3, [0.05] * 3])
 

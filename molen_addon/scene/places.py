@@ -15,7 +15,7 @@ from ..api.editing.documents import metres_of
 from ..api.editing.linkage import Shown
 from ..geometry.arrays import Array, norm, vector
 from ..model.documents import Document
-from . import cursor, live, preferences, storage
+from . import cursor, live, occupancy, preferences, storage
 from .live import scheduler
 from .timing import timing_of
 
@@ -100,8 +100,11 @@ def _viewports(context: Any) -> list[Any]:
 
 
 def show_room(context: Any, spot: Vector, tilt: float = 30) -> None:
-    """Look down on the room of a new mechanism, from `tilt` degrees toward the front."""
-    for space in _viewports(context):
+    """Look down on the room of a new mechanism, from `tilt` degrees toward the front.
+
+    In a scene with objects of the user's, the view stays.
+    """
+    for space in () if occupancy.has_own_objects(context.scene) else _viewports(context):
         space.clip_start = min(space.clip_start, ROOM / 50)
         space.overlay.show_relationship_lines = False  # every part would have one
         view = space.region_3d
@@ -112,7 +115,10 @@ def show_room(context: Any, spot: Vector, tilt: float = 30) -> None:
 
 
 def keep_in_view(root: Root, names: Sequence[str]) -> None:
-    """Once these parts are built, draw back from the mechanism if any is out of sight."""
+    """Once these parts are built, draw back from the mechanism if any is out of sight.
+
+    In a scene with objects of the user's, the view stays.
+    """
 
     def draw_back(root: Root) -> None:
         context: Any = bpy.context
@@ -134,7 +140,7 @@ def keep_in_view(root: Root, names: Sequence[str]) -> None:
                 view.view_location = ((low + high) / 2).tolist()
                 view.view_distance = max(view.view_distance, 1.4 * norm(high - low))
 
-    if scheduler.threaded:
+    if scheduler.threaded and not occupancy.has_own_objects(storage.scene_of(root)):
         scheduler.state_of(root).then.append(draw_back)
 
 

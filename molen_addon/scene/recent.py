@@ -1,4 +1,4 @@
-"""The mechanism files that were last opened or saved, kept among Blender's own settings."""
+"""The mechanism files that were last opened or saved, listed in the extension's own folder."""
 
 from __future__ import annotations
 
@@ -12,12 +12,23 @@ import bpy
 from ..export.atomic import replacing
 from ..model.errors import MolenError
 from ..model.files import read_text
+from .preferences import ADDON
 
 MOST = 8
 
 
+@lru_cache(maxsize=1)
 def _list() -> Path:
-    return Path(bpy.utils.user_resource("CONFIG")) / "molen-recent.json"
+    settings = Path(bpy.utils.user_resource("CONFIG"))
+    try:
+        folder = Path(bpy.utils.extension_path_user(ADDON))
+    except ValueError:  # as a Python package, Molen is no extension
+        folder = settings / ADDON
+    with suppress(OSError):
+        if (former := settings / "molen-recent.json").exists():  # where Molen 0.1 kept it
+            folder.mkdir(parents=True, exist_ok=True)
+            former.replace(folder / "recent.json")
+    return folder / "recent.json"
 
 
 def files() -> tuple[str, ...]:

@@ -8,29 +8,35 @@ from __future__ import annotations
 
 import json
 import math
+import re
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import bpy
 
+from ..model.documents import declared_names
 from ..model.errors import InputError
+from . import paths
 
-VERSION = 1
+VERSION = 2
 RECORD = "molen"
 NAME = "molen_name"
 STAMP = "molen_stamp"  # on a mesh, and on its object: a digest of what it was made from
 _CHECK = ', "check": '  # ends a record, with the CRC of what stands before it
+_FOLDERS = re.compile(r"""(?<![^\s'"(])(?:[A-Za-z]:\\+|/)(?:[^\s/\\:'"][^/\\:'"]*[/\\]+)+""")
 _MOST_DEPTH = 48  # far more than a file or a field can give, and far less than Python can copy
+# The session_uid of the root that was last started, and that of the object that was active then.
+_started: list[tuple[int, int | None]] = []
 
 
 @dataclass(frozen=True)
 class Record:
     mechanism: dict[str, Any]  # as in a mechanism file
-    source: str = ""  # the file's path, or the example's name
+    source: str = ""  # the file's absolute path, or the example's name
     # Of the last build:
     warnings: tuple[str, ...] = ()
     duration: float = 0.0
@@ -42,7 +48,6 @@ class Record:
     baked: bool = True  # the objects' motion is that of what they show, with these options
     timing: dict[str, Any] = field(default_factory=dict)  # that of the bake
     up: str = "z"  # the axis that the root was last stood up by
-    home: str = ""  # the folder that the .blend was saved in
     copies: dict[str, Any] = field(default_factory=dict)  # the points of each waypoint file
     animated: tuple[str, ...] = ()  # the objects that got keys
     unplaced: bool = False  # it has yet to be stood beside the scene's other mechanisms
@@ -54,7 +59,24 @@ def has(block: Any, key: str) -> bool:
 
 
 def store(root: bpy.types.Object, record: Record) -> None:
-    root[RECORD] = _sealed(json.dumps({"version": VERSION, **vars(record)})[:-1])
+    """Its paths are stored relative to the .blend."""
+    fields = paths.converted(vars(record), partial(paths.relative, folder=paths.blend_folder()))
+    # Such as the notice that the C module failed to load, which says where it lies.
+    fields["warnings"] = [_FOLDERS.sub("", warning) for warning in record.warnings]
+    text = _sealed(json.dumps({"version": VERSION, **fields})[:-1])
+    if text != root.get(RECORD):
+        root[RECORD] = text
+
+
+def rebase_paths(folder: str | None) -> None:
+    """Make all paths relative to the folder of a coming save; with None, to the open file's."""
+    records, here = all_records(), paths.folder_of(bpy.data.filepath)
+    if here and here not in paths.former_folders:
+        paths.former_folders.append(here)
+    paths.saving_in[:] = [] if folder is None else [folder]
+    for root, record in records:
+        if root.is_editable:
+            store(root, record)
 
 
 def _sealed(fields: str) -> str:
@@ -63,11 +85,11 @@ def _sealed(fields: str) -> str:
 
 def record_of(root: bpy.types.Object) -> Record:
     """Raises InputError if it is damaged, or from a later release."""
-    return _parsed(str(root[RECORD]))
+    return _parsed(str(root[RECORD]), paths.folders_of(root))
 
 
 @lru_cache(maxsize=64)  # a panel asks at every redraw
-def _parsed(text: str) -> Record:
+def _parsed(text: str, folders: tuple[str, ...]) -> Record:
     with suppress(ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError):
         data = json.loads(text)
         if data["version"] > VERSION:
@@ -85,7 +107,6 @@ def _parsed(text: str) -> Record:
             bool(data.get("baked", True)) and untouched,
             dict(data.get("timing", {})),
             str(data.get("up", data["mechanism"].get("up", "z"))),
-            str(data.get("home", "")),
             dict(data.get("copies", {})),
             tuple(map(str, data.get("animated", ()))),
             bool(data.get("unplaced")),
@@ -93,7 +114,8 @@ def _parsed(text: str) -> Record:
         )
         frames = record.duration * record.fps + record.timing.get("start", 1)
         if math.isfinite(frames) and not _too_deep(data):
-            return record
+            found = partial(paths.absolute, folders=folders, home=str(data.get("home", "")))
+            return Record(**paths.converted(vars(record), found))
     raise InputError(f"this mechanism's custom property {RECORD!r} is damaged; open its file again")
 
 
@@ -131,12 +153,32 @@ def scene_of(root: bpy.types.Object) -> bpy.types.Scene:
     return here if here in scenes or not scenes else scenes[0]
 
 
+def make_current(context: bpy.types.Context, root: bpy.types.Object | None) -> None:
+    """Have the sidebar work on a new, empty mechanism, although the selection is elsewhere."""
+    active = context.active_object
+    _started[:] = [(root.session_uid, active.session_uid if active else None)] if root else []
+
+
 def current_root(context: bpy.types.Context) -> bpy.types.Object | None:
-    """That of the active object's mechanism, or else the scene's only one."""
-    if root := root_of(context.active_object):
+    """That of a mechanism just started, else of the active object, else the scene's only one."""
+    active: Any = context.active_object
+    scene: Any = context.scene
+    root = root_of(active)
+    for uid, was_active in _started if scene else ():
+        if active and root and root.session_uid != uid and active.session_uid != was_active:
+            _started.clear()  # the user has turned to another mechanism
+        elif not root or root.session_uid != uid:
+            new = (each for each in scene.objects if each.session_uid == uid)
+            if (empty := next(new, None)) and not declared_names(_declaration(empty)):
+                return empty
+    if root:
         return root
-    roots = roots_in(context.scene) if context.scene else []
+    roots = roots_in(scene) if scene else []
     return roots[0] if len(roots) == 1 else None
+
+
+def _declaration(root: bpy.types.Object) -> dict[str, Any]:
+    return next((record.mechanism for _, record in _records([root])), {})
 
 
 def records_in(scene: bpy.types.Scene) -> list[tuple[bpy.types.Object, Record]]:

@@ -288,7 +288,8 @@ def _retarget_drivers(moved: set[bpy.types.Object]) -> None:
                 target.data_path = f"delta_{target.data_path}"
         elif variable.type == "TRANSFORMS" and target.transform_type == "ROT_Z":
             # Such a variable counted whole turns only because Rotation did.
-            if target.rotation_mode == "AUTO" and _reads_own_turn(item, target.transform_space):
+            counted = target.rotation_mode == "AUTO"
+            if counted and _reads_own_turn(item, target.transform_space):
                 variable.type = "SINGLE_PROP"
                 variable.targets[0].data_path = f"delta_{EULER}[2]"
 

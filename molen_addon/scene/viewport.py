@@ -22,9 +22,14 @@ def select(layer: bpy.types.ViewLayer, root: bpy.types.Object) -> None:
 
 def look_at(screens: Iterable[bpy.types.Screen], points: Array, axes: Array) -> None:
     """Turn each 3D viewport to the points, however small or large they are."""
+    look_in((area for screen in screens for area in screen.areas), points, axes)
+
+
+def look_in(areas: Iterable[bpy.types.Area], points: Array, axes: Array) -> None:
+    """The same, for those of these areas that are 3D viewports."""
     low, high = points.min(axis=0), points.max(axis=0)
     size = norm(high - low)
-    for area in (area for screen in screens for area in screen.areas if area.type == "VIEW_3D"):
+    for area in (area for area in areas if area.type == "VIEW_3D"):
         space: Any = area.spaces.active
         space.clip_start = min(space.clip_start, size / 20)
         space.clip_end = max(space.clip_end, size * 20)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import molen_addon as molen
-from tests.support.blender import played, press_i, pose_of
+from tests.support.blender import played, pose_of, press_i
 from tests.support.editing import PAIR, either, studio  # noqa: F401
 
 pytestmark = pytest.mark.blender

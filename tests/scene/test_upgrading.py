@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import molen_addon as molen
-from tests.support.blender import MESH_WORK, press_i, pose_of
+from tests.support.blender import MESH_WORK, pose_of, press_i
 
 pytestmark = pytest.mark.blender
 
