@@ -12,7 +12,7 @@ from ..analysis.retiming import speed_up
 from ..analysis.symmetry import Shape
 from ..api.drafts import draft_of
 from ..model.errors import InputError
-from ..scene import following, live, looping, preferences
+from ..scene import building, following, live, looping, preferences
 from ..scene.live.jobs import Job
 from ..scene.settings import settings_of
 from ..scene.storage import scene_of
@@ -88,8 +88,7 @@ class _Loop(Edit):
             if following.links_of(root):
                 raise InputError("it follows your own keyframes; scale those to change its speed")
             speed_up(document, fit.speed)
-        scene.frame_start = first
-        scene.frame_end = first + fit.frames - 1
+        building.set_range(scene, first, first + fit.frames - 1)
         # The first frame's motion blur reaches back before it.
         waits = settings_of(scene, live.options_of(root)).timing.waits
         live.set_options(root, loop_frames=fit.frames, **({"wait": False} if waits else {}))

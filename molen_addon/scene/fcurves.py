@@ -51,7 +51,9 @@ def is_baked(curve: Any) -> bool:
 
 def has_baked(item: bpy.types.Object) -> bool:
     """Whether an object's action holds any of Molen's motion."""
-    return any(map(is_baked, fcurves_of(item)))
+    curves = fcurves_of(item)
+    unmarked = "molen_rest" not in item  # of Molen 0.1, and linked or not yet migrated
+    return bool(len(curves)) if unmarked else any(map(is_baked, curves))
 
 
 def mark(curve: Any, curves: Any) -> None:

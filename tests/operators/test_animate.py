@@ -165,7 +165,7 @@ def test_a_fast_gear_blurs_through_its_true_arc(bpy, tmp_path, rpm):
     scene.frame_end = 2000
     live.rebuild(root)
     scene.frame_set(1)
-    x = bpy.data.objects["small"].location.x
+    x = bpy.data.objects["small"].delta_location.x
     bpy.ops.mesh.primitive_cube_add(size=0.003, location=(x + 0.02, 0, 0))
     glow = bpy.data.materials.new("glow")
     inputs = materials.node_of(materials.nodes_of(glow), "ShaderNodeBsdfPrincipled").inputs

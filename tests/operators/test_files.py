@@ -62,8 +62,19 @@ def test_recent_files_are_the_latest_each_once(bpy, tmp_path):
         bpy.ops.molen.open(filepath=str(tmp_path / "gone.toml"))
     assert recent.files() == tuple(paths[number] for number in (5, 9, 8, 7, 6, 4, 3, 2))
     for damage in ("{", "7", '{"a": 1}', "[3]"):
-        Path(bpy.utils.user_resource("CONFIG"), "molen-recent.json").write_text(damage)
+        recent._list().write_text(damage)
         assert recent.files() == ()
+
+
+def test_the_first_releases_list_of_recent_files_moves_to_molens_own_folder(bpy):
+    from molen_addon.scene import recent
+
+    (former := Path(bpy.utils.user_resource("CONFIG"), "molen-recent.json")).write_text(
+        '["a.toml"]'
+    )
+    recent._list.cache_clear()
+    assert recent.files() == ("a.toml",)
+    assert not former.exists()
 
 
 def test_a_new_mechanism_stands_clear_of_the_last(bpy):

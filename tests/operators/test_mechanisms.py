@@ -54,7 +54,7 @@ def test_opening_a_file_again_replaces_its_mechanism(bpy, file):
     file.write_text(PAIR.format(teeth=24))
     bpy.ops.molen.open(filepath=str(file))
     assert bpy.data.objects.keys() == names
-    assert bpy.data.objects["pinion"].location.x == pytest.approx(0.060)
+    assert bpy.data.objects["pinion"].delta_location.x == pytest.approx(0.060)
 
 
 def test_the_frame_range_follows_until_the_user_sets_one(bpy, file):
@@ -72,10 +72,10 @@ def test_the_frame_range_follows_until_the_user_sets_one(bpy, file):
 def test_a_rebuild_bakes_at_the_scenes_frame_rate(bpy, file):
     bpy.ops.molen.open(filepath=str(file))
     scene, wheel = bpy.context.scene, bpy.data.objects["wheel"]
-    start, scene.render.fps = wheel.rotation_euler.z, 50
+    start, scene.render.fps = wheel.delta_rotation_euler.z, 50
     bpy.ops.molen.rebuild()
     scene.frame_set(51)
-    assert wheel.rotation_euler.z - start == pytest.approx(3.14159265)
+    assert wheel.delta_rotation_euler.z - start == pytest.approx(3.14159265)
 
 
 def test_a_bad_edit_shows_its_message_and_keeps_the_last_build(bpy, file):
@@ -86,7 +86,7 @@ def test_a_bad_edit_shows_its_message_and_keeps_the_last_build(bpy, file):
         bpy.ops.molen.rebuild()
     assert "my pair.toml" in bpy.context.window_manager.molen_error
     assert bpy.context.active_object["molen"] == stored
-    assert bpy.data.objects["pinion"].location.x == pytest.approx(0.054)
+    assert bpy.data.objects["pinion"].delta_location.x == pytest.approx(0.054)
     file.write_text(PAIR.format(teeth=24))
     bpy.ops.molen.rebuild()
     assert not bpy.context.window_manager.molen_error
@@ -104,11 +104,11 @@ def test_a_rebuild_without_its_file_brings_back_a_deleted_part(bpy, file):
     file.unlink()
     bpy.data.objects.remove(bpy.data.objects["pinion"])
     bpy.ops.molen.rebuild()
-    assert bpy.data.objects["pinion"].location.x == pytest.approx(0.054)
+    assert bpy.data.objects["pinion"].delta_location.x == pytest.approx(0.054)
 
 
 @pytest.mark.parametrize(
-    ("stored", "said"), [('{"version": 2}', "newer Molen"), ("{oops", "damaged"), (3, "damaged")]
+    ("stored", "said"), [('{"version": 3}', "newer Molen"), ("{oops", "damaged"), (3, "damaged")]
 )
 def test_a_record_that_cannot_be_read_is_left_alone(bpy, file, stored, said):
     bpy.ops.molen.open(filepath=str(file))

@@ -64,11 +64,15 @@ def test_only_what_changes_is_keyed(bpy):
         name: {(c.data_path, c.array_index): len(c.keyframe_points) for c in fcurves_of(item)}
         for name, item in bpy.data.objects.items()
     }
-    assert keys["crank"] == {("rotation_euler", 2): 2}
+    assert keys["crank"] == {("delta_rotation_euler", 2): 2}
     assert keys["wheel"] == {}
     assert bpy.data.objects["wheel"].parent.name == "crank"
-    assert set(keys["rocker"]) == {("rotation_euler", 2)}
-    assert set(keys["coupler"]) == {("rotation_euler", 2), ("location", 0), ("location", 1)}
+    assert set(keys["rocker"]) == {("delta_rotation_euler", 2)}
+    assert set(keys["coupler"]) == {
+        ("delta_rotation_euler", 2),
+        ("delta_location", 0),
+        ("delta_location", 1),
+    }
     assert max(keys["coupler"].values()) < 100
 
 
@@ -79,7 +83,7 @@ def test_the_declaration_survives_saving(bpy, tmp_path, case):
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"))
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "a.blend"))
     stored = json.loads(bpy.data.objects[name]["molen"])
-    assert stored["version"] == 1
+    assert stored["version"] == 2
     assert json.dumps(stored["mechanism"]) == json.dumps(mechanism.to_dict())
     assert molen.Mechanism(**stored["mechanism"]).to_dict() == mechanism.to_dict()
 
@@ -109,12 +113,15 @@ def test_a_rebuild_keeps_what_the_user_did(bpy):
     from molen_addon.scene.fcurves import fcurves_of
 
     assert (root.location.x, root.rotation_euler.x) == (3, 0.5)
-    assert pinion.location.x == pytest.approx(0.060)
+    assert pinion.delta_location.x == pytest.approx(0.060)
     assert (pinion.name, hand.parent, wheel.data.name) == ("renamed", pinion, "sculpture")
     assert [each.name for each in (*pinion.data.materials, *pinion.modifiers)] == ["gold", "bevel"]
-    assert {curve.data_path for curve in fcurves_of(pinion)} == {"hide_render", "rotation_euler"}
+    assert {curve.data_path for curve in fcurves_of(pinion)} == {
+        "hide_render",
+        "delta_rotation_euler",
+    }
     bpy.context.scene.frame_set(13)
-    assert pinion.rotation_euler.z - wheel.rotation_euler.z != 0
+    assert pinion.delta_rotation_euler.z - wheel.delta_rotation_euler.z != 0
 
 
 def test_a_part_that_is_gone_leaves_the_users_child_in_place(bpy):
@@ -139,7 +146,7 @@ def test_rebuilding_a_duplicate_leaves_the_original_alone(bpy):
     built(bpy, pair(teeth=30), bpy.data.objects["Pair.001"])
     bpy.context.scene.frame_set(9)
     assert (vertices_of(bpy, original) == before).all()
-    assert bpy.data.objects["pinion.001"].location.x == pytest.approx(0.066)
+    assert bpy.data.objects["pinion.001"].delta_location.x == pytest.approx(0.066)
     assert len(bpy.data.objects) == count
 
 
@@ -157,7 +164,7 @@ def test_names_too_long_for_blender_stay_apart(bpy):
     count = len(bpy.data.objects)
     built(bpy, pair(*names, teeth=24), root)
     assert len(bpy.data.objects) == count
-    assert storage.made_under(root)[names[1]].location.x == pytest.approx(0.060)
+    assert storage.made_under(root)[names[1]].delta_location.x == pytest.approx(0.060)
 
 
 def test_a_chosen_colour_is_the_materials(bpy):
