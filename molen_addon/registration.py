@@ -31,6 +31,7 @@ _MODULES = (
     "panels.menus",
     "panels.fields",
     "panels.mechanism",
+    "panels.meshes",
     "panels.parts",
     "panels.readout",
     "scene.following",

@@ -11,7 +11,7 @@ from ..api.editing.documents import those_in
 from ..api.editing.motors import fit_motors
 from ..model.documents import Document, declared_names
 from ..model.errors import InputError, MolenError
-from ..scene import live, places, storage
+from ..scene import live, occupancy, places, storage
 from ..scene.timing import timing_of
 from .base import Action
 
@@ -93,7 +93,8 @@ class Adding(Action):
                 places.keep_in_view(root, names)
         live.select(context, root, names)
         fresh = (k for k, v in document.get("drivers", {}).items() if drivers.get(k) != v)
-        if self.links and any(fresh):  # what starts to move is as it was drawn only at time 0
+        # What starts to move is as it was drawn only at time 0.
+        if self.links and any(fresh) and not occupancy.has_own_animation(context.scene):
             context.scene.frame_current = timing_of(context.scene, live.options_of(root)).start
 
     def draw(self, context: Any) -> None:

@@ -129,9 +129,10 @@ def _release(part: bpy.types.Object | None) -> None:
 
 def show_solid(part: bpy.types.Object, shown: bool) -> None:
     """By the eye, not the screen: Blender stops moving an object that is disabled."""
-    part.hide_render = not shown
+    if part.hide_render == shown:
+        part.hide_render = not shown
     for layer in (layer for scene in part.users_scene for layer in scene.view_layers):
-        if layer.objects.get(part.name) == part:
+        if part in layer.objects.values():
             part.hide_set(not shown, view_layer=layer)
 
 

@@ -33,13 +33,24 @@ def _after_save(*_: Any) -> None:
     storage.rebase_paths(None)
 
 
-_HANDLERS = {
+def _after_import(imported: Any, *_: Any) -> None:
+    """Append and Link do not bring the eye's state, by which a replaced solid is hidden."""
+    for item in (each.id for each in imported.import_items):
+        is_part = isinstance(item, bpy.types.Object) and storage.has(item, storage.NAME)
+        if is_part and item.hide_render and attaching.attached_to(item):
+            attaching.show_solid(item, False)
+    _after_load()
+
+
+_HANDLERS: dict[str, Any] = {
     "load_pre": _before_load,
     "load_post": _after_load,
     "save_pre": _before_save,
     "save_post": _after_save,
     "save_post_fail": _after_save,
 }
+if hasattr(bpy.app.handlers, "blend_import_post"):  # not in Blender 4.2
+    _HANDLERS["blend_import_post"] = _after_import
 
 
 def register() -> None:
@@ -48,6 +59,7 @@ def register() -> None:
 
 
 def unregister() -> None:
+    paths.former_folders.clear()
     for event, handler in _HANDLERS.items():
         if handler in getattr(bpy.app.handlers, event):
             getattr(bpy.app.handlers, event).remove(handler)

@@ -33,11 +33,12 @@ def blend_folder() -> str:
 
 def folders_of(root: Any) -> tuple[str, ...]:
     """The folders that a root's paths may be relative to, the most likely first."""
-    linked = root.override_library.reference if root.override_library else root
-    origins = (linked and linked.library, root.library_weak_reference)
-    library, appended = (each and folder_of(bpy.path.abspath(each.filepath)) for each in origins)
-    here = (library, blend_folder()) if root.library else (blend_folder(), library)
-    return tuple(filter(None, (*here, *former_folders, appended)))
+    original = root.override_library.reference if root.override_library else root
+    # A file that was appended from stays among the libraries until the next save.
+    libraries = filter(None, (original and original.library, *bpy.data.libraries))
+    others = [folder_of(bpy.path.abspath(each.filepath)) for each in libraries]
+    own = others[:1] if root.library else []
+    return tuple(filter(None, (*own, blend_folder(), *reversed(former_folders), *others)))
 
 
 def _is_absolute(path: str) -> bool:

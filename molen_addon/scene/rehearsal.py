@@ -18,7 +18,7 @@ from ..model.design import TARGETS
 from ..model.keys import GROUND
 from ..solver.film import Film
 from ..solver.ik.steered import SteeredCourse
-from . import baking, live, storage
+from . import baking, live, storage, upgrading
 from .deltas import DELTAS
 from .overlay.sight import Sight
 
@@ -39,6 +39,7 @@ class Rehearsal:
         self._film = Film(self._course, sight.film.duration)
         self._name, self._time, self._derived = name, sight.time, sight.derived
         self._was = self._derived.tracer, self._derived.stops
+        upgrading.upgrade(sight.root, meshes=False)
         made = storage.made_under(sight.root)
         self._leaders = {
             piece.name: piece

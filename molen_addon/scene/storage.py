@@ -85,7 +85,8 @@ def _sealed(fields: str) -> str:
 
 def record_of(root: bpy.types.Object) -> Record:
     """Raises InputError if it is damaged, or from a later release."""
-    return _parsed(str(root[RECORD]), paths.folders_of(root))
+    text = str(root[RECORD])
+    return _parsed(text, paths.folders_of(root) if '"//' in text or '"home"' in text else ())
 
 
 @lru_cache(maxsize=64)  # a panel asks at every redraw

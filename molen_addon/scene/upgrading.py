@@ -99,7 +99,9 @@ def _check_mesh(name: str, item: Any, former: _FormerBuild) -> None:
     """Give the object a checksum, which matches only if its mesh is as Molen made it."""
     data, stage, bevel = item.data, former.stage(), former.settings.bevel
     untouched = storage.NAME in data
-    item[storage.STAMP] = data.get(storage.STAMP, "")
+    item[storage.STAMP] = stamp = str(data.get(storage.STAMP, ""))
+    with suppress(IndexError, ValueError):  # the edit in hand may be one of the bevel
+        bevel = float(stamp.split()[2])
     if item.type == "MESH" and not name.endswith((".marks", ".line")):
         untouched, details = False, dict.fromkeys((former.settings.detail, *_DETAILS))
         for index, detail in enumerate(details):
@@ -110,7 +112,7 @@ def _check_mesh(name: str, item: Any, former: _FormerBuild) -> None:
             untouched = any(_has_surface(data, form) for form in forms)
             if index == 0 and storage.NAME not in data:
                 item[storage.STAMP] = stamp_of(solid, metres, bevel)
-            if untouched or data.get(storage.STAMP, "").startswith(solid.stamp):
+            if untouched or stamp.startswith(solid.stamp):
                 break
     item[ownership.CHECKSUM] = ownership.checksum_of(data) if untouched else ""
 

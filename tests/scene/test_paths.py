@@ -55,9 +55,6 @@ def assert_found(studio, folder):
 
 
 def test_the_first_save_and_a_save_elsewhere_store_relative_paths(opened, folder):
-    opened.type(
-        ("links", next(iter(opened.live.document_of(opened.root)["links"])), "color"), (1, 0, 0)
-    )
     for path, stored in (
         (folder / "a.blend", b"//parts/"),
         (folder / "b" / "b.blend", b"//../parts/"),

@@ -107,3 +107,19 @@ def test_only_a_changed_mesh_is_kept(bpy, old, work):
     mesh = old["pinion"].data.session_uid
     assert edit(bpy, more_teeth).outdated == (("pinion",) if work else ())
     assert (old["pinion"].data.session_uid == mesh) == bool(work)
+
+
+def test_a_new_bevel_as_the_first_edit_replaces_the_meshes(bpy, old):
+    molen.register()
+    count = len(old["pinion"].data.vertices)
+    old["pinion"].parent.molen_bevel = 0
+    assert len(old["pinion"].data.vertices) < count
+
+
+def test_opening_the_scene_frees_the_transform_for_the_users_keys(bpy, old):
+    molen.register()
+    bpy.ops.wm.open_mainfile(filepath=str(SCENE))
+    coupler = bpy.data.objects["coupler"]
+    usual = pose_of(bpy, coupler, 77)
+    press_i(bpy, coupler, 30, (0.01, 0, 0))
+    assert (pose_of(bpy, coupler, 77) - usual)[:3, 3] == pytest.approx([0.01, 0, 0], abs=1e-6)
