@@ -73,7 +73,13 @@ def _read(file: str) -> Documents:
     with tempfile.TemporaryDirectory() as folder:
         answer = Path(folder, "answer.json")
         command = command_for(program, "cli.stored", [str(Path(file).absolute()), str(answer)])
-        subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+        subprocess.run(
+            command,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            check=False,
+        )
         found = json.loads(answer.read_text()) if answer.exists() else "it stopped Blender"
     if isinstance(found, str):
         raise InputError(f"Blender cannot open it: {found}")

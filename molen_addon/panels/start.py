@@ -8,7 +8,7 @@ import bpy.utils.previews
 
 from ..api.examples import example_paths
 from ..operators.mechanisms import example_items
-from ..scene import live, places, recent, storage
+from ..scene import live, occupancy, places, recent, storage
 from .base import InTab
 
 _COLUMNS, _SIDE = 8, 5  # of the gallery; and a picture's, in rows of buttons
@@ -121,7 +121,10 @@ class MOLEN_PT_start(InTab):
         row = column.row(align=True)
         row.operator("molen.examples", text="Examples...")
         row.menu("MOLEN_MT_recent", text="Recent")
-        if (root := storage.current_root(context)) and places.covering_cube(context, root):
+        root = storage.current_root(context)
+        if root and occupancy.has_own_objects(context.scene):  # the view then stays where it is
+            layout.operator("molen.view", icon="ZOOM_SELECTED")
+        if root and places.covering_cube(context, root):
             layout.operator("molen.hide_cube", icon="HIDE_ON")
 
 

@@ -76,7 +76,7 @@ def staged(
     # Naming the back end keeps the notice out of `warnings`, whose filters all threads share.
     stage = stage_of(mechanism, duration, choose_backend(backend).name)
     notices = filter(None, [None if backend else fallback_notice()])
-    solved = stage.film.course.warnings(stage.film.duration)
+    solved = stage.film.warnings()
     said = dict.fromkeys((*notices, *solved, *stage.warnings))
     return stage, storage.Record(mechanism.to_dict(), source, tuple(said))
 

@@ -93,6 +93,15 @@ def _stretch(scene: Any, steps: int) -> None:
             points.foreach_get(field, values)
             values[::2] = (values[::2].astype(np.float64) - first) * steps + 1
             points.foreach_set(field, values)
+    animated = (item.animation_data for item in bpy.data.objects if item.animation_data)
+    for track in (track for data in animated for track in data.nla_tracks):
+        for strip in track.strips:
+            start, end = strip.frame_start, strip.frame_end
+            strip.frame_start_raw = (start - first) * steps + 1
+            strip.frame_end_raw = (end - first) * steps + 1
+        for strip in track.strips:
+            strip.scale *= steps
+            strip.blend_in, strip.blend_out = strip.blend_in * steps, strip.blend_out * steps
     scene.frame_start, scene.frame_end, scene.frame_step = 1, count * steps, 1
     scene.render.fps *= steps
     for block in (*bpy.data.actions, *bpy.data.objects):  # 4.2 would play the keys as they were

@@ -115,4 +115,4 @@ def carries_work(item: Any) -> bool:
 def _has_own_properties(block: Any) -> bool:
     """Custom properties, as opposed to Molen's and to the settings that add-ons register."""
     known = block.bl_rna.properties
-    return any(not key.startswith("molen") and key not in known for key in block.keys())  # noqa: SIM118
+    return any(not key.startswith(("molen", "_molen")) and key not in known for key in block.keys())  # noqa: SIM118

@@ -66,6 +66,9 @@ def store(root: bpy.types.Object, record: Record) -> None:
     text = _sealed(json.dumps({"version": VERSION, **fields})[:-1])
     if text != root.get(RECORD):
         root[RECORD] = text
+        # Blender 5 keeps a second, hidden copy of an older file's custom properties.
+        if hidden := getattr(root, "bl_system_properties_get", dict)():
+            hidden.pop(RECORD, None)
 
 
 def rebase_paths(folder: str | None) -> None:

@@ -27,7 +27,7 @@ from ..staging.stage import Stage
 from . import baking, deltas, fcurves, ownership, storage
 from .deltas import DELTAS, EULER, LOCATION, QUATERNION, REST
 from .meshes import Surface, bare_surface, mesh_of, stamp_of, surface_of
-from .settings import settings_of
+from .settings import Settings, settings_of
 from .timing import Timing
 
 _DETAILS = ("normal", "coarse", "fine")
@@ -100,15 +100,18 @@ def _check_mesh(name: str, item: Any, former: _FormerBuild) -> None:
     data, stage, bevel = item.data, former.stage(), former.settings.bevel
     untouched = storage.NAME in data
     item[storage.STAMP] = stamp = str(data.get(storage.STAMP, ""))
-    with suppress(IndexError, ValueError):  # the edit in hand may be one of the bevel
-        bevel = float(stamp.split()[2])
+    bevels = [bevel, Settings.bevel]  # the edit in hand may be one of the bevel
+    with suppress(ValueError):
+        _, _, stamped = stamp.split()
+        bevels = [float(stamped)]
     if item.type == "MESH" and not name.endswith((".marks", ".line")):
         untouched, details = False, dict.fromkeys((former.settings.detail, *_DETAILS))
         for index, detail in enumerate(details):
             if stage is None or (piece := former.piece(name, detail)) is None:
                 break
             solid, metres = solid_of(piece, detail), stage.film.assembly.design.metres
-            forms = surface_of(piece, solid, metres, bevel), bare_surface(solid.solid, metres)
+            forms = [surface_of(piece, solid, metres, each) for each in dict.fromkeys(bevels)]
+            forms.append(bare_surface(solid.solid, metres))
             untouched = any(_has_surface(data, form) for form in forms)
             if index == 0 and storage.NAME not in data:
                 item[storage.STAMP] = stamp_of(solid, metres, bevel)

@@ -60,6 +60,9 @@ def panels(window: Window) -> None:
         _open_all(window, mark, example)
         if found := window.tracebacks():
             raise StepError(f"with {example}:\n{found[:4000]}")
+    window.ask("_ = [each.data.uv_layers.new() for each in root().children if each.type == 'MESH']")
+    window.ask("root().molen_bevel = 2")  # which lists those meshes as kept
+    window.scroll(-200)
     window.expect("sorted(undrawn)", [])
 
 

@@ -110,6 +110,24 @@ def test_keys_that_are_pushed_down_to_the_nla_last(studio):
         assert poses(bpy, pinion)[2:] == pytest.approx(expected(usual), abs=1e-5)
 
 
+def test_a_gltf_of_a_fast_mechanism_keeps_the_time_of_nla_strips(studio):
+    from molen_addon.scene.errand import _stretch
+
+    bpy, root, pinion = studio.bpy, studio.create(), studio.part("pinion")
+    explode(bpy, pinion)
+    data = pinion.animation_data
+    track = data.nla_tracks.new()
+    for start in (11, 311):
+        track.strips.new("Explode", start, data.action)
+    data.action = None
+    studio.live.rebuild(root)
+    bpy.context.scene.frame_start = 5
+    before = np.array([pose_of(bpy, pinion, frame) for frame in (20, 320)])
+    _stretch(bpy.context.scene, 4)
+    after = [pose_of(bpy, pinion, (frame - 5) * 4 + 1) for frame in (20, 320)]
+    assert np.array(after) == pytest.approx(before, abs=1e-4)
+
+
 def test_keys_on_the_delta_channels_become_ordinary_keys(studio):
     bpy, _, pinion = studio.bpy, studio.create(), studio.part("pinion")
     pinion.delta_location.z += 0.05

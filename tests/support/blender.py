@@ -76,6 +76,7 @@ def pose_of(bpy, item, frame):
 
 
 def select_only(bpy, item):
+    bpy.context.view_layer.update()
     for each in bpy.context.view_layer.objects:
         each.select_set(each == item)
     bpy.context.view_layer.objects.active = item

@@ -54,10 +54,10 @@ class Studio:
         angles = []
         for frame in (1, 5):
             scene.frame_set(frame)
-            angles.append(pinion.rotation_euler.z)
+            angles.append(pinion.delta_rotation_euler.z)
         tip = max(vertex.co.xy.length for vertex in pinion.data.vertices)
         speed = (angles[0] - angles[1]) * scene.render.fps / 4
-        counts = [1000 * pinion.location.x - 36, 1000 * tip - 2, 36 * np.pi / speed]
+        counts = [1000 * pinion.delta_location.x - 36, 1000 * tip - 2, 36 * np.pi / speed]
         assert counts == pytest.approx([round(counts[0])] * 3, abs=0.05)
         return round(counts[0])
 

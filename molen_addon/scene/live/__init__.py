@@ -3,7 +3,6 @@
 from .editing import (
     cancel,
     create,
-    distrust_meshes,
     document_of,
     edit,
     options_of,
@@ -29,7 +28,6 @@ __all__ = [
     "complain",
     "create",
     "derived",
-    "distrust_meshes",
     "document_of",
     "edit",
     "finish_quick",

@@ -13,7 +13,7 @@ import numpy as np
 
 from ...model.documents import Document
 from ...model.errors import InputError
-from .. import building, framing, storage, viewport
+from .. import building, framing, occupancy, storage, viewport
 from ..settings import settings_of
 from . import history, scheduler, tasks
 from .window import redraw, windows
@@ -72,15 +72,6 @@ def rebuild(root: Root) -> None:
     scheduler.follow_edit(root)
 
 
-def distrust_meshes(root: Root) -> None:
-    """Have the next build make every mesh again, as one may have been changed by hand."""
-    writable(root)
-    for item in storage.made_under(root).values():
-        data: Any = item.data
-        if data is not None and storage.has(data, storage.STAMP):
-            del data[storage.STAMP]
-
-
 def cancel(root: Root, only_tasks: bool = False) -> None:
     """Stop the solve, which leaves the objects out of date; or, if there is none, the tasks."""
     state = scheduler.state_of(root)
@@ -108,7 +99,7 @@ def create(context: Any, document: Document, source: str = "", look: bool = True
 
 def _present(root: Root) -> None:
     scene = storage.scene_of(root)
-    if not any(window.scene == scene for window in windows()):
+    if occupancy.has_own_objects(scene) or not any(each.scene == scene for each in windows()):
         return
     points = framing.swept_points(scene, root)
     screens = [window.screen for window in windows() if window.scene == scene]

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import json
-from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import bpy
@@ -13,7 +11,7 @@ from ...api.reuse import forget_solids
 from .. import storage
 from ..meshes import forget_surfaces
 from ..timing import timing_of
-from . import files, history, marks, scheduler, selection, tasks
+from . import history, marks, scheduler, selection, tasks
 from .status import is_timed
 
 _clocks: dict[int, tuple[float, int]] = {}  # each scene's frame rate and last frame, when last seen
@@ -55,21 +53,13 @@ def _after_load(*_: Any) -> None:
     _clocks.clear()
     _clocks.update({scene.session_uid: _clock_of(scene) for scene in bpy.data.scenes})
     history.reset()
-    for root, record in storage.all_records():
-        moved = files.relocated(record, str(Path(bpy.data.filepath).parent) * bpy.data.is_saved)
-        if root.is_editable and moved != record:
-            storage.store(root, moved)
     catch_up()
 
 
-def _before_save(path: object = None, *_: Any) -> None:
-    home = str(Path(path).absolute().parent) if isinstance(path, str) and path else ""
+def _before_save(*_: Any) -> None:
     _disown_copies()
     if marks.are_on():
         marks.strip()
-    for root, record in storage.all_records():
-        if root.is_editable:
-            storage.store(root, replace(record, home=home))
 
 
 def _after_update(scene: bpy.types.Scene, graph: Any) -> None:

@@ -10,7 +10,7 @@ import bpy
 
 from ...model.errors import MolenError, listing
 from .. import storage
-from ..fcurves import fcurves_of
+from ..fcurves import has_baked
 from ..timing import Timing, timing_of
 from . import files, scheduler, tasks
 from .window import windows
@@ -94,6 +94,6 @@ def _losses(root: bpy.types.Object, record: storage.Record, state: scheduler.Sta
     made, pieces = storage.made_under(root), state.solved.stage.pieces if state.solved else ()
     if gone := [piece.name for piece in pieces if piece.name not in made]:
         return f"there is no object for {listing(gone, most=3)}"
-    if still := [n for n in record.animated if n in made and not len(fcurves_of(made[n]))]:
+    if still := [n for n in record.animated if n in made and not has_baked(made[n])]:
         return f"the keys of {listing(still, most=3)} were deleted"
     return ""

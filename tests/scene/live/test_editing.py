@@ -162,16 +162,9 @@ def test_rebuild_keeps_the_sidebars_changes_and_revert_drops_them(studio, tmp_pa
     assert studio.shown_teeth(edited) == 25
 
 
-def test_rebuild_mends_a_mesh_that_was_changed_by_hand(studio):
-    studio.create()
-    studio.part("pinion").data.vertices[0].co.x = 1
-    studio.bpy.ops.molen.rebuild()
-    assert studio.shown_teeth() == 18
-
-
 def test_a_newer_record_is_left_untouched(either, tmp_path):
     root = either.create()
-    root["molen"] = stored = json.dumps(json.loads(root["molen"]) | {"version": 2, "new": [1]})
+    root["molen"] = stored = json.dumps(json.loads(root["molen"]) | {"version": 3, "new": [1]})
     with pytest.raises(molen.InputError, match="newer Molen"):
         either.live.edit(root, dict.clear)
     either.bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"))

@@ -149,7 +149,7 @@ def test_a_duplicated_part_is_the_users_whatever_its_name(either, tmp_path):
     either.teeth(30)
     assert either.shown_teeth() == 30
     assert either.part("pinion").name == "pinion"
-    assert either.bpy.data.objects["a"].location.x == pytest.approx(0.054)
+    assert either.bpy.data.objects["a"].delta_location.x == pytest.approx(0.054)
 
 
 def test_a_deleted_part_comes_back_and_takes_its_riders_again(either):
@@ -172,7 +172,7 @@ def test_a_root_may_be_deleted_during_a_solve(threaded):
     threaded.live.settle()
     setattr(*field, 30)
     assert not threaded.live.scheduler.states
-    assert threaded.bpy.data.objects["pinion"].location.x == pytest.approx(0.054)
+    assert threaded.bpy.data.objects["pinion"].delta_location.x == pytest.approx(0.054)
 
 
 @pytest.mark.parametrize("link", [False, True])
