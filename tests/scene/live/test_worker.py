@@ -50,7 +50,7 @@ def test_an_edit_returns_before_the_objects_change(threaded):
     root = threaded.create()
     threaded.teeth(24)
     assert threaded.live.status_of(root).busy
-    assert threaded.part("pinion").location.x == pytest.approx(0.054)
+    assert threaded.part("pinion").delta_location.x == pytest.approx(0.054)
     assert threaded.shown_teeth() == 24
 
 
@@ -127,7 +127,7 @@ def test_a_part_in_edit_mode_is_not_replaced(threaded):
     threaded.bpy.ops.object.mode_set(mode="EDIT")
     threaded.teeth(24)
     assert threaded.status().busy
-    assert threaded.part("pinion").location.x == pytest.approx(0.054)
+    assert threaded.part("pinion").delta_location.x == pytest.approx(0.054)
     threaded.bpy.ops.object.mode_set(mode="OBJECT")
     assert threaded.shown_teeth() == 24
 
