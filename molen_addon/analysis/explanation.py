@@ -139,6 +139,8 @@ def _masses(report: Report) -> Iterator[str]:
             f"{name!r} has a mass of {part['mass']:.4g} kg at ({center}), and an inertia of"
             f" {part['inertia']:.4g} kg m^2."
         )
+    if any(part["mass"] for part in report["masses"].values()) and not any(report["gravity"]):
+        yield "Their weight is left out; for that, give `gravity` in [run]."
 
 
 def _loads(report: Report) -> Iterator[str]:

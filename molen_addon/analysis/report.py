@@ -7,6 +7,7 @@ from typing import Any
 from ..model.design import Design
 from ..model.errors import MechanismError
 from ..solver.forces.contacts import cam_contacts
+from ..solver.forces.efforts import gravity_of
 from ..solver.kinds import KINDS
 from ..solver.skeleton import Skeleton
 from ..solver.sketch import sketch_skeleton
@@ -25,6 +26,7 @@ def report(design: Design, backend: Backend) -> Report:
     found: Report = {
         "name": design.name,
         "units": design.units,
+        "gravity": list(gravity_of(design)),
         **dict.fromkeys(("mobility", "gruebler", "planar", "period", "span")),
         **{key: [] for key in ("redundant", "idle", "locked", "loose", "four_bars")},
         **{

@@ -11,7 +11,7 @@ from scipy.special import ellipk
 import molen_addon as molen
 from molen_addon.analysis.explanation import explain
 from molen_addon.api.solving import film_of
-from tests.support.linkages import BACKENDS, case, planar
+from tests.support.linkages import BACKENDS, arm, case, planar
 
 both = pytest.mark.parametrize("backend", BACKENDS)
 STEEL, GRAVITY = 7800, [0, -9.81]
@@ -262,12 +262,39 @@ def test_check_lists_the_masses_and_names_bodies_that_may_not_be_as_meant():
     report = pair.gear("b", teeth=30, meshes="a").driver("a", rpm=1).check()
     assert report["masses"]["a"]["mass"] == pytest.approx(STEEL * math.pi * 15**2 * 6e-9, rel=0.1)
     assert "'a' has a mass of" in explain(report)
+    assert "Their weight is left out" in explain(report)
     assert not report["warnings"]
     (warning,) = pair.set("gears.b.width", 12).check()["warnings"]
     assert "gears.a: it is weighed by its own sizes, at 50% of the solid shown" in warning
     hub = molen.Mechanism().joint("O", [0, 0], ground=True).link("hub", ["O"], mass=1)
     assert "links.hub: it has no length" in hub.driver("hub", rpm=1).simulate(0).warnings[0]
     assert not hub.set("links.hub.width", 80).simulate(0).warnings
+
+
+@pytest.mark.parametrize(
+    ("keys", "jumps"),
+    [
+        ({}, False),
+        ({"speeds": [0, 50, 0]}, False),
+        ({"speeds": [50, 50, 0]}, False),  # it is moving already when the run begins
+        ({"speeds": [0, 50, 50]}, True),
+        ({"speeds": [50, 0, 50], "loop": True}, False),
+        ({"speeds": [50, 0, 0], "loop": True}, True),
+    ],
+)
+def test_a_jump_in_a_drivers_speed_is_named(keys, jumps):
+    mechanism = bar(mass=1).driver("bar", motion="keys", times=[0, 1, 2], values=[0, 9, 30], **keys)
+    result = mechanism.simulate(3)
+    assert (abs(np.diff(result["bar.speed"])).max() > 10) == jumps
+    assert any("drivers.bar: its speed jumps" in each for each in result.warnings) == jumps
+
+
+@pytest.mark.parametrize("ease", [False, True])
+def test_so_is_the_corner_at_a_waypoint(ease):
+    points = [{"at": [120, 30]}, {"at": [100, 80]}]
+    mechanism = arm([100, 80], [45, -75]).set("links.link1.mass", 1)
+    result = mechanism.target("tip", motion="waypoints", points=points, ease=ease).simulate(2)
+    assert any("targets.tip: its speed jumps" in each for each in result.warnings) != ease
 
 
 def swings_freely(mechanism, name, inertia, moment, degrees, backend=None):

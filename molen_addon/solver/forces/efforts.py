@@ -10,7 +10,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 
+from ...model.design import Design
 from ...model.errors import InputError, listing
+from ...model.values import Point
 from ..machine import Machine
 from ..rig import Attitude
 from ..trace import algebra
@@ -29,6 +31,12 @@ class Need:
     body: str
     at: Vector
     force: Vector
+
+
+def gravity_of(design: Design) -> Point:
+    """In m/s^2: that of [run], or else that which a pendulum swings under, or else none."""
+    implied = (motion.implied_gravity for motion in design.drivers.values())
+    return design.run.gravity or next(filter(None, implied), (0.0, 0.0, 0.0))
 
 
 def _rates(values: Sequence[Value]) -> Vector:
@@ -66,9 +74,7 @@ class Efforts:
     @cached_property
     def _of_masses(self) -> list[tuple[Need, Attitude, Vector]]:
         """For each mass: its force, its attitude, and its moment."""
-        rig, found = self.machine.rig, []
-        implied = (motion.implied_gravity for motion in self._design.drivers.values())
-        gravity = self._design.run.gravity or next(filter(None, implied), (0.0, 0.0, 0.0))
+        rig, gravity, found = self.machine.rig, gravity_of(self._design), []
         for lump in self.machine.masses.lumps.values():
             at = times(self._design.metres, self._reduce(rig.point(lump.body, lump.center)))
             force = times(lump.mass, minus(self._rates(self._rates(at)), gravity))

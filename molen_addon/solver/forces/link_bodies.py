@@ -125,8 +125,8 @@ def _yoke(pins: Sequence[Pivot]) -> list[tuple[Array, ...]]:
         return []
     center = first.at + (apart @ first.axis) * first.axis
     near, far = sorted((first.at - center, second.at - center), key=norm)
-    tail = -far if norm(far) < 1.25 * norm(near) else 0 * far
-    return [(center - near, center + near), (center + tail, center + far)]
+    tail = float(norm(far) < 1.25 * norm(near)) * far
+    return [(center - near, center + near), (center - tail, center + far)]
 
 
 def _rod(
