@@ -14,6 +14,7 @@ from ..geometry.arrays import Array
 from ..model.design import Ik
 from ..model.errors import InputError, suggestion
 from ..model.values import LARGEST, Whole
+from ..solver.ik.dls import Found
 from ..solver.ik.forward import Poser
 from .compiled import Compiled
 
@@ -109,7 +110,14 @@ def inverse(
         unknowns = problem.rest_unknowns[:, None].repeat(count, axis=1)
     setting = np.concatenate([goal.T for goal in goals.values()])
     scales = problem.scales[:, None]
-    found = stepper.solve_apart(inputs / scales, unknowns, setting, options, restarts, seed)
+    found = Found(inputs / scales, unknowns.copy(), np.empty(count), np.empty(count))
+    # A start may lie beyond a change point, where a loop's branch has the other sign.
+    signs = problem.plan.inspect(inputs, unknowns)[0] if begin else problem.signs[:, None]
+    for pattern in np.unique(signs, axis=1).T if signs.size else [problem.signs]:
+        lanes = np.flatnonzero(np.broadcast_to((signs.T == pattern).all(axis=1), count))
+        begun = found.poses[:, lanes], unknowns[:, lanes], setting[:, lanes]
+        solved = stepper.on_branch(pattern).solve_apart(*begun, options, restarts, seed)
+        found.put(lanes, solved, slice(None))
 
     whole = np.rint((found.poses - inputs / scales) / math.tau) * problem.endless[:, None]
     quantities, positions = poser.describe(

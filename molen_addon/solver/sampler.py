@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..geometry.arrays import Array
-from ..model.errors import MechanismError
+from ..model.errors import MechanismError, TimedText
 from .course import Course
 from .plan import CONVERGED, jets_of
 from .strands import Strand
@@ -112,5 +112,7 @@ class Sampler:
         state = np.concatenate([*(rows for each in jets for rows in each), *slopes])
         values = self._course.plan.backend.run(tape, state)
         if not (finite := np.isfinite(values).all(axis=0)).all():
-            raise MechanismError(f"at {times[np.argmin(finite)]:.6f} s the loops cannot be solved")
+            raise MechanismError(
+                TimedText("at ", float(times[np.argmin(finite)]), " the loops cannot be solved")
+            )
         return values

@@ -29,9 +29,11 @@ class Stop:
     jam: bool
 
 
-def last_inside(outside: Callable[[Array], NDArray[np.bool_]], start: float, end: float) -> float:
+def last_inside(
+    outside: Callable[[Array], NDArray[np.bool_]], start: float, end: float, rounds: int = 11
+) -> float:
     """Where `outside` turns true, between a start where it is not and an end where it is."""
-    for _ in range(11):  # 32^11 exceeds a double's resolution
+    for _ in range(rounds):  # 32^11 exceeds a double's resolution
         grid = np.linspace(start, end, 33)
         first = 1 + int(np.argmax(np.append(outside(grid[1:-1]), True)))
         start, end = grid[first - 1], grid[first]

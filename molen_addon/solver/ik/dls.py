@@ -6,9 +6,11 @@ that does not bring the joints nearer is taken back and tried again with more da
 
 from __future__ import annotations
 
+import copy
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +20,7 @@ from ...model.design import Ik
 from ..trace.algebra import Vector, dot, minus, times, total
 from ..trace.expr import Graph, Value, divide, larger, select, sqrt
 from ..trace.tape import Tape, compile_tape
+from .guard import StepGuard
 from .problem import Problem
 
 DEFAULT_TOLERANCE = 1e-9  # of the size
@@ -25,6 +28,7 @@ _LEAST_DAMPING = 1e-8  # of the size: JJ' + its square is still regular in doubl
 _ERROR_SHARE = 0.03  # the default squared damping, over the squared error (if far, over the error)
 # A search has stalled when a step promises less than this share of the squared error.
 _HOPELESS, _FINISHED = 1e-3, 1e-15
+_DETOURS = 4  # of the poses that closed loops were walked to, how many are searched from
 
 
 @dataclass(eq=False)
@@ -110,7 +114,15 @@ def _trace_step(problem: Problem) -> Tape:
 class Stepper:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
+        self.guard = StepGuard(problem) if problem.plan.unknowns else None
         self._tape = _trace_step(problem)
+
+    def on_branch(self, signs: Array) -> Stepper:
+        """A copy for poses whose two-link groups have these signs, as beyond a change point."""
+        other = copy.copy(self)
+        other.problem = copy.copy(self.problem)
+        other.problem.signs, other.guard = signs, self.guard and StepGuard(other.problem)
+        return other
 
     def tolerance(self, options: Ik) -> float:
         """As a fraction of the size."""
@@ -127,11 +139,13 @@ class Stepper:
         stall: float = _FINISHED,
         movable: Array | float = 1.0,
         rivals: int = 1,
+        far: bool = False,
     ) -> Found:
         """Search from each of n poses, on which `spent` iterations have been spent already.
 
         An input whose `movable` (inputs, n) is 0 stays where it is. Searches come in runs of
-        `rivals` for one target, and all end when one of them reaches it.
+        `rivals` for one target, and all end when one of them reaches it. If the target may be
+        `far`, the steps of closed loops are guarded.
         """
         problem = self.problem
         count, hidden, searches = len(poses), len(unknowns), poses.shape[1]
@@ -164,7 +178,13 @@ class Stepper:
         while len(lanes):
             trying, guesses = state[trial : trial + count], state[count : count + hidden]
             evaluated = state[trial + count : trial + width]
-            problem.evaluate(trying, guesses, state[rows:], options.epsilon, evaluated)
+            if far and steps and self.guard:
+                trying[:], evaluated[:], taken = self.guard.step(
+                    state[:count], state[count:width], trying, state[rows:], options.epsilon
+                )
+                state[books + 2] *= taken  # the gain that the step promised
+            else:
+                problem.evaluate(trying, guesses, state[rows:], options.epsilon, evaluated)
             problem.plan.backend.fill(self._tape, state[:rows], spare[: trial + count + 1])
             state, spare = spare, state
             done = state[trial + count] == 0
@@ -194,44 +214,67 @@ class Stepper:
         scattered: Array = (low + (high - low) * shares).reshape(len(poses), -1)
         return scattered
 
+    def _other_starts(
+        self, poses: Array, unknowns: Array, setting: Array, spreads: Array, seed: int
+    ) -> tuple[Array, Array]:
+        """For each pose, equally many to search from. Closed loops are walked there."""
+        if self.guard is None:
+            return self.scattered(poses, spreads, seed), unknowns.repeat(len(spreads), axis=1)
+        problem, tries = self.problem, len(spreads)
+        begun = np.concatenate([problem.inputs(poses, setting), unknowns])
+        _, first, which = np.unique(begun, return_index=True, return_inverse=True, axis=1)
+        goals, lanes = self.scattered(poses[:, first], spreads, seed), first.repeat(tries)
+        ends = self.guard.walk(poses[:, lanes], unknowns[:, lanes], setting[:, lanes], goals)
+        lanes = which.reshape(-1, 1) * tries + np.arange(tries)
+        starts, hidden = (each[:, lanes.ravel()] for each in ends)
+        state = problem.evaluate(starts, hidden, setting.repeat(tries, axis=1), None)
+        errors = np.linalg.norm(state[len(hidden) :][: len(problem.rows)], axis=0)
+        nearest = np.argsort(errors.reshape(-1, tries), axis=1, kind="stable")[:, :_DETOURS]
+        lanes = np.take_along_axis(lanes, nearest, axis=1).ravel()
+        return ends[0][:, lanes], ends[1][:, lanes]
+
     def solve_apart(
-        self, poses: Array, unknowns: Array, setting: Array, options: Ik, restarts: int, seed: int
+        self,
+        poses: Array,
+        unknowns: Array,
+        setting: Array,
+        options: Ik,
+        restarts: int,
+        seed: int,
+        stall: float = _FINISHED,
     ) -> Found:
         """For separate targets: one that is missed is tried from up to `restarts` other poses."""
         tolerance = self.tolerance(options)
-        found = self.solve(poses, unknowns, setting, options, stall=_HOPELESS)
-        if len(beyond := np.flatnonzero(self.problem.crossed(found.poses, setting))):
-            stayed = poses[:, beyond], unknowns[:, beyond], setting[:, beyond]
-            found.put(beyond, self.solve(*stayed, options, movable=0.0), slice(None))
+        search = partial(self.solve, options=options, stall=_HOPELESS, far=True)
+        found = search(poses, unknowns, setting)
+        if self.guard and len(missed := np.flatnonzero(~(found.errors <= tolerance))):
+            # The direct way has the first claim, and may only have slowed down at a stretched leg.
+            rest = found.poses[:, missed], found.unknowns[:, missed], setting[:, missed]
+            last = search(*rest, spent=found.iterations[missed], stall=1e-6)
+            found.put(missed, last, slice(None))
         # A fully stretched pose is a saddle that no step leaves, so a nudge is always tried.
-        batches = [(2, 0.1)] if not restarts else []
+        nudges = [(2, 0.1)] if not restarts or self.guard else []
+        batches: list[tuple[int, float]] = []
         while (left := restarts - sum(tries for tries, _ in batches)) > 0:
             batches.append((min(left, 6 * 4 ** len(batches)), math.pi))
-        for tries, spread in batches:
+        for tries, spread in nudges + batches:
             missed = np.flatnonzero(~(found.errors <= tolerance))
             if not len(missed):
                 break
-            starts = self.scattered(poses[:, missed], np.full(tries, spread), seed)
-            lanes = missed.repeat(tries)
-            again = self.solve(
-                starts,
-                unknowns[:, lanes],
-                setting[:, lanes],
-                options,
-                stall=_HOPELESS,
-                rivals=tries,
-            )
-            again.errors[self.problem.crossed(again.poses, setting[:, lanes])] = np.inf
-            errors = np.maximum(again.errors, tolerance).reshape(-1, tries)
-            chosen = np.arange(len(missed)) * tries + np.argmin(errors, axis=1)
+            begun = poses[:, missed], unknowns[:, missed], setting[:, missed]
+            starts, hidden = self._other_starts(*begun, np.full(tries, spread), seed)
+            rivals = starts.shape[1] // len(missed)
+            again = search(starts, hidden, begun[2].repeat(rivals, axis=1), rivals=rivals)
+            errors = np.maximum(again.errors, tolerance).reshape(-1, rivals)
+            chosen = np.arange(len(missed)) * rivals + np.argmin(errors, axis=1)
             # Only a clear gain is worth leaving the search that began where the caller asked.
-            gains = (again.errors[chosen] <= tolerance) | (
-                again.errors[chosen] < 0.99 * found.errors[missed]
-            )
+            # A platform is not taken the long way round for a target that it misses anyway.
+            gains = again.errors[chosen] <= tolerance
+            if spread < 1 or self.problem.plan.is_closed_form:
+                gains |= again.errors[chosen] < 0.99 * found.errors[missed]
             found.put(missed[gains], again, chosen[gains])
         if len(missed := np.flatnonzero(~(found.errors <= tolerance))):
             rest = found.poses[:, missed], found.unknowns[:, missed], setting[:, missed]
-            last = self.solve(*rest, options, found.iterations[missed])
-            kept = np.flatnonzero(~self.problem.crossed(last.poses, rest[2]))
-            found.put(missed[kept], last, kept)
+            last = search(*rest, spent=found.iterations[missed], stall=stall)
+            found.put(missed, last, slice(None))
         return found

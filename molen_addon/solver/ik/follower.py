@@ -16,6 +16,7 @@ from ...geometry.arrays import Array
 from ...model.design import Ik
 from ..scout import STRIDE
 from .dls import Found, Stepper
+from .guard import elbows_flipped, orientation
 from .problem import at_rest
 from .rates import Local, Rates
 
@@ -27,7 +28,9 @@ SMOOTH = 1e-5  # seconds: across a shorter step, a difference of poses is no spe
 _CROWD = 120  # knots within one stride, past which it stops looking closer
 _NEAR = np.geomspace(1e-4, 0.3, 16)  # radians: where to look for the other side of a flat pose
 _SLIGHT = _NEAR[-1] / 20  # a move whose mirror image is well within that
-_FAR = np.concatenate([_NEAR, np.full(48, math.pi)])  # and for a first pose
+_FAR = np.concatenate([_NEAR, np.full(48, math.pi)])  # and for an open arm's first pose
+_STALL = 1e-7  # of the squared error: a step that promises less is left to `polish`
+_RESTARTS = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +38,7 @@ class Waypost:
     time: float
     jets: Array  # (3, free inputs)
     unknowns: Array
+    setting: Array  # (3, given)
     error: float
     rough: bool = False  # the way here from the knot before is not smooth
     iterations: int = 0  # of the search that found it
@@ -55,18 +59,60 @@ class Follower:
         self._shortest = 1e-8 * self._unit
 
         rest, unknowns = self.problem.rest[:, None], self.problem.rest_unknowns[:, None]
-        assembled = np.zeros_like(setting(np.zeros(1))[0])
-        self._reference: Array | None = None  # the last Jacobian that had a handedness
-        self._remember(self.rates.inspect(rest, unknowns, assembled))
-        first = self._knot(0.0, self.problem.rest, None)
-        self.knots = [] if first is None else [first[0]]
+        assembled = self.problem.rest_setting[:, None]
+        # The last Jacobian that had a handedness; for closed loops, its orientation.
+        self._reference: Array | None = None
+        self._foothold = rest, unknowns  # of closed loops: the pose that a jump starts from
+        self._remember(rest, unknowns, assembled, self.rates.inspect(rest, unknowns, assembled))
+        self._approach(assembled, setting(np.zeros(1))[0])
+        self.knots: list[Waypost] = []
+        if first := self._knot(0.0, self.problem.rest, None):
+            self._add(*first)
         self.stuck = first is None  # no pose closes the loops
-        if first is not None:
-            self._remember(first[1])
 
-    def _remember(self, local: Local) -> None:
-        if self.regular(local, _REGULAR)[0]:
-            self._reference = local.jacobians[0, : self.problem.target_rows]
+    def _approach(self, assembled: Array, first: Array) -> None:
+        """Move the drivers of closed loops to where they start, while the targets pull."""
+        problem = self.problem
+        moves = (first - assembled)[: len(problem.driven)]
+        if self.stepper.guard is None or not moves.any():
+            return
+        steps = int(min(64, 2 + 10 * np.abs(moves[:, 0] / problem.driven_scales).max()))
+        for share in np.linspace(1, 0, steps, endpoint=False):
+            setting = first.copy()
+            setting[: len(moves)] -= share * moves
+            found = self.stepper.solve(*self._foothold, setting, self._options, 0, 1e-3, far=True)
+            self._foothold = found.poses, found.unknowns
+
+    def _add(self, knot: Waypost, local: Local) -> None:
+        self.knots.append(knot)
+        self._remember(
+            knot.jets[0, :, None], knot.unknowns[:, None], knot.setting[0, :, None], local
+        )
+
+    def _remember(self, pose: Array, unknowns: Array, setting: Array, local: Local) -> None:
+        """Note which way the elbows are bent."""
+        guard, jacobians = self.stepper.guard, local.jacobians[:, : self.problem.target_rows]
+        regular = self.regular(local, _REGULAR)[0]
+        if guard is None:
+            self._reference = jacobians[0] if regular else self._reference
+            return
+        if not regular:
+            # A straight elbow has no side, so a pose beside it, bent as before, stands in.
+            others = self.stepper.scattered(pose, np.full(32, 1e-3), 0)
+            state = self.problem.evaluate(
+                others, unknowns.repeat(32, axis=1), setting.repeat(32, axis=1), None
+            )
+            pose, unknowns = (
+                np.hstack([pose, others]),
+                np.hstack([unknowns, state[: len(unknowns)]]),
+            )
+            jacobians = np.concatenate([jacobians, np.nan_to_num(guard.jacobians(state))])
+        ranks = np.linalg.matrix_rank(jacobians, _REGULAR)
+        orientations = orientation(jacobians)
+        if not regular and self._reference is not None:
+            ranks[elbows_flipped(self._reference, orientations)] = -1
+        best = int(np.argmax(ranks))
+        self._reference, self._foothold = orientations[best], (pose[:, [best]], unknowns[:, [best]])
 
     def regular(self, local: Local, least: float) -> NDArray[np.bool_]:
         values = np.linalg.svd(local.jacobians[:, : self.problem.target_rows], compute_uv=False)
@@ -79,6 +125,9 @@ class Follower:
             return np.zeros(len(local.errors), bool)
         rows, inputs = self._reference.shape
         jacobians, reference = local.jacobians[:, :rows], self._reference
+        if self.stepper.guard:
+            turned = elbows_flipped(self._reference, orientation(jacobians))
+            return self.regular(local, _REGULAR / 10) & turned
         pairs = jacobians @ reference.T if rows <= inputs else reference.T @ jacobians
         flipped: NDArray[np.bool_] = self.regular(local, _REGULAR / 10) & (np.linalg.det(pairs) < 0)
         return flipped
@@ -113,32 +162,47 @@ class Follower:
     ) -> tuple[Found, Local]:
         count = guesses.shape[1]
         setting, unknowns = setting.repeat(count, axis=1), unknowns[:, None].repeat(count, axis=1)
-        found = self.stepper.solve(guesses, unknowns, setting, self._options, 0, 1e-7, movable)
+        found = self.stepper.solve(guesses, unknowns, setting, self._options, 0, _STALL, movable)
         return found, self.polish(found, setting)
 
-    def _knot(
-        self, time: float, guess: Array, last: Waypost | None, rough: bool = False
-    ) -> tuple[Waypost, Local] | None:
-        setting = self._setting(np.array([time]))
+    def _is_saddle(self, found: Found, local: Local) -> bool:
+        if found.errors[0] <= MISSED:
+            return False
+        held = self.rates.blocked(found.poses, -local.gradients)
+        return bool(self.rates.curvatures(local, held)[0].min() < 0)
+
+    def _travel(self, setting: Array, first: bool) -> tuple[Found, Local]:
+        """Take closed loops to a target that may have jumped, by a continuous motion."""
+        stepper, (pose, unknowns) = self.stepper, self._foothold
+        found = stepper.solve(pose, unknowns, setting, self._options, 0, _STALL, far=True)
+        if not found.errors[0] <= MISSED:
+            local = self.rates.inspect(found.poses, found.unknowns, setting)
+            if first or np.abs(found.poses - pose).max() > _SLIGHT or self._is_saddle(found, local):
+                found = stepper.solve_apart(
+                    pose, unknowns, setting, self._options, _RESTARTS, 0, _STALL
+                )
+        local = self.rates.inspect(found.poses, found.unknowns, setting)
+        self._reference = orientation(local.jacobians[:, : self.problem.target_rows])[0]
+        return found, self.polish(found, setting)
+
+    def _search(
+        self, setting: Array, guess: Array, last: Waypost | None, rough: bool
+    ) -> tuple[Found, Local]:
+        """Solve from the guess, and then from round it if that gave a saddle or another elbow."""
         unknowns = self.problem.rest_unknowns if last is None else last.unknowns
         # What rests against a limit stays there, lest it chatter, if the rest can do without it.
         resting = np.zeros_like(guess, bool)
         if last is not None and last.error <= MISSED:
             resting = np.isin(guess, [self.problem.low, self.problem.high]) & (last.jets[1] == 0)
-        found, local = self._solve(guess[:, None], unknowns, setting[0], 1.0 - resting[:, None])
+        found, local = self._solve(guess[:, None], unknowns, setting, 1.0 - resting[:, None])
         if resting.any() and not found.errors[0] <= MISSED:
-            found, local = self._solve(guess[:, None], unknowns, setting[0])
+            found, local = self._solve(guess[:, None], unknowns, setting)
 
         missed = not found.errors[0] <= MISSED
-        held = self.rates.blocked(found.poses, -local.gradients)
-        saddle = missed and self.rates.curvatures(local, held)[0].min() < 0
         leap = last is None or (rough and np.abs(found.poses[:, 0] - guess).max() > _SLIGHT)
-        if saddle or self._flipped(local)[0] or (leap and (missed or self.problem.plan.unknowns)):
+        if self._is_saddle(found, local) or self._flipped(local)[0] or (leap and missed):
             others = self.stepper.scattered(found.poses, _FAR if leap else _NEAR, 0)
-            found, local = self._solve(np.hstack([guess[:, None], others]), unknowns, setting[0])
-            found.errors[
-                self.problem.crossed(found.poses, setting[0].repeat(len(found.errors), 1))
-            ] = np.inf
+            found, local = self._solve(np.hstack([guess[:, None], others]), unknowns, setting)
             worse = found.errors > found.errors.min() * (1 + 1e-6) + MISSED
             distances = np.linalg.norm(found.poses - guess[:, None], axis=0)
             # Through the base of an arm the handedness must change: the other elbow is far away.
@@ -146,18 +210,49 @@ class Follower:
             best = np.lexsort((distances, self._flipped(local) | far, worse))[:1]
             found = Found(*(values[..., best] for values in vars(found).values()))
             local = Local(*(values[best] for values in vars(local).values()))
+        return found, local
+
+    def _knot(
+        self, time: float, guess: Array, last: Waypost | None, rough: bool = False
+    ) -> tuple[Waypost, Local] | None:
+        problem, guard, setting = self.problem, self.stepper.guard, self._setting(np.array([time]))
+        if guard and (last is None or rough):
+            found, local = self._travel(setting[0], last is None)
+        else:
+            found, local = self._search(setting[0], guess, last, rough)
+            # A closed form keeps its side; Newton's steps may land in another assembly.
+            if guard and last and not problem.plan.is_closed_form:
+                before = problem.inputs(last.jets[0, :, None], last.setting[0, :, None])
+                after = problem.inputs(found.poses, setting[0])
+                if not guard.is_continuous(before, last.unknowns[:, None], after, found.unknowns)[
+                    0
+                ]:
+                    return None
         if not np.isfinite(found.errors[0]):
             return None
         suggested = at_rest(found.poses)
-        flat = not missed and not self.regular(local, _REGULAR)[0]
+        flat = found.errors[0] <= MISSED and not self.regular(local, _REGULAR)[0]
         if flat and last is not None and time - last.time > SMOOTH:
             # Along the very edge of its reach, only the way that it came says how it goes on.
             suggested[1, :, 0] = (found.poses[:, 0] - last.jets[0]) / (time - last.time)
         jets = self.rates.complete(suggested, found.unknowns, setting, local, not flat)
         error, steps = float(found.errors[0]), int(found.iterations[0])
-        return Waypost(time, jets[..., 0], found.unknowns[:, 0], error, iterations=steps), local
+        knot = Waypost(
+            time, jets[..., 0], found.unknowns[:, 0], setting[..., 0], error, False, steps
+        )
+        return knot, local
+
+    def _target_jumps(self, last: Waypost, step: float) -> bool:
+        """Whether a target is so far off its course that no search is worth making."""
+        targets = slice(len(self.problem.driven), None)
+        x, v, a = last.setting[:, targets]
+        moved = self._setting(np.array([last.time + step]))[0, targets, 0] - x
+        allowed = _SLIGHT * self.problem.machine.assembly.size + np.abs(moved).max() / 2
+        return bool(np.abs(moved - step * (v + step / 2 * a)).max() > allowed)
 
     def _knot_after(self, last: Waypost, step: float, rough: bool) -> tuple[Waypost, Local] | None:
+        if not rough and self._target_jumps(last, step):
+            return None
         q, v, a = last.jets
         guess = q if rough else q + step * (v + step / 2 * a)
         found = self._knot(last.time + step, guess, last, rough)
@@ -182,7 +277,9 @@ class Follower:
         shortest = self._shortest + 1e-14 * last.time
         if len(self.knots) > _CROWD and last.time - self.knots[-_CROWD].time < min(stride, 1.0):
             shortest = max(shortest, min(stride, 1.0) / 32)
+        finest, reference = 1e-8 * self._unit + 1e-14 * last.time, self._reference
         while True:
+            self._reference = reference
             rough = step <= shortest
             step = max(step, shortest)
             found = self._knot_after(last, step, rough)
@@ -192,13 +289,16 @@ class Follower:
                     return
                 continue
             knot, local = found
+            move = float(np.abs(knot.jets[0] - last.jets[0]).max())
+            if rough and move > STRIDE / 2 and step > finest:  # a quick swing, or truly a jump?
+                step = shortest = max(step / 3, finest)
+                continue
             miss = max(_miss(last, knot), _miss(knot, last))
-            allowed = min(_MISS, 0.05 * float(np.abs(knot.jets[0] - last.jets[0]).max()) + 1e-6)
+            allowed = min(_MISS, 0.05 * move + 1e-6)
             step *= max(0.2, min(3.0, 0.85 * (allowed / max(miss, 1e-30)) ** (1 / 3)))
             if miss <= allowed or rough:
                 break
-        self._remember(local)
-        self.knots.append(replace(knot, rough=miss > allowed))
+        self._add(replace(knot, rough=miss > allowed), local)
         # Where it stays rough, as when it chatters along a limit, the least step grows.
         self._shortest = (
             min(2 * self._shortest, self._unit / 64) if miss > allowed else 1e-8 * self._unit

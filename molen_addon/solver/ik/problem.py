@@ -10,7 +10,6 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...geometry.arrays import Array
 from ...model.errors import MechanismError, listing
@@ -44,7 +43,11 @@ class Problem:
         )
         self.low, self.high = np.full((2, len(self.free)), [[-np.inf], [np.inf]])
         self.targets = {name: [rig.graph.variable() for _ in "xyz"] for name in joints}
-        self.given = [*plan.inputs[: self.drivers], *(v for t in self.targets.values() for v in t)]
+        self.driven = plan.inputs[: self.drivers]
+        kinds = (machine.quantities[name].kind for name in machine.driven)
+        self.driven_scales = np.array([size if kind == "travel" else 1.0 for kind in kinds])
+        self.given = [*self.driven, *(v for t in self.targets.values() for v in t)]
+        self.rest_setting = np.array([machine.rest.get(x, 0.0) for x in self.given])
 
         # For each joint, the way to its target, in the file's units.
         self.offsets: dict[str, list[Value]] = {}
@@ -65,6 +68,8 @@ class Problem:
         self.signs, volumes, _ = plan.inspect(inputs, self.rest_unknowns)
         self._add_limits()
         needed = plan.needs(mask_of(*self.rows))
+        # The rows that keep blocks clear of flat, as they are where they press. They come last.
+        self.clearances: list[Value] = []
         for block, volume, assembled in zip(
             plan.blocks, plan.volumes, volumes.tolist(), strict=True
         ):
@@ -75,12 +80,27 @@ class Problem:
                 and assembled > 0
             ):
                 lack = _CLEARANCE - volume * (1 / assembled)
-                self.rows.append(_STIFFNESS / 10 * select(lack, lack, 0.0))
-        # By input, the rows' derivatives with their sign turned: the Jacobian of the joints.
-        self.columns = [
-            [-scale * slope for slope in plan.slopes(self.rows, u)]
+                self.clearances.append(_STIFFNESS / 10 * lack)
+        # A volume's derivatives cost many times all the rest, so `pressing` has them on demand.
+        self.columns = self._columns([*self.rows, *[0.0] * len(self.clearances)])
+        self.rows += [select(row, row, 0.0) for row in self.clearances]
+
+    def _columns(self, rows: Sequence[Value]) -> list[list[Value]]:
+        """By input, the rows' derivatives with their sign turned: the Jacobian of the joints."""
+        return [
+            [-scale * slope for slope in self.plan.slopes(rows, u)]
             for u, scale in zip(self.free, self.scales.tolist(), strict=True)
         ]
+
+    @cached_property
+    def _clearance_tape(self) -> Tape:
+        entries = [entry for column in self._columns(self.clearances) for entry in column]
+        return compile_tape([*self.clearances, *entries], self.variables)
+
+    def pressing(self, values: Array) -> Array:
+        """For `variables` (k, n): the clearances, then their columns, (1 + free, clearances, n)."""
+        found = self.plan.backend.run(self._clearance_tape, values)
+        return found.reshape(1 + len(self.free), len(self.clearances), -1)
 
     def _is_steered(self, value: Value) -> bool:
         return bool(self.plan.needs(mask_of(value)) & mask_of(*self.free))
@@ -118,36 +138,18 @@ class Problem:
         """The values of `variables`, along the last axis but one."""
         return np.concatenate([poses * self.scales[:, None], unknowns, setting], axis=-2)
 
+    def inputs(self, poses: Array, setting: Array) -> Array:
+        """The plan's inputs, likewise."""
+        drivers = setting[..., : self.drivers, :]
+        return np.concatenate([drivers, poses * self.scales[:, None]], axis=-2)
+
     def close(self, poses: Array, guesses: Array, setting: Array) -> Array:
         """Jets of the unknowns, given jets of the rest. NaN where a loop does not close."""
         if not self.plan.unknowns:
             return np.empty((3, 0, poses.shape[-1]))
-        inputs = np.concatenate([setting[:, : self.drivers], poses * self.scales[:, None]], axis=1)
         signs = np.repeat(self.signs[:, None], poses.shape[-1], axis=1)
-        found = self.plan.solve(inputs, guesses, signs, rounds=10)
+        found = self.plan.solve(self.inputs(poses, setting), guesses, signs, rounds=10)
         return np.where((found.gaps <= self.plan.system.tolerance).all(axis=0), found.jets, np.nan)
-
-    def crossed(self, poses: Array, setting: Array) -> NDArray[np.bool_]:
-        """Which poses lie beyond a change point, where a parallelogram's side is the crossed one.
-
-        Each group keeps its sign, which is its true branch only after an even number of them.
-        """
-        plan, count = self.plan, poses.shape[1]
-        if not plan.unknowns or not plan.is_closed_form:
-            return np.zeros(count, bool)
-        rest = np.array([self.machine.rest[u] for u in plan.inputs])[:, None, None]
-        ends = np.concatenate([setting[: self.drivers], poses * self.scales[:, None]])[..., None]
-        steps = 16 + int(min(10 * np.abs(poses - self.rest[:, None]).max(), 200))
-        inputs = (rest + (ends - rest) * np.arange(-1, steps + 2) / steps).reshape(len(rest), -1)
-        lanes = inputs.shape[1]
-        guesses, signs = np.zeros((len(plan.unknowns), lanes)), self.signs[:, None].repeat(lanes, 1)
-        v = plan.solve(at_rest(inputs), guesses, signs).volumes.reshape(len(signs), count, -1)
-        # At a change point the volume is a V: its two lowest samples add up to one step's fall.
-        before, first, second, after = v[..., :-3], v[..., 1:-2], v[..., 2:-1], v[..., 3:]
-        lowest = (second <= before) & (first < after)
-        crossings = lowest & (first + second < 1.3 * np.minimum(before - first, after - second))
-        odd: NDArray[np.bool_] = (crossings.sum(axis=2) % 2 == 1).any(axis=0)
-        return odd
 
     @cached_property
     def _tape(self) -> Tape:
@@ -167,7 +169,14 @@ class Problem:
             guesses = self.close(at_rest(poses), guesses, at_rest(setting))[0]
         if found is None:
             found = np.empty((self._tape.outputs, poses.shape[1]))
-        self.plan.backend.fill(self._tape, self.stack(poses, guesses, setting), found)
+        values = self.stack(poses, guesses, setting)
+        self.plan.backend.fill(self._tape, values, found)
+        if self.clearances:
+            ends = len(guesses) + len(self.rows) * np.arange(1, len(poses) + 2)
+            places = ends[:, None] + np.arange(-len(self.clearances), 0)
+            if len(lanes := np.flatnonzero((found[places[0]] > 0).any(axis=0))):
+                pressing = self.pressing(values[:, lanes])
+                found[places[..., None], lanes] = pressing * (pressing[0] > 0)
         if self.plan.unknowns:
             found[:, np.isnan(guesses).any(axis=0)] = np.nan
         if epsilon is not None:

@@ -21,6 +21,9 @@ from .problem import Problem, at_rest
 
 _AT_LIMIT = 1e-12  # radians or sizes
 _PRESSED = 1e-10  # a gradient that is more than rounding
+# Five-point differences for a value and two derivatives, over steps of this many radians.
+_DIFFERENCES = np.array([[0, 0, 12, 0, 0], [1, -8, 0, 8, -1], [-1, 16, -30, 16, -1]]) / 12
+_STEP = 2e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +44,7 @@ class Rates:
         first = [rate(value) for value in gradient]
         inputs = jets_of(problem.variables)
         self._tapes = [
-            compile_tape(outputs, inputs)
+            compile_tape([*outputs, *problem.clearances], inputs)
             for outputs in (
                 [dot(problem.rows, problem.rows), *gradient, *entries],
                 first,
@@ -54,7 +57,32 @@ class Rates:
         problem = self.problem
         stacked = problem.stack(poses, problem.close(poses, unknowns, setting), setting)
         found = problem.plan.backend.run(self._tapes[tape], np.concatenate(stacked))
+        found, clearances = np.split(found, [len(found) - len(problem.clearances)])
+        if len(lanes := np.flatnonzero((clearances > 0).any(axis=0))):
+            found[:, lanes] += self._of_clearances(tape, stacked[..., lanes])
         return np.nan_to_num(found.T, posinf=0.0, neginf=0.0)
+
+    def _of_clearances(self, tape: int, jets: Array) -> Array:
+        """What the clearances that press add to a tape's outputs, for jets of the variables.
+
+        Traced, the third derivatives of a Stewart platform's volume would take minutes.
+        """
+        problem, count = self.problem, jets.shape[2]
+        scales = np.concatenate([problem.scales, problem.plan.scales, problem.driven_scales])
+        speeds, bends = np.abs(jets[1:, : len(scales)]) / scales[:, None]
+        step = _STEP / np.maximum(speeds, np.sqrt(bends)).max(axis=0, initial=1e-9)
+        times = np.outer(np.arange(-2, 3), step)
+        x, v, a = jets[:, :, None]
+        values = problem.pressing((x + times * (v + times / 2 * a)).reshape(len(x), -1))
+        found = np.einsum("ok,vckn->ovcn", _DIFFERENCES, values.reshape(*values.shape[:2], 5, -1))
+        found *= (found[0, 0] > 0) / step ** np.arange(3)[:, None, None, None]
+        (r, dr, ddr), (s, ds, dds) = found[:, 0], found[:, 1:]
+        gradients = -np.sum([s * r, ds * r + s * dr, dds * r + 2 * ds * dr + s * ddr], axis=2)
+        before = (0, 0), (0, 0), (len(problem.rows) - len(r), 0), (0, 0)
+        entries = np.pad(found[:2, 1:], before).reshape(2, -1, count)
+        first = np.vstack([np.zeros(count), gradients[0], entries[0]])
+        outputs: Array = (first, gradients[1], gradients[2], entries[1])[tape]
+        return outputs
 
     def _matrices(self, entries: Array) -> Array:
         return entries.reshape(len(entries), len(self.problem.free), -1).transpose(0, 2, 1)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
@@ -14,15 +14,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...geometry.arrays import Array
-from ...model.errors import MechanismError, figure, listing
+from ...model.errors import MechanismError, TimedText, listing
 from ...model.stopping import tell
 from ..course import Course, Sampling
+from ..extremes import find_extremes
 from ..machine import Machine
 from ..periods import Rhythm, common_multiple
 from ..plan import jets_of
 from ..scout import STRIDE, hermite, hermite_jets
-from ..stops import Stop
+from ..stops import Stop, last_inside
 from ..targets.base import Curve, Target
+from ..timegrid import time_grid
 from ..trace.algebra import dot
 from ..trace.expr import Expr, Value, mask_of, select, sqrt
 from ..trace.tape import compile_tape
@@ -32,6 +34,7 @@ from .problem import Problem
 
 _AT_EDGE = 2e-4  # the least singular value of a Jacobian that still gives good derivatives
 _LATER = 0.01  # of a stride: the spacing of the samples from which the edge is judged
+_JUMP = 0.02  # radians: more than an arm that leaves full stretch moves in an instant
 _BATCH = 4096  # samples
 _MOST_STRIDES = 5000  # in a period that is worth following to see whether the pose returns
 
@@ -55,8 +58,9 @@ class SteeredCourse(Course):
             if law.drift:
                 self._drift_stride = min(self._drift_stride, STRIDE * scale / abs(float(law.drift)))
         self._follower = Follower(self._stepper, self._setting, self.stride_at)
+        self._retargeted = False  # so that the knots may be far from the samples
         self._cycle: tuple[float, Array] | None = None  # its time, and how far each variable moves
-        self._table: tuple[Array, Array, Array] | None = None
+        self._table: tuple[Array, Array, Array, NDArray[np.bool_]] | None = None
 
         if self.moving or any(curve.period != 0 for curve in self.curves):
             self.moving |= mask_of(*problem.free, *problem.given[len(self.laws) :])
@@ -78,6 +82,7 @@ class SteeredCourse(Course):
         """A copy to `retarget`. It scouts nothing, and solves each sample from this one's poses."""
         other = copy.copy(self)
         other.curves, other._samplers = list(self.curves), {}
+        other._retargeted = True
         return other
 
     def retarget(self, name: str, target: Target) -> None:
@@ -141,11 +146,11 @@ class SteeredCourse(Course):
             smooth = np.where(rough, 0.0, hermite(jets[..., :-1], jets[..., 1:], np.diff(at)))
             # A rough stretch is a line. Across a corner or a jump, the later side is meant.
             rise = np.diff(jets[0])
-            sudden = rough & ((np.diff(at) < SMOOTH) | (np.abs(rise).max(axis=0) > STRIDE))
+            sudden = rough & (np.diff(at) < SMOOTH)
             smooth[0] = np.where(sudden, jets[0, :, 1:], jets[0, :, :-1])
             smooth[1] += rise * (rough & ~sudden)
-            self._table = at, smooth, np.stack([knot.unknowns for knot in knots], axis=-1)
-        at, coefficients, unknowns = self._table
+            self._table = at, smooth, np.stack([knot.unknowns for knot in knots], axis=-1), sudden
+        at, coefficients, unknowns, jumps = self._table
         cycles = np.zeros(len(times))
         if self._cycle is not None:
             cycles, times = np.divmod(times, self._cycle[0])
@@ -153,6 +158,7 @@ class SteeredCourse(Course):
         widths = np.diff(at)[stretch]
         shares = (times - at[stretch]) / widths
         poses = hermite_jets(coefficients[..., stretch], shares, widths)
+        shares = np.where(jumps[stretch], 1.0, shares)
         hidden = unknowns[:, stretch] * (1 - shares) + unknowns[:, stretch + 1] * shares
         if self._cycle is not None:
             poses[0] += self._cycle[1][: poses.shape[1], None] * cycles
@@ -164,14 +170,18 @@ class SteeredCourse(Course):
         which poses only just reach, stretched or folded, so that their speeds are not decided."""
         problem, follower, setting = self._problem, self._follower, self._setting(times)
         poses, hidden = self._guesses(times)
-        found = self._stepper.solve(poses[0], hidden, setting[0], self._options)
+        found = self._stepper.solve(
+            poses[0], hidden, setting[0], self._options, far=self._retargeted
+        )
         near = max(MISSED, self._stepper.tolerance(self._options))
         local = follower.polish(found, setting[0], near)
         poses[0] = found.poses
         poses = follower.rates.complete(poses, found.unknowns, setting, local, least_motion=False)
         jets = problem.stack(poses, problem.close(poses, found.unknowns, setting), setting)
         if not (finite := np.isfinite(jets).all(axis=(0, 1))).all():
-            raise MechanismError(f"at {times[np.argmin(finite)]:.6f} s the loops cannot be solved")
+            raise MechanismError(
+                TimedText("at ", float(times[np.argmin(finite)]), " the loops cannot be solved")
+            )
         return (
             jets,
             found.iterations,
@@ -220,31 +230,43 @@ class SteeredCourse(Course):
         return sample
 
     def warnings(self, duration: float) -> list[str]:
-        steps = [pair for pair in pairwise(self._follower.knots) if pair[0].time < duration]
-        times = np.array(
-            [0.0, *(b.time for a, b in steps[:-1] if not (a.rough or b.rough)), duration]
-        )
-        errors = self.sampler(list(self._errors.values()))(times)
-        units = self.machine.assembly.design.units
-        found = super().warnings(duration) + [
-            f"{name!r} cannot reach its target from about {figure(times[np.argmax(missed)])} s; at"
-            f" worst it is {error.max():.4g} {units} short, as {name}.ik_error shows"
-            for name, error, missed in zip(
-                self._errors, errors, errors > self._tolerance, strict=True
+        return [*super().warnings(duration), *self._shortfalls(duration), *self._jumps(duration)]
+
+    def _shortfalls(self, duration: float) -> Iterator[str]:
+        # Zero where the target is reached, so that rounding makes no peaks to look into.
+        errors = [select(each - self._tolerance, each, 0.0) for each in self._errors.values()]
+        worst, units = find_extremes(self, errors, duration), self.machine.assembly.design.units
+        for row in np.flatnonzero(worst.greatest > 0).tolist():
+            name, at = list(self._errors)[row], float(worst.greatest_at[row])
+            missed = partial(lambda row, times: self.sampler(errors)(times)[row] > 0, row)
+            times = np.append(time_grid(self, 0.0, at, 4, 64, _BATCH).times, at)
+            first = int(np.argmax(missed(times)))
+            start = last_inside(missed, times[first - 1], times[first], 5) if first else 0.0
+            yield TimedText(
+                f"{name!r} cannot reach its target from about ",
+                start,
+                f"; at worst it is {worst.greatest[row]:.4g} {units} short, at ",
+                at,
+                f", as {name}.ik_error shows",
             )
-            if missed.any()
-        ]
-        for before, after in steps:
-            if after.rough and np.abs(after.jets[0] - before.jets[0]).max() > STRIDE:
-                setting, speeds, _ = self._setting(np.array([before.time, after.time]))
-                allowed = 2 * np.abs(speeds).max() * (after.time - before.time) + self._tolerance
-                if np.abs(np.diff(setting)).max() <= allowed:  # else the target itself jumps
-                    found.append(
-                        f"at {figure(after.time)} s the pose jumps to stay nearest to the target"
-                        f" of {listing(self._errors)}; a limit or the base is in its way"
+
+    def _jumps(self, duration: float) -> Iterator[str]:
+        """The first time that the pose jumps though the targets do not."""
+        for before, after in pairwise(self._follower.knots):
+            lapse, rise = after.time - before.time, np.abs(after.jets[0] - before.jets[0]).max()
+            if before.time >= duration:
+                return
+            if after.rough and lapse < SMOOTH and rise > _JUMP:
+                speed = np.abs([before.setting[1], after.setting[1]]).max()
+                moved = np.abs(after.setting[0] - before.setting[0]).max()
+                if moved <= 2 * speed * lapse + self._tolerance:
+                    yield TimedText(
+                        "at ",
+                        after.time,
+                        f" the pose jumps to stay nearest to the target of {listing(self._errors)};"
+                        " a limit or the base is in its way",
                     )
-                    break
-        return found
+                    return
 
     def _given_period(self) -> Fraction | None:
         """When the drivers and the targets are back."""
