@@ -20,7 +20,7 @@ from .rig import Rig
 from .system import System
 from .trace.backends import Backend
 from .trace.calculus import Substitution
-from .trace.expr import Variable, mask_of
+from .trace.expr import Variable, is_zero, mask_of
 
 
 class Machine:
@@ -199,7 +199,11 @@ class Machine:
     def _blocks_elsewhere(self) -> list[Block]:
         """The assembled pose is flat, so judge the ranks at a regular one."""
         variables = [*self.system.inputs.values(), *self.system.unknowns]
-        values = self.freedom.at_regular_pose([*self.moves.values(), *self.system.unknowns])
+        freedom = self.freedom
+        if self.assembly.couplings:  # a dwell may hold the loops flat, so set the followers free
+            loops = [each for each in self.equations if is_zero(each.pace)]
+            freedom = Freedom(self.rig, loops, self._resting, self.backend, self._driven_moves)
+        values = freedom.at_regular_pose([*self.moves.values(), *self.system.unknowns])
         blocks = find_blocks(self.system, dict(zip(variables, values, strict=True)))
         if blocks is None:
             shaky = self.freedom.shaky_parts() or self.driven

@@ -115,7 +115,7 @@ def indexed(mechanism, on="crank"):
     )
 
 
-@pytest.mark.parametrize(("drawn", "side"), [(90, 1), (90, -1)])
+@pytest.mark.parametrize(("drawn", "side"), [(90, 1), (90, -1), (0, 1)])
 def test_a_geneva_wheel_rests_a_parallelogram_flat_again_and_again(drawn, side, backend):
     mechanism = indexed(four_bar(*PARALLELOGRAM, drawn, side))
     result = mechanism.simulate(20, 400, backend=backend)
@@ -124,7 +124,7 @@ def test_a_geneva_wheel_rests_a_parallelogram_flat_again_and_again(drawn, side, 
     assert mechanism.check(backend=backend)["period"] == 8
 
 
-@pytest.mark.parametrize("drawn", [90])
+@pytest.mark.parametrize("drawn", [90, 180])
 def test_a_rest_on_the_other_branch_is_not_the_period(drawn, backend):
     assert indexed(four_bar(100, 40, 80, 60, drawn)).check(backend=backend)["period"] == 16
 
