@@ -7,7 +7,7 @@ import pytest
 
 import molen_addon as molen
 from tests.solver.test_ik import five_bar, parallelogram_arm
-from tests.support.linkages import BACKENDS, arm, assert_derivatives, meet, place, planar
+from tests.support.linkages import BACKENDS, arm, assert_derivatives, four_bar, meet, place, planar
 from tests.support.robots import bend, delta, delta_bends, jumping, stewart
 
 both = pytest.mark.parametrize("backend", BACKENDS)
@@ -129,3 +129,54 @@ def test_a_quick_swing_past_the_base_is_no_jump():
     (warning,) = mechanism.simulate().warnings
     nearest = abs(64 * 40 - 54 * 51) / np.hypot(115, 94)
     assert f"at worst it is {36 - nearest:.4g} mm short" in warning
+
+
+@both
+def test_forward_keeps_a_parallelogram_on_and_beyond_flat(backend):
+    upper, crank = np.array([90, 60, 45, 200, 10]), np.array([170, 20, 45, 0, 400])
+    at = parallelogram_arm().forward({"upper": upper, "crank": crank}, backend=backend)
+    assert at["high"] - at["low"] == pytest.approx(at["elbow"], abs=1e-8)
+
+
+@both
+def test_inverse_keeps_the_branch_of_a_start_beyond_flat(backend):
+    start = {"upper": 90, "crank": [180, 30]}
+    at = parallelogram_arm().inverse({"tip": [20, 120]}, start=start, backend=backend).positions
+    assert at["high"] - at["low"] == pytest.approx(at["elbow"], abs=1e-8)
+    assert at["tip"][:, :2] == pytest.approx(np.array([[20, 120]] * 2))
+    assert np.sign(bend(at.get, "base", "elbow", "tip")).tolist() == [-1, 1]
+
+
+def arm_on(linkage):
+    """Two links from its joint C hold their tip still."""
+    linkage.joint("elbow", [190, 90]).joint("tip", [100, 150]).target("tip", at=[100, 150])
+    return linkage.link("upper", ["C", "elbow"]).link("fore", ["elbow", "tip"])
+
+
+@both
+def test_a_driven_parallelogram_stays_one_under_a_steered_arm(backend):
+    mechanism = arm_on(four_bar(100, 40, 100, 40, 90))
+    result = mechanism.simulate(3, 40, backend=backend)
+    for order in ("", "v", "a"):
+        shift = planar(result, "C", order) - planar(result, "B", order)
+        assert shift == pytest.approx(0 if order else 100, abs=1e-5)
+    assert planar(result, "tip") == pytest.approx(100 + 150j)
+    assert mechanism.check(backend=backend)["period"] == 1
+
+
+def test_a_driven_loop_under_a_steered_arm_has_its_own_period_and_jam():
+    assert arm_on(four_bar(100, 40, 80, 60, 90)).check()["period"] == 2
+    with pytest.raises(molen.MechanismError, match="dead point") as caught:
+        arm_on(four_bar(100, 40, 80, 50)).simulate(1)
+    angle = np.arccos((100**2 + 40**2 - 130**2) / (2 * 100 * 40))
+    assert caught.value.time == pytest.approx(angle / (2 * np.pi))
+
+
+def test_a_driver_that_flattens_a_loop_on_steered_links_stops_the_run():
+    mechanism = molen.Mechanism().joint("A", [0, 0], ground=True).joint("D", [100, 0])
+    mechanism.joint("B", [0, 40]).joint("C", [100, 40]).link("base", ["A", "D"])
+    mechanism.link("crank", ["A", "B"]).link("bar", ["B", "C"]).link("rocker", ["D", "C"])
+    mechanism.set("joints.D.between", ["base", "rocker"]).driver("D", rpm=60)
+    with pytest.raises(molen.MechanismError, match="within a degree of flat") as caught:
+        mechanism.target("D", at=[80, 60]).simulate(1)
+    assert caught.value.time == pytest.approx(0.25, abs=0.003)

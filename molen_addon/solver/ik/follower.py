@@ -66,6 +66,7 @@ class Follower:
         self._remember(rest, unknowns, assembled, self.rates.inspect(rest, unknowns, assembled))
         self._approach(assembled, setting(np.zeros(1))[0])
         self.knots: list[Waypost] = []
+        self.flattened = False  # whether a pose since the last knot was refused as too near flat
         if first := self._knot(0.0, self.problem.rest, None):
             self._add(*first)
         self.stuck = first is None  # no pose closes the loops
@@ -85,6 +86,7 @@ class Follower:
 
     def _add(self, knot: Waypost, local: Local) -> None:
         self.knots.append(knot)
+        self.flattened = False
         self._remember(
             knot.jets[0, :, None], knot.unknowns[:, None], knot.setting[0, :, None], local
         )
@@ -216,12 +218,14 @@ class Follower:
         self, time: float, guess: Array, last: Waypost | None, rough: bool = False
     ) -> tuple[Waypost, Local] | None:
         problem, guard, setting = self.problem, self.stepper.guard, self._setting(np.array([time]))
+        if not np.isfinite(setting).all():  # a loop that drivers move has jammed
+            return None
         if guard and (last is None or rough):
             found, local = self._travel(setting[0], last is None)
         else:
             found, local = self._search(setting[0], guess, last, rough)
-            # A closed form keeps its side; Newton's steps may land in another assembly.
-            if guard and last and not problem.plan.is_closed_form:
+            # Newton's steps may land in another assembly, and a driver may step over flat.
+            if guard and last and (problem.driven or not problem.plan.is_closed_form):
                 before = problem.inputs(last.jets[0, :, None], last.setting[0, :, None])
                 after = problem.inputs(found.poses, setting[0])
                 if not guard.is_continuous(before, last.unknowns[:, None], after, found.unknowns)[
@@ -230,6 +234,11 @@ class Follower:
                     return None
         if not np.isfinite(found.errors[0]):
             return None
+        if problem.driven and problem.clearances and found.errors[0] > MISSED:
+            state = problem.evaluate(found.poses, found.unknowns, setting[0], None)
+            if problem.is_flattened(state)[0]:  # by a driver; beyond, its sign would be wrong
+                self.flattened = True
+                return None
         suggested = at_rest(found.poses)
         flat = found.errors[0] <= MISSED and not self.regular(local, _REGULAR)[0]
         if flat and last is not None and time - last.time > SMOOTH:

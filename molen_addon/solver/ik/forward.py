@@ -41,10 +41,21 @@ class Poser:
         unknowns = self._routes.rest[:, None].repeat(count, axis=1)
         signs = plan.inspect(rest[:, 0], self._routes.rest)[0][:, None].repeat(count, axis=1)
         far = np.abs((inputs - rest) * self._routes.gains[:, None]).max(initial=0.0)
+        volumes = plan.inspect(rest, self._routes.rest[:, None])[1]
+        dips, opened = np.zeros(count, bool), np.zeros(count, int)
         for share in np.linspace(0, 1, 2 + int(min(4 * far / STRIDE, 10_000)))[1:]:
             found = plan.solve(at_rest(rest + share * (inputs - rest)), unknowns, signs, rounds=10)
             closed = found.gaps <= plan.system.tolerance
             unknowns = np.where(closed.all(axis=0), found.jets[0], unknowns)
+            # A volume that at least halves or doubles in a step may have passed through zero.
+            steady = (found.volumes < 2 * volumes) & (volumes < 2 * found.volumes)
+            dips |= ~steady.all(axis=0)
+            volumes, opened = found.volumes, opened + ~closed.all(axis=0)
+        # Beyond a change point the branch has the other side, which only a scout can tell.
+        for lane in np.flatnonzero(dips & (opened < 2) & (not rest.any())).tolist():
+            track = self._routes.straight(inputs[:, lane])
+            if track.extend(0.0) == 0 and track.extend(1.0) == 1:
+                unknowns[:, lane], closed[:, lane] = track.jets(np.ones(1))[0, :, 0], True
         if not closed.all():
             equation, sample = np.argwhere(~closed)[0]
             parts = plan.equations[equation].parts

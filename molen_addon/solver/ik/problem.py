@@ -1,7 +1,8 @@
 """What inverse kinematics minimizes: the targets' distances, as functions of the free inputs.
 
 Everything here is scaled: lengths are fractions of the size, and a pose is the free inputs in
-radians or sizes. A `setting` holds what is given: the drivers' inputs, then the targets' x, y, z.
+radians or sizes. A `setting` holds what is given: the drivers' inputs, the unknowns of loops
+that they alone move, then the targets' x, y, z.
 """
 
 from __future__ import annotations
@@ -10,10 +11,12 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...geometry.arrays import Array
 from ...model.errors import MechanismError, listing
 from ..machine import Machine
+from ..plan import Plan
 from ..trace.expr import Expr, Value, Variable, mask_of, select
 from ..trace.tape import Tape, compile_tape
 
@@ -24,12 +27,27 @@ _STIFFNESS, _MARGIN = 300.0, 1e-3
 _CLEARANCE = 0.02
 
 
+def _split(machine: Machine) -> tuple[Plan | None, Plan]:
+    """The loops that the drivers alone move, if any; and the rest, which takes those as given."""
+    plan, drivers = machine.plan, len(machine.driven)
+    free = mask_of(*plan.inputs[drivers:])
+    led = [x for x in plan.unknowns if not plan.needs(x.mask) & free]
+    own = [each for each in plan.equations if not plan.needs(each.mask) & free]
+    unsteered = plan.part(mask_of(*led), [], own)
+    if not drivers or not unsteered.has_branches:
+        return None, plan
+    del unsteered.inputs[drivers:]
+    others = [each for each in plan.equations if each not in own]
+    return unsteered, plan.part(mask_of(*plan.unknowns) & ~mask_of(*led), led, others)
+
+
 class Problem:
     def __init__(self, machine: Machine, joints: Sequence[str]) -> None:
-        self.machine, self.plan = machine, machine.plan
-        rig, plan, size = machine.rig, machine.plan, machine.assembly.size
+        self.machine = machine
+        self.unsteered, self.plan = _split(machine)
+        rig, plan, size = machine.rig, self.plan, machine.assembly.size
         self.drivers = len(machine.driven)
-        self.free = plan.inputs[self.drivers :]
+        self.free = machine.plan.inputs[self.drivers :]
         if not self.free:
             raise MechanismError(
                 f"no freedom is left to steer {listing(joints)} with; remove a driver", joints
@@ -37,15 +55,16 @@ class Problem:
         quantities = [machine.quantities.get(name) for name in list(machine.moves)[self.drivers :]]
         self.scales = np.array([size if q and q.kind == "travel" else 1.0 for q in quantities])
         # The inputs whose whole turns change nothing, as no limit, wheel or loop counts them.
-        counted = machine.assembly.gearing.ties or machine.declared or plan.unknowns
+        counted = machine.assembly.gearing.ties or machine.declared or machine.plan.unknowns
         self.endless = np.array(
             [bool(q and q.kind == "angle" and not (q.limits or counted)) for q in quantities]
         )
         self.low, self.high = np.full((2, len(self.free)), [[-np.inf], [np.inf]])
         self.targets = {name: [rig.graph.variable() for _ in "xyz"] for name in joints}
-        self.driven = plan.inputs[: self.drivers]
-        kinds = (machine.quantities[name].kind for name in machine.driven)
-        self.driven_scales = np.array([size if kind == "travel" else 1.0 for kind in kinds])
+        led = self.unsteered.unknowns if self.unsteered else []
+        self.driven = [*plan.inputs[: self.drivers], *led]
+        slides = [machine.quantities[name].kind == "travel" for name in machine.driven]
+        self.driven_scales = np.array([*np.where(slides, size, 1.0), *map(rig.scale, led)])
         self.given = [*self.driven, *(v for t in self.targets.values() for v in t)]
         self.rest_setting = np.array([machine.rest.get(x, 0.0) for x in self.given])
 
@@ -97,6 +116,13 @@ class Problem:
         entries = [entry for column in self._columns(self.clearances) for entry in column]
         return compile_tape([*self.clearances, *entries], self.variables)
 
+    def is_flattened(self, state: Array) -> NDArray[np.bool_]:
+        """For what `evaluate` gave: whether a block is far nearer flat than its spring allows."""
+        end = len(self.plan.unknowns) + len(self.rows)
+        pressed = state[end - len(self.clearances) : end] / (_STIFFNESS / 10 * _CLEARANCE)
+        flattened: NDArray[np.bool_] = (pressed > 0.5).any(axis=0)
+        return flattened
+
     def pressing(self, values: Array) -> Array:
         """For `variables` (k, n): the clearances, then their columns, (1 + free, clearances, n)."""
         found = self.plan.backend.run(self._clearance_tape, values)
@@ -140,8 +166,8 @@ class Problem:
 
     def inputs(self, poses: Array, setting: Array) -> Array:
         """The plan's inputs, likewise."""
-        drivers = setting[..., : self.drivers, :]
-        return np.concatenate([drivers, poses * self.scales[:, None]], axis=-2)
+        drivers, led = np.split(setting[..., : len(self.driven), :], [self.drivers], axis=-2)
+        return np.concatenate([drivers, poses * self.scales[:, None], led], axis=-2)
 
     def close(self, poses: Array, guesses: Array, setting: Array) -> Array:
         """Jets of the unknowns, given jets of the rest. NaN where a loop does not close."""

@@ -31,6 +31,7 @@ from ..trace.tape import compile_tape
 from .dls import Stepper
 from .follower import EXACT, MISSED, SMOOTH, Follower
 from .problem import Problem
+from .unsteered import UnsteeredLoops
 
 _AT_EDGE = 2e-4  # the least singular value of a Jacobian that still gives good derivatives
 _LATER = 0.01  # of a stride: the spacing of the samples from which the edge is judged
@@ -48,6 +49,7 @@ class SteeredCourse(Course):
         self._options = replace(options, tolerance=options.tolerance or EXACT * assembly.size)
         self._problem = problem = Problem(machine, list(assembly.design.targets))
         self._stepper = Stepper(problem)
+        self._loops = problem.unsteered and UnsteeredLoops(self, problem.unsteered)
         self.curves: list[Curve] = [
             target.curve(name, assembly.pivots[name].at, assembly.design.units)
             for name, target in assembly.design.targets.items()
@@ -92,7 +94,8 @@ class SteeredCourse(Course):
 
     def _setting(self, times: Array) -> Array:
         curves = (curve.sample(times) for curve in self.curves)
-        return np.concatenate([self.drives(times), *curves], axis=1)
+        loops = [self._loops.jets(times)] if self._loops else []
+        return np.concatenate([self.drives(times), *loops, *curves], axis=1)
 
     def stride_at(self, time: float) -> float:
         strides = (curve.stride_at(time) for curve in self.curves)
@@ -133,7 +136,14 @@ class SteeredCourse(Course):
             return None
         parts = tuple(part for each in self.machine.system.equations for part in each.parts)
         time = float(times[-1]) if len(times) > 1 else 0.0
+        if self._loops and (jam := self._loops.strand.scout(duration)) and jam[0] <= time + SMOOTH:
+            return self._stopped(*jam)
         reason = f"it jams: {listing(parts)} can no longer close their loops"
+        if follower.flattened:
+            reason = (
+                f"a loop of {listing(parts)} is driven to within a degree of flat, where its"
+                " targets cannot be followed; keep the driver short of that"
+            )
         return self._stopped(time, Stop(time, reason, parts, jam=True))
 
     def _guesses(self, times: Array) -> tuple[Array, Array]:
@@ -189,8 +199,10 @@ class SteeredCourse(Course):
         )
 
     def _inputs_and_unknowns(self, times: Array) -> Array:
-        jets, own = self._solve(times)[0], len(self._problem.free) + len(self.plan.unknowns)
-        return np.concatenate([jets[:, own : own + len(self.laws)], jets[:, :own]], axis=1)
+        places = {variable: place for place, variable in enumerate(self._problem.variables)}
+        return self._solve(times)[0][
+            :, [places[x] for x in (*self.plan.inputs, *self.plan.unknowns)]
+        ]
 
     def _later(self, time: float) -> float:
         return _LATER * min(self.stride_at(time), 0.1)
@@ -271,6 +283,8 @@ class SteeredCourse(Course):
     def _given_period(self) -> Fraction | None:
         """When the drivers and the targets are back."""
         periods = [self.drivers_period(), *(curve.period for curve in self.curves)]
+        if self._loops and None not in periods:
+            periods.append(self._loops.period())
         return None if None in periods else common_multiple(each for each in periods if each)
 
     def _find_rhythms(self) -> dict[Expr | None, Rhythm] | None:
@@ -281,15 +295,18 @@ class SteeredCourse(Course):
             or self.scout(float(period))
         ):
             return None
-        own = [*self._problem.free, *self.plan.unknowns]
+        problem = self._problem
+        own = [*problem.free, *problem.plan.unknowns]
         jets = self._solve(np.array([0.0, float(period)]))[0][0, : len(own)]
-        scales = np.concatenate([self._problem.scales, self.plan.scales])
+        scales = np.concatenate([problem.scales, problem.plan.scales])
         moved = (jets[:, 1] - jets[:, 0]) / scales
         turns = np.rint(moved / math.tau)
         # With freedom to spare, a target that comes back does not bring the same pose back.
         if np.abs(moved - math.tau * turns).max() > 1e-6:
             return None
         rhythms = dict(self.driver_rhythms)
+        if self._loops:
+            rhythms |= self._loops.strand.rhythms(rhythms) or {}
         for variable, count in zip(own, turns.tolist(), strict=True):
             rhythms[variable] = Rhythm(period, int(count) / period if period else Fraction(0), True)
         if period:
