@@ -114,7 +114,7 @@ def inverse(
     # A start may lie beyond a change point, where a loop's branch has the other sign.
     signs = problem.plan.inspect(inputs, unknowns)[0] if begin else problem.signs[:, None]
     for pattern in np.unique(signs, axis=1).T if signs.size else [problem.signs]:
-        lanes = np.flatnonzero(np.broadcast_to((signs.T == pattern).all(axis=1), count))
+        lanes = np.flatnonzero(np.broadcast_to((pattern == signs.T).all(axis=1), count))
         begun = found.poses[:, lanes], unknowns[:, lanes], setting[:, lanes]
         solved = stepper.on_branch(pattern).solve_apart(*begun, options, restarts, seed)
         found.put(lanes, solved, slice(None))

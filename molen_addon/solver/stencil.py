@@ -13,7 +13,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.polynomial.chebyshev import chebpts2, chebvander
 
 from ..geometry.arrays import Array
 from .plan import Plan, Solution
@@ -27,10 +26,13 @@ _NEAR = 9  # a block is nearly flat if its volume grows this many times within t
 _OBLIQUE = 8  # seeded directions that are tried, beside those of single sources
 
 # Chebyshev points in the square of the shift, which leave the middle third of the line free.
-_HALF = np.sqrt((5 + 4 * chebpts2(6)) / 9)
+_HALF = np.sqrt((5 + 4 * np.cos(np.linspace(np.pi, 0, 6))) / 9)
 _NODES = np.concatenate([-_HALF[::-1], _HALF])
 _CHECKS = np.linspace(-0.5, 0.5, 33)
-_CHECK_WEIGHTS = chebvander(_CHECKS, 11) @ np.linalg.inv(chebvander(_NODES, 11))
+# Lagrange's weights, by way of the Chebyshev polynomials cos(k arccos x).
+_CHECK_WEIGHTS = np.cos(np.outer(np.arccos(_CHECKS), range(12))) @ np.linalg.inv(
+    np.cos(np.outer(np.arccos(_NODES), range(12)))
+)
 _WEIGHTS = _CHECK_WEIGHTS[len(_CHECKS) // 2]
 
 
@@ -168,7 +170,8 @@ class StencilSolver:
         fullest = np.zeros(len(self._is_law))
 
         def line(shifts: Array, shares: Array) -> Array:
-            return (sources[..., None] + shifts[..., None] * shares).reshape(len(sources), -1)
+            points: Array = sources[..., None] + shifts[..., None] * shares
+            return points.reshape(len(sources), -1)
 
         for reach in _REACHES:
             lengths = np.nan_to_num(reach / speeds)
