@@ -158,7 +158,7 @@ class Design(Entry):
     @cached_property
     def axle_joints(self) -> set[str]:
         """The joints whose axis a wheel or a shape may be mounted on."""
-        mounted = (*self.wheels.values(), *self.shapes.values())
+        mounted: list[Mounted | Shape] = [*self.wheels.values(), *self.shapes.values()]
         links = (self.links.get(each.coaxial or each.on or "") for each in mounted)
         return {
             *(wheel.joint for wheel in self.wheels.values() if wheel.joint),

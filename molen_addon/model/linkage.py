@@ -36,6 +36,15 @@ _HAS_PATH = Precondition(
     lambda design, name, joint: not (joint.ground and joint.trace),
     "a joint on the ground has no path",
 )
+_HAS_BODY = Precondition(
+    lambda design, name, link: (
+        len(link.joints) > 1
+        or design.joints[link.joints[0]].type != "ball"
+        or link.density
+        or (link.mass and design.may_turn(name))
+    ),
+    "a link of one ball is shown as a cup, so this counts only for a `density` or a turning `mass`",
+)
 
 
 @dataclass(frozen=True)
@@ -81,8 +90,10 @@ class Link(Massive):
     )
     slides: Slide | None = key(Table(Slide), "The guide that it slides on, without turning.")
     limits: tuple[float, float] | None = key(Interval(), "The range of its travel.")
-    width: float | None = key(LENGTH, "Across its bars and their round ends; a rod's diameter.")
-    thickness: float | None = key(LENGTH, "Along its pins.")
+    width: float | None = key(
+        LENGTH, "Across its bars and their round ends; a rod's diameter.", requires=(_HAS_BODY,)
+    )
+    thickness: float | None = key(LENGTH, "Along its pins.", requires=(_HAS_BODY,))
 
     def faults(self) -> Iterator[tuple[str, str]]:
         yield from super().faults()
