@@ -58,7 +58,7 @@ class MOLEN_OT_save(Edit):
         format: _props.EnumProperty(
             name="Format",
             items=[
-                (".toml", "TOML", "Easy to read and to type in. Comments are not kept"),
+                (".toml", "TOML", "Easy to read and to type in. Comments and layout are kept"),
                 (".json", "JSON", "For other programs"),
             ],
         )
@@ -95,7 +95,8 @@ class MOLEN_OT_save(Edit):
         if not path.suffix and not path.is_dir():
             path = path.with_suffix(self.format)
         document = live.document_of(root)
-        Mechanism(**document).save(path)
+        source = Path(storage.record_of(root).source)  # or an example's name
+        Mechanism(**document).save(path, like=source if source.is_absolute() else None)
         if root.is_editable:
             live.set_source(root, str(path))
         recent.remember(str(path))

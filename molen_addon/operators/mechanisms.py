@@ -21,7 +21,8 @@ class Builder(Action):
     def attempt(self, context: Any, work: Callable[[], bpy.types.Object]) -> Any:
         """Start a build, and tell the user as much as is known of it."""
         try:
-            root = work()
+            with self.reporting_warnings():
+                root = work()
         except MolenError as error:
             status.set_error(context, str(error))
             self.report({"ERROR"}, str(error))
