@@ -10,6 +10,7 @@ import numpy as np
 from .keys import GROUND, Entry, Precondition, key
 from .values import Either, ListOf, Number, Point, Position, items_of
 
+INERTIA = "kg m^2"
 _ROUNDING = 1e-3  # of the greatest principal moment: typed values have about four digits
 
 _MOVES = Precondition(
@@ -24,7 +25,7 @@ class Tensor(ListOf):
     """Three rows of three numbers. Three numbers alone are read as its diagonal."""
 
     def __init__(self) -> None:
-        super().__init__(ListOf(Number("kg m^2"), 3, 3), 3, 3)
+        super().__init__(ListOf(Number(INERTIA), 3, 3), 3, 3)
 
     def read(self, raw: object) -> tuple[Point, ...]:
         if not any(map(items_of, items := self.items(raw))):
@@ -59,7 +60,7 @@ class Massive(Entry):
         Number("kg", least=0), "Its mass, spread over its body.", requires=(_MOVES,)
     )
     inertia: float | tuple[Point, ...] | None = key(
-        Either(Number("kg m^2", least=0), Tensor(), "a number of at least 0, or a 3 by 3 tensor"),
+        Either(Number(INERTIA, least=0), Tensor(), "a number of at least 0, or a 3 by 3 tensor"),
         "Through its centre of mass: a number about its axis, or a tensor in X, Y and Z as drawn.",
         requires=(_MOVES, _TURNS),
     )

@@ -12,6 +12,7 @@ import bpy
 from ..model.documents import Path, Spot, items_in, keys_in, locate
 from ..model.errors import ordinal
 from ..model.keys import REQUIRED, Section, Table, Variants
+from ..model.loads import INERTIA, Tensor
 from ..model.shapes import Color
 from ..model.values import Choice, Either, Interval, ListOf, Name, Number, Position, Text
 from ..operators.fields import pages
@@ -80,6 +81,8 @@ class _Form:
         kind, title = spot.form, title_of(str(path[-1]))
         if isinstance(kind, Interval) and spot.given:  # its fields have no room for the unit
             title += f" ({unit_of(self.root, path)})"
+        elif path[-1] == "inertia" and spot.given:
+            title += " (kg m\N{SUPERSCRIPT TWO})"
         required = spot.key is not None and spot.key.default is REQUIRED
         is_list = isinstance(kind, ListOf) and (isinstance(spot.raw, list) or kind.bare)
         is_text = isinstance(kind, Text) and not isinstance(kind, Choice | Color)
@@ -98,6 +101,8 @@ class _Form:
         if spot.raw in (None, []) and not is_text:
             body.alert = required
             _button(body, path, "set", "ADD", "Set" if required else "Not Set")
+        elif isinstance(kind, Tensor) and is_list and all(isinstance(r, list) for r in spot.raw):
+            self.tensor(body, path, spot)
         elif is_list:
             if self.items(body, row, path, spot):
                 return
@@ -120,18 +125,21 @@ class _Form:
             for index, axis in enumerate("XYZ"):
                 self.value(layout, (*path, index), spot.child(index), f"{axis} {text}".strip())
             return
-        if isinstance(spot.form, ListOf) and isinstance(spot.raw, list) and len(spot.raw) == 3:
-            row = layout.row(align=True)  # of a tensor
-            for index in range(3):
-                self.value(row, (*path, index), spot.child(index), "")
-            return
-        typed = self.typed and isinstance(spot.form, Number)
+        # Blender's number fields would show most inertias as 0.00.
+        typed = isinstance(spot.form, Number) and (self.typed or spot.form.unit == INERTIA)
         data, name = field_at(self.context, self.root, path, typed)
         is_number = name.startswith(("number", "fine", "whole"))
         row = layout.row(align=True)
         row.prop(data, name, text=text if is_number else "", translate=False)
         if name.startswith("flag"):
             row.label(text="")
+
+    def tensor(self, layout: Any, path: Path, spot: Spot) -> None:
+        """The six entries that differ, since `assign` keeps it symmetric."""
+        for i, j in ((0, 0), (1, 1), (2, 2), (0, 1), (0, 2), (1, 2)):
+            row = layout.split(factor=0.25, align=True)
+            row.label(text="XYZ"[i] + "XYZ"[j], translate=False)
+            self.value(row, (*path, i, j), spot.child(i).child(j), "")
 
     def items(self, body: Any, row: Any, path: Path, spot: Spot) -> bool:
         """Returns whether the items' own buttons take the place of the key's."""

@@ -33,6 +33,7 @@ from .stage import cycle_of
 from .timing import stroke_within
 from .wheels import wheel_pieces
 
+MOST_LAYERS = 200  # of stock, in one link
 CHORD = 0.002  # mm: how far an outline's chords may lie from the true curve
 
 
@@ -43,6 +44,10 @@ class Pinning:
         self.gearing, self.stock = film.assembly.gearing, stock
         self.mm = 1000 * film.assembly.design.metres
         self.chord, self.clearance = CHORD / self.mm, clearance / self.mm
+        for name, link in film.assembly.design.links.items():
+            if (link.thickness or 0) * self.mm > MOST_LAYERS * stock:
+                text = f"this takes over {MOST_LAYERS} layers of {stock:g} mm; use thicker stock"
+                raise InputError(f"links.{name}.thickness: {text}", [name])
         gauge, pieces = Gauge(gauge_of(film).radius, flat=True), wheel_pieces(film)
         pieces += attachment_pieces(film.assembly, gauge)
         bulks = [bulk_of(film, piece) for piece in pieces]

@@ -41,7 +41,7 @@ def test_an_inertia_becomes_the_parts_tensor_which_stays_symmetric(studio):
     assert inertia() == pytest.approx(part["inertia"], rel=1e-5)
     act(studio, path, "switch")
     assert inertia() == pytest.approx(np.array(part["tensor"]), abs=1e-5 * part["inertia"])
-    studio.type((*path, 0, 1), 1e-6)
+    studio.type((*path, 0, 1), "1e-6", typed=True)
     assert inertia()[0, 1] == inertia()[1, 0] == 1e-6
     assert not studio.status().error
     studio.type((*path, 2, 2), 5)

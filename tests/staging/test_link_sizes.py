@@ -67,6 +67,8 @@ def test_cut_files_have_them_too(tmp_path):
     rows = {row["part"]: row for row in csv.DictReader(listed.read_text("utf-8").splitlines())}
     assert "7 mm thick; its layers make 9" in rows["coupler"].values()
     assert any(text.startswith("pin 8 x") for text in rows["B"].values())
+    with pytest.raises(molen.InputError, match="thickness: this takes over 200 layers"):
+        molen.cut(sized_fourbar().set("links.crank.thickness", 1e9), tmp_path / "thick.dxf")
 
 
 def test_a_sliding_block_has_them():

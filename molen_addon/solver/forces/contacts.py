@@ -94,7 +94,7 @@ def cam_contacts(course: Course, duration: float) -> dict[str, CamContact]:
             pull = find_extremes(course, [divide(static - force, static + 2 * noise)], duration)
             margin = pull.greatest[0] ** -0.5 if pull.greatest[0] > _ROUNDING else math.inf
             margin = 0.0 if margin < 1e-3 and weakest <= noise else float(margin)
-        rpm = max(-back, forth) * 60 / math.tau
+        rpm = max(abs(back), abs(forth)) * 60 / math.tau
         found[name] = CamContact(coupling.parts[1], least, greatest, rpm, margin)
     return found
 
