@@ -11,6 +11,7 @@ from ..model.errors import InputError
 from ..scene import live, storage
 from ..scene.live import files, pool, scheduler, tasks
 from ..scene.live.jobs import Job
+from ..scene.timing import timing_of
 from .base import Edit
 
 
@@ -105,7 +106,11 @@ class Export(Edit):
         kind = type(self).bl_idname.removeprefix("molen.")
 
         def done(root: bpy.types.Object, written: Outcome, error: str) -> None:
-            outcomes[root.session_uid] = kind, Outcome(error=error) if error else written
+            if error:
+                written = Outcome(error=error)
+            timing = timing_of(storage.scene_of(root), live.options_of(root))
+            warnings = [timing.in_frames(each) for each in written.warnings]
+            outcomes[root.session_uid] = kind, written._replace(warnings=warnings)
 
         work = self.work(context, root, path)
         outcomes[root.session_uid] = kind, None

@@ -26,7 +26,7 @@ class Placing(Adding):
     def spot(self, context: Any, root: Root, document: Document, link: str = "") -> list[float]:
         """Under the 3D cursor, in the link's plane if any; or beside a joint that is there."""
         if not self.properties.is_property_set("at"):
-            joints, plane = places.shown(context, root).joints(document), []
+            joints, plane = places.shown(context, root).joints(document), list[Any]()
             if link:
                 first = document["links"][link]["joints"][0]
                 plane = [

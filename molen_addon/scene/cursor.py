@@ -21,7 +21,7 @@ _EDGE_ON = 0.02  # the sine of the least angle between a line of sight and a pla
 _clicks: dict[int, tuple[tuple[float, ...], Array | None]] = {}
 
 
-def _sight_line(view: Any, point: Vector) -> Array:
+def _sight_line(view: Any, point: Any) -> Array:
     """From a viewport's eye to a point. In an orthographic view, the eye is infinitely far."""
     back = view.view_rotation @ Vector((0, 0, 1))
     eye = view.view_location + view.view_distance * back
@@ -33,7 +33,8 @@ def _sight_line(view: Any, point: Vector) -> Array:
 
 
 def _views(scene: Any) -> Iterator[Any]:
-    windows = (each for manager in bpy.data.window_managers for each in manager.windows)
+    managers: Any = bpy.data.window_managers
+    windows = (each for manager in managers for each in manager.windows)
     for window in (each for each in windows if each.scene == scene):
         for space in (each.spaces.active for each in window.screen.areas if each.type == "VIEW_3D"):
             yield from space.region_quadviews or [space.region_3d]
@@ -73,7 +74,7 @@ def on_plane(context: Any, to_world: Array, point: Array, normal: Array) -> Arra
     Where the plane is seen edge on, or lies behind the eye, it is the nearest place instead.
     """
     inward = np.linalg.pinv(to_world[:3, :3])
-    at = inward @ (vector(context.scene.cursor.location) - to_world[:3, 3])
+    at = vector(inward @ (vector(context.scene.cursor.location) - to_world[:3, 3]))
     if (line := _line_of_sight(context)) is not None:
         ray = inward @ line
         if abs(ray @ normal) > _EDGE_ON * norm(ray) * norm(normal):

@@ -44,7 +44,9 @@ def cursor_in(
     if root is None:
         return np.zeros(3)
     context.view_layer.update()
-    at = cursor.on_plane(context, vector(to_world(root, document)), vector(point), vector(normal))
+    at = cursor.on_plane(
+        context, np.array(to_world(root, document), float), vector(point), vector(normal)
+    )
     # The cursor's 32 bits are good for a micrometre, or less far from the origin.
     dust = max(1e-6, 1e-6 * norm(np.array(context.scene.cursor.location))) / metres_of(document)
     at = np.round(at, -math.ceil(math.log10(dust) - 1e-9))

@@ -8,7 +8,7 @@ import pytest
 import molen_addon as molen
 from tests.support.driving import in_file, keyed
 from tests.support.editing import either  # noqa: F401
-from tests.support.motions import fourbar
+from tests.support.motions import arm, fourbar
 
 pytestmark = pytest.mark.blender
 
@@ -52,6 +52,16 @@ def test_a_jam_and_a_limit_are_told_in_frames(s):
     s.live.set_options(s.root, start_frame=101)
     s.type(("joints", "A", "limits"), f"[-10, {DEAD / 2}]", typed=True)
     assert re.match("at frame 125, .* upper limit", s.status().error)
+
+
+def test_a_missed_target_is_told_in_frames(s):
+    points = [{"at": [100, 0], "seconds": 1}, {"at": [260, 0], "seconds": 2}]
+    document = arm({}).target("tip", motion="waypoints", points=points).to_dict()
+    document["joints"]["elbow"]["at"], document["joints"]["tip"]["at"] = [60, 80], [140, 80]
+    s.create(document)
+    (warning,) = (each for each in s.status().warnings if "cannot reach" in each)
+    assert int(re.search(r"frame (\d+)", warning)[1]) == pytest.approx(49, abs=2)
+    assert not re.search(r"\d s\b", warning)
 
 
 def test_a_collision_is_told_in_frames(s):

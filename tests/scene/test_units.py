@@ -68,7 +68,7 @@ def test_a_control_moves_its_part_as_far_as_before(s, slides, path, axis):
     assert s.live.document_of(s.root) == {"units": "mm"} | declared
 
 
-@pytest.mark.parametrize("text", ["x,y\n150,20\n90,70\n"])
+@pytest.mark.parametrize("text", ["x,y\n150,20\n90,70\n", "x (cm),y (cm)\n15,2\n9,7\n"])
 def test_the_copy_of_a_lost_path_file_keeps_its_size(s, tmp_path, text):
     (file := tmp_path / "path.csv").write_text(text)
     s.create(arm({}).target("tip", motion="waypoints", file=str(file)).to_dict())

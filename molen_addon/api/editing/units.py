@@ -43,7 +43,7 @@ def _convert(document: Document, old: str, new: str) -> None:
                 if entry.setdefault("units", old) == new:  # a path file is the user's, and stays
                     del entry["units"]
             else:
-                travels = slides(document, followers.get(name, name) if title == "cams" else name)
+                travels = slides(document, followers.get(str(name)) or name)
                 raw[name] = scaled(kind.entry, entry, ratio, (title, ""), travels)
 
 

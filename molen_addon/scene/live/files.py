@@ -36,12 +36,16 @@ def _read(file: str, units: str, *_state: int) -> list[dict[str, Any]]:
         return []
 
 
+def _units_by_file(document: Document) -> dict[str, object]:
+    """The units that each file's points are read in."""
+    usual = document.get("units", "mm")
+    return {each["file"]: each.get("units", usual) for each in file_targets(document)}
+
+
 def copies_for(document: Document, earlier: dict[str, Any]) -> dict[str, Any]:
     """The points of each waypoint file: as they are now, or else as they were."""
-    files = (target["file"] for target in file_targets(document))
-    found = {
-        file: _points(file, document.get("units", "mm")) or earlier.get(file) for file in files
-    }
+    files = _units_by_file(document).items()
+    found = {file: _points(file, units) or earlier.get(file) for file, units in files}
     return {file: points for file, points in found.items() if points}
 
 
@@ -53,8 +57,8 @@ def missing(record: Record) -> list[str]:
 
 def changed(record: Record) -> list[str]:
     """The waypoint files that are not as they were at the last build."""
-    units = record.mechanism.get("units", "mm")
-    return [file for file, was in record.copies.items() if _points(file, units) not in (None, was)]
+    files, copies = _units_by_file(record.mechanism).items(), record.copies
+    return [f for f, units in files if f in copies and _points(f, units) not in (None, copies[f])]
 
 
 def filled_in(stored: Document, copies: dict[str, Any]) -> Document:

@@ -46,12 +46,12 @@ def _clickable(layer: Any, item: bpy.types.Object) -> list[bpy.types.Object]:
     return [each for child in attached for each in _clickable(layer, child)]
 
 
-def _objects_of(layer: Any, root: Root, names: Iterable[str]) -> dict[str, list[bpy.types.Object]]:
+def _objects_of(layer: Any, root: Root, names: list[str]) -> dict[str, list[bpy.types.Object]]:
     """What to select for each of these names, if there is anything."""
     declared, found = declared_names(storage.record_of(root).mechanism), dict[str, list[Any]]()
     for made, item in storage.made_under(root).items():
         name = entry_of(item, declared)
-        if name in names and "." not in made and (objects := _clickable(layer, item)):
+        if name and name in names and "." not in made and (objects := _clickable(layer, item)):
             found.setdefault(name, []).extend(objects)
     return found
 

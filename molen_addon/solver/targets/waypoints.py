@@ -39,11 +39,11 @@ class Route(Target, motion="waypoints"):
         if self.points is None and self.file is None:
             yield "", "give `points`, or a `file` that holds them"
 
-    def waypoints(self, units: str) -> list[Waypoint]:
+    def waypoints(self, units: str | None) -> list[Waypoint]:
         """Its own or its file's, in the mechanism's units."""
         own = self.units or units
         points = self.points or read_waypoints(self.file or "", own)
-        k = float(ratio_of(own, units)) if self.units else 1
+        k = float(ratio_of(self.units, units)) if self.units and units else 1
         return [replace(p, at=(k * p.at[0], k * p.at[1], k * p.at[2])) for p in points]
 
     def path(self, setting: Setting) -> Legs:
