@@ -9,7 +9,7 @@ from .design import Design
 from .documents import Document, put
 from .errors import InputError, input_error
 from .keys import Precondition, given_keys
-from .validation import read_design
+from .validation import read_entries
 
 
 def no_effect(path: str, reason: str) -> str:
@@ -39,9 +39,9 @@ def pruning(document: Document) -> Iterator[None]:
 
 
 def _unmet_paths(document: Document) -> set[tuple[str, ...]] | None:
-    """None if the document is no valid design."""
-    with suppress(InputError):
-        return {path for path, _ in _unmet(read_design(document))}
+    """None if a key is faulty, or names a part that is not there. Joints may be loose."""
+    with suppress(InputError, KeyError):
+        return {path for path, _ in _unmet(read_entries(document))}
     return None
 
 

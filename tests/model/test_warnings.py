@@ -123,3 +123,9 @@ def test_a_sweep_says_which_designs_ran_with_warnings():
     with pytest.warns(molen.MolenWarning, match=r"2 of 2 .* gears.a.toward: this has no effect"):
         lone = molen.Mechanism(**tomllib.loads(PAIR))
         molen.sweep(lone, {"gears.a.toward": [10, 20]}, ["a.angle.max"])
+
+
+def test_gravity_goes_with_the_last_mass_even_if_a_joint_is_left_loose():
+    document = tomllib.loads("links.arm.mass = 1\nrun.gravity = [0, -9.8]" + LEVER)
+    renaming.remove(document, "arm")
+    assert "gravity" not in document.get("run", {})

@@ -61,3 +61,27 @@ def test_old_figures_go_when_the_new_ones_are_cancelled(bpy, monkeypatch):
     assert loads_of(root) == ({}, "This was cancelled. Rebuild finds the loads again.")
     bpy.ops.molen.rebuild()
     assert shown(bpy) == before
+
+
+def test_a_new_load_on_a_sliding_link_is_a_force(bpy):
+    from molen_addon.scene import live
+
+    bpy.ops.molen.example(example="scotch_yoke")
+    root = live.selected(bpy.context)[0]
+    bpy.ops.molen.field(path='["loads", "yoke"]', action="set")
+    assert list(live.document_of(root)["loads"]["yoke"]) == ["force"]
+    assert not live.status_of(root).warnings
+
+
+def test_the_status_names_a_key_without_effect_until_its_cause_is_gone(bpy):
+    from molen_addon.scene import live
+
+    bpy.ops.molen.example(example="fourbar")
+    root = live.selected(bpy.context)[0]
+    bpy.ops.molen.field(path='["run", "gravity"]', action="set")
+    assert live.status_of(root).warnings[0].startswith("run.gravity: this has no effect")
+    bpy.ops.molen.field(path='["links", "crank", "mass"]', action="set")
+    assert not live.status_of(root).warnings
+    live.select(bpy.context, root, ["crank"])
+    bpy.ops.molen.remove()
+    assert "gravity" not in live.document_of(root).get("run", {})
