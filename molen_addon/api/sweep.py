@@ -34,12 +34,12 @@ from .columns import ColumnTable
 from .mechanism import Mechanism, _backend
 from .naming import naming
 from .result import Result
-from .sweep_job import OPEN_SPAN, WARNED, Job, variant
+from .sweep_job import PART_SPAN, WARNED, Job, variant
 
 DESIGN = "design"
 _SURVEYED = 32  # designs that are tried for the names of the columns, if the mechanism has none
-# At once on the fast route: few stay in the cache until they are reduced; many take 10 ms or so.
-_FEW_POSES, _MANY_POSES = 100_000, 800_000
+# At once on the fast route, which then takes 10 ms or so: a search for extremes works harder.
+_FEW_POSES, _MANY_POSES = 250_000, 800_000
 _MOST_NUMBERS = 1 << 31  # in a table: 16 GiB
 
 
@@ -47,14 +47,16 @@ class Sweep(ColumnTable):
     """A table with a row for each design. It maps the name of each column to an array.
 
     "design" numbers the designs from 0. The varied keys and the measures follow. "error" is empty,
-    or says why the design failed; its measures are then NaN.
+    or says why the design failed; its measures are then NaN. `partial` is empty, or says over what
+    span the designs were measured, if that is not their whole motion.
     """
 
     def __init__(
-        self, columns: dict[str, NDArray[Any]], units: dict[str, str], planned: int
+        self, columns: dict[str, NDArray[Any]], units: dict[str, str], planned: int, partial: str
     ) -> None:
         super().__init__(columns)
         self._columns, self._units, self._planned = columns, units, planned
+        self.partial = partial
 
     def _column(self, name: str) -> NDArray[Any]:
         return self._columns[name]
@@ -141,21 +143,22 @@ def sweep(
     except ExecutorError as error:
         error.result = _table(job, designs, ledger.rows)
         raise
-    _warn_of_open_spans(ledger.rows)
     _warn_of_designs(job, designs.points, ledger.rows)
-    return _table(job, designs, ledger.rows)
+    table = _table(job, designs, ledger.rows)
+    if table.partial and "run.duration" not in job.paths and "duration" not in data.get("run", {}):
+        warnings.warn(f"{table.partial}, which has no end", MolenWarning, stacklevel=2)
+    return table
 
 
-def _warn_of_open_spans(rows: Rows) -> None:
-    spans = np.where(rows.done, rows.figures[OPEN_SPAN], 0.0)
-    spans[list(rows.reasons)] = 0.0
-    if len(spans := spans[spans > 0]):
-        seconds = " to ".join(dict.fromkeys(f"{each:.8g}" for each in (spans.min(), spans.max())))
-        message = (
-            f"the motion of {len(spans):,} of {len(rows.done):,} designs has no end, so they are"
-            f" measured only over the first {seconds} s; give a duration to choose that span"
-        )
-        warnings.warn(message, MolenWarning, stacklevel=3)
+def _partial(rows: Rows) -> str:
+    spans = np.where(rows.done, rows.figures[PART_SPAN], np.nan)
+    if not len(spans := spans[~np.isnan(spans)]):
+        return ""
+    seconds = " to ".join(dict.fromkeys(f"{each:.8g}" for each in (spans.min(), spans.max())))
+    return (
+        f"{len(spans):,} of {np.count_nonzero(rows.done):,} designs are measured only over the"
+        f" first {seconds} s of their motion"
+    )
 
 
 def _warn_of_designs(job: Job, points: Array, rows: Rows) -> None:
@@ -258,4 +261,4 @@ def _table(job: Job, designs: Designs, rows: Rows) -> Sweep:
             units[name] = job.units.get(measure.column, "")
         elif isinstance(measure, WorstTransmission):
             units[name] = "deg"
-    return Sweep(columns, units, len(errors))
+    return Sweep(columns, units, len(errors), _partial(rows))

@@ -15,7 +15,7 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from ..analysis.sweep.ledger import Rows
-from ..analysis.sweep.measures import Measure, OfColumn, Units, bounded_columns, is_whole
+from ..analysis.sweep.measures import Measure, OfColumn, OfResult, Units, bounded_columns, is_whole
 from ..analysis.sweep.shipping import pack
 from ..geometry.arrays import Array
 from ..model.design import CONSTRAINTS
@@ -27,7 +27,7 @@ from ..solver.trace.backends import choose_backend
 from .mechanism import Mechanism
 
 _MADE_HERE: WeakValueDictionary[str, Job] = WeakValueDictionary()
-OPEN_SPAN = ""  # no measure's name: the seconds judged of a motion with no end, and else 0
+PART_SPAN = ""  # no measure's name: the seconds measured, if less than the whole motion; else NaN
 WARNED = " "  # nor is this: 1 for a design whose run has warnings, and else 0
 
 
@@ -54,7 +54,7 @@ class Job:
     @property
     def shapes(self) -> dict[str, tuple[int, ...]]:
         shapes = {k: (self.samples,) if is_whole(v) else () for k, v in self.measures.items()}
-        return {**shapes, OPEN_SPAN: (), WARNED: ()}
+        return {**shapes, PART_SPAN: (), WARNED: ()}
 
     def one_by_one(self, points: Array) -> Rows:
         """The route that serves every design, and gives its figures or its reason."""
@@ -73,9 +73,11 @@ class Job:
     def _figures(self, point: Array) -> Iterator[tuple[str, Any]]:
         result = variant(self.data, self.paths, point).simulate(backend=self.backend)
         motion = result._motion
-        is_open = motion.is_default and motion.course.extent.ending == "open"
-        yield OPEN_SPAN, float(motion.duration) if is_open else 0.0
-        yield WARNED, float(bool(result.warnings))
+        yield PART_SPAN, np.nan if motion.is_whole else float(motion.duration)
+        sampled = any(
+            is_whole(each) or isinstance(each, OfResult) for each in self.measures.values()
+        )
+        yield WARNED, float(bool(result.warnings if sampled else result._motion_warnings()))
         bounds = result._bounds(bounded_columns(self.measures.values(), result.units))
         for name, measure in self.measures.items():
             figure = measure.take(result, bounds)
@@ -143,7 +145,9 @@ class Job:
             figures = {name: each.take(columns, bounds) for name, each in self.measures.items()}
         for column in out:
             del figures[direct[column]]
-        return Rows(sure, figures | dict.fromkeys((OPEN_SPAN, WARNED), np.zeros(len(points))))
+        span = np.nan if self.family.is_whole else float(self.family.duration)
+        figures |= {PART_SPAN: np.full(len(points), span), WARNED: np.zeros(len(points))}
+        return Rows(sure, figures)
 
     @cached_property
     def _packed(self) -> bytes:

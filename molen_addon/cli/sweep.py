@@ -98,6 +98,9 @@ def run(args: argparse.Namespace) -> int:
     _write(table, args.output)
     if not table.complete:
         raise KeyboardInterrupt
+    given = args.duration is not None or "duration" in mechanism.to_dict().get("run", {})
+    if table.partial and given:  # without a duration, the sweep has warned of it already
+        warn(f"{args.file}: {table.partial}")
     count, failed = len(table[DESIGN]), (table[ERROR] != "").nonzero()[0]
     if len(failed):
         first = f"design {failed[0]}: {table[ERROR][failed[0]]}"

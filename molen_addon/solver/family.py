@@ -154,7 +154,8 @@ class Family:
         columns: Sequence[str],
     ) -> None:
         self._course, self._plan, self._dimensions = course, plan, dimensions
-        self._duration = duration
+        self.duration, period = duration, course.drivers_period()
+        self.is_whole = period is not None and duration >= period * (1 - 1e-9)
         self.search_count = _pose_count(course, float(duration))
         self._design, self._columns = course.machine.assembly.design, list(columns)
         rig, reduce = plan.system.rig, plan.system.reduce
@@ -200,7 +201,7 @@ class Family:
         self._place_tape = plan.compile_unchecked([x for at in places.values() for x in at[:2]])
 
     def times(self, rate: Fraction) -> Array:
-        count = sample_count(self._duration, rate)
+        count = sample_count(self.duration, rate)
         return np.arange(count, dtype=np.float64) * rate.denominator / rate.numerator
 
     def _at_rest(self, tape: Tape, given: dict[Variable, Array], count: int) -> Array:
@@ -227,7 +228,7 @@ class Family:
 
         A column that `out` has an array for is written there.
         """
-        samples, end, out = len(self.times(rate)), float(self._duration), out or {}
+        samples, end, out = len(self.times(rate)), float(self.duration), out or {}
         values = {
             c: out[c] if c in out else np.empty((len(points), samples)) for c in self._columns
         }
@@ -245,7 +246,7 @@ class Family:
         self, points: Array, columns: Sequence[str]
     ) -> tuple[dict[str, tuple[Array, Array]], NDArray[np.bool_]]:
         """The least and the greatest of these columns for each design, and which are sure."""
-        designs, end = len(points), float(self._duration)
+        designs, end = len(points), float(self.duration)
         grid, found = np.linspace(0, end, self.search_count), []
         offsets = np.zeros((len(self._columns), designs))
         with np.errstate(all="ignore"):

@@ -40,6 +40,16 @@ class SolvedMotion:
         """The strides a second of its fastest motion. A lower rate skips over some of it."""
         return fastest_pace(self.course, float(self.duration))
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether the run itself holds all that the mechanism does."""
+        course, seconds = self.course, self.duration * (1 + 1e-9)
+        if self.stop or not course.moving:
+            return True
+        if seconds < max(transient_end(course), course.drivers_period() or 0):
+            return False  # which spares the search for its end
+        return course.extent.ending == "complete" and seconds >= course.extent.duration
+
     def default_rate(self) -> Fraction:
         return default_rate(self.pace, float(self.duration), not self.is_default)
 

@@ -115,26 +115,41 @@ class Led(Strand):
         return self.course.drive(self.leader, times)
 
     def scout(self, duration: float) -> tuple[float, Stop] | None:
-        turning = np.zeros(0)
-        if self.leader is not None:
-            turning = self.course.laws[self.leader].turning_times(duration)
-        times = np.concatenate([[0.0], turning[(turning > 0) & (turning < duration)], [duration]])
-        moves, limits = self.parameter(times)[0], self.routes.limits
+        moves, limits = self.parameter(self._turning_times(duration))[0], self.routes.limits
         if stop := first_stop(self.track, moves[0], moves[0], limits):
             return 0.0, stop
         ends = [
-            (self._time_of(stop.at, way, times), stop)
+            (self._time_of(stop.at, way, duration), stop)
             for way, far in ((1, moves.max()), (-1, moves.min()))
             if far != moves[0] and (stop := first_stop(self.track, moves[0], far, limits))
         ]
         return min(ends, key=lambda end: end[0], default=None)
 
-    def _time_of(self, move: float, way: int, times: Array) -> float:
-        """When the leader first goes beyond `move`. Between `times`, it runs one way."""
+    def _turning_times(self, duration: float) -> Array:
+        """From 0 to `duration`, with the times at which the leader is farthest either way."""
+        turning = np.zeros(0)
+        if self.leader is not None:
+            turning = self.course.laws[self.leader].turning_times(duration)
+        return np.concatenate([[0.0], turning[(turning > 0) & (turning < duration)], [duration]])
+
+    def _time_of(self, move: float, way: int, duration: float) -> float:
+        """When the leader first goes beyond `move`, which it does within the duration."""
 
         def beyond(at: Array) -> NDArray[np.bool_]:
             return way * (self.parameter(at)[0] - move) > 0
 
+        # A law that creeps on from lap to lap lists only its last laps, so find the lap first.
+        before, law = 0.0, None if self.leader is None else self.course.laws[self.leader]
+        while (
+            law
+            and law.period
+            and law.drift
+            and duration - before > max(law.period, 1e-14 * duration)
+        ):
+            middle = (before + duration) / 2
+            passed = beyond(self._turning_times(middle)).any()
+            before, duration = (before, middle) if passed else (middle, duration)
+        times = self._turning_times(duration)
         first = max(1, int(np.argmax(beyond(times))))
         return last_inside(beyond, times[first - 1], times[first])
 

@@ -8,9 +8,10 @@ import pytest
 import molen_addon as molen
 from molen_addon.analysis.explanation import explain
 from molen_addon.api.drafts import draft_of
+from molen_addon.cli import main
 from molen_addon.solver.trace.backends import choose_backend
 from tests.support.linkages import BACKENDS
-from tests.support.long_motions import five_bar, geared_pair, long_motion
+from tests.support.long_motions import FOLDER, five_bar, geared_pair, long_motion
 from tests.support.motions import arm, fourbar
 from tests.support.sheets import read_sheet
 
@@ -91,6 +92,8 @@ def test_what_drifts_runs_to_its_limit_or_jam(backend):
     assert stop_time(geared_pair(limits=[-3000, 3000]), backend) == pytest.approx(3e6 / 360)
     spool = arm({"shoulder": {"rpm": -60}, "elbow": STILL}, shoulder=[-3.6e8, 9])
     assert stop_time(spool, backend) == pytest.approx(1e6)
+    creep = keys([0, 1, 2], [0, 50, 1e-5], loop=True)
+    assert stop_time(fourbar(creep, crank=65), backend) == pytest.approx(2e5 * (JAM - 50), abs=3)
     ticks = {"motion": "steps", "step": 0.01, "period": 1}
     assert stop_time(fourbar(ticks, crank=65), backend) == pytest.approx(JAM / 0.01, abs=1)
 
@@ -136,7 +139,17 @@ def test_every_verdict_on_an_endless_motion_says_its_span(tmp_path):
         molen.cut(slide(), tmp_path / "parts.svg")
     with pytest.warns(molen.MolenWarning, match="2 of 2 designs .* first 10 s"):
         table = molen.sweep(slide(), {"drivers.block.speed": [1, 2]}, ["P.x.max"])
-    assert table["P.x.max"] == pytest.approx([10, 20])
+    assert table["P.x.max"] == pytest.approx([10, 20]) and "first 10 s" in table.partial
+
+
+@pytest.mark.parametrize("vary", [{"drivers.crank.rpm": [0.5, 0.7]}, {"joints.B.at.0": [20, 30]}])
+def test_a_sweep_says_if_a_given_duration_cuts_motions_short(vary, tmp_path, capsys):
+    assert not molen.sweep(long_motion("slow_stroke"), vary, ["C.x.max"], duration=120).partial
+    ((path, values),) = vary.items()
+    options = ["--vary", f"{path}={values[0]},{values[1]}", "--measure", "C.x.max"]
+    options += ["--set", "run.duration=5", "-o", str(tmp_path / "table.csv")]
+    assert main(["sweep", str(FOLDER / "slow_stroke.toml"), *options]) == 0
+    assert "2 of 2 designs are measured only over the first 5 s" in capsys.readouterr().err
 
 
 def test_a_given_duration_is_the_span_unless_the_motion_repeats():
