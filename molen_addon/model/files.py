@@ -47,7 +47,7 @@ def decode(raw: bytes) -> str:
 
 def encode_like(text: str, raw: bytes) -> bytes:
     """Encode text as the file `raw` is: with its encoding, byte-order mark and usual line end."""
-    encoding = json.detect_encoding(raw)
+    encoding: str = json.detect_encoding(raw)
     ends = re.findall(r"\r\n?|\n", raw.decode(encoding, "surrogateescape"))
     text = text.replace("\n", statistics.mode(ends or ["\n"]))
     if raw.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)):

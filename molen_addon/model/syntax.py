@@ -163,7 +163,8 @@ def _load_toml_1_1(source: Source) -> Any:
 def _check_counts(source: Source) -> None:
     """Refuse too many entries or items now: tomlkit would take many seconds to read them."""
     entries = Counter(re.findall(r"(?m)^[ \t]*+\[(\w++)\.[^.\]]++\]", source.code))
-    title, commas = "", []
+    title = ""
+    commas: list[int] = []  # so far, in each open bracket
     for found in re.finditer(r"(?m)^[ \t]*+\[(\w++)\]|[\[\]{},]", source.code):
         if found[1]:
             title = title if commas else found[1]
