@@ -126,6 +126,7 @@ class Scout:
         self._branches = plan.has_branches
         self._paces = plan.paces[:, len(plan.inputs) :]
         self._fullest = anchor.volumes
+        self._nearly_flat: Array | float = np.inf  # volumes, by the last search for a stencil
         self._first_stride = path.stride(anchor.at)
         self._step = self._first_stride * anchor.clear / STRIDE  # no slope is known yet
         self._candidate: _Bridge | None = None
@@ -200,12 +201,14 @@ class Scout:
         last, stencils = self.knots[-1], self.path.stencils
         if stencils is None:
             return None
+        low = np.minimum(self._fullest / 4, self._nearly_flat)
         doubtful = len(self.knots) == 1 and last.clear < _BRIDGE_FROM / 2
-        if not (last.stencil or doubtful or (last.volumes < self._fullest / 4).any()):
+        if not (last.stencil or doubtful or (last.volumes < low).any()):
             return Flatness(None, True, last.volumes)
         inputs = self.path.inputs(np.array([last.at]))[..., 0]
         found = stencils.search(last.stencil, inputs, last.jets)
         self._fullest = np.maximum(self._fullest, found.volumes)
+        self._nearly_flat = found.volumes / 6 if found.clear else np.inf
         return found
 
     def _straddle(self, stencil: Stencil, speed: float) -> bool:

@@ -180,3 +180,15 @@ def test_a_driver_that_flattens_a_loop_on_steered_links_stops_the_run():
     with pytest.raises(molen.MechanismError, match="within a degree of flat") as caught:
         mechanism.target("D", at=[80, 60]).simulate(1)
     assert caught.value.time == pytest.approx(0.25, abs=0.003)
+
+
+@both
+def test_drivers_are_moved_to_their_start_with_the_loops_closed(backend):
+    """The left crank starts where the right one could not stay as it is drawn."""
+    mechanism = five_bar().set("links.left_rod.length", 60).driver("left_motor", rpm=0, start=200)
+    result = mechanism.target("pen", at=[-50, 30]).simulate(0, backend=backend)
+    assert np.min(five_bar_signs(lambda name: place(result, name))) > 0
+
+
+def test_inverse_takes_no_targets():
+    assert five_bar().inverse({"pen": np.empty((0, 2))}).error.shape == (0,)

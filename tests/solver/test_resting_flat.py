@@ -188,3 +188,14 @@ def test_a_parallelogram_solved_by_newton_steps_rests_flat(backend):
         joint |= {"at": [x, 0.6 * y, 0.8 * y], "axis": [0, -0.8, 0.6]}
     result = molen.Mechanism(**data).simulate(3, 200, backend=backend)
     assert_jets(jets(result, "rocker"), jets(result, "crank"))
+
+
+def test_a_loop_that_rests_flat_may_lead_a_further_geneva_drive(backend):
+    mechanism = indexed(four_bar(*PARALLELOGRAM, 90))
+    mechanism.geneva("second", kind="crank", joint="D", on="rocker", offset=30)
+    mechanism.geneva("last", slots=6, crank="second", at=[160, 0])
+    result = mechanism.simulate(8, 500, backend=backend)
+    assert_jets(jets(result, "rocker"), jets(result, "crank"))
+    assert abs(result["last.angle"][-1]) == pytest.approx(60)
+    slopes = np.gradient(result["last.angle"], result["time"])
+    assert np.abs(slopes - result["last.speed"]).max() < 0.02 * np.abs(slopes).max()

@@ -254,7 +254,7 @@ class Stepper:
             found.put(missed, last, slice(None))
         # A fully stretched pose is a saddle that no step leaves, so a nudge is always tried.
         nudges = [(2, 0.1)] if not restarts or self.guard else []
-        batches: list[tuple[int, float]] = []
+        batches = [(restarts, math.pi)] if restarts and self.guard else []
         while (left := restarts - sum(tries for tries, _ in batches)) > 0:
             batches.append((min(left, 6 * 4 ** len(batches)), math.pi))
         for tries, spread in nudges + batches:

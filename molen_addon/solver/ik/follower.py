@@ -72,17 +72,25 @@ class Follower:
         self.stuck = first is None  # no pose closes the loops
 
     def _approach(self, assembled: Array, first: Array) -> None:
-        """Move the drivers of closed loops to where they start, while the targets pull."""
-        problem = self.problem
-        moves = (first - assembled)[: len(problem.driven)]
-        if self.stepper.guard is None or not moves.any():
+        """Move the drivers of closed loops to where they start. Where that takes a block below
+        half its volume, the free inputs give way."""
+        problem, guard, (pose, unknowns) = self.problem, self.stepper.guard, self._foothold
+        moves = np.abs(first - assembled)[: len(problem.driven), 0] / problem.driven_scales
+        if guard is None or not moves.any() or not np.isfinite(moves).all():
             return
-        steps = int(min(64, 2 + 10 * np.abs(moves[:, 0] / problem.driven_scales).max()))
-        for share in np.linspace(1, 0, steps, endpoint=False):
-            setting = first.copy()
-            setting[: len(moves)] -= share * moves
-            found = self.stepper.solve(*self._foothold, setting, self._options, 0, 1e-3, far=True)
-            self._foothold = found.poses, found.unknowns
+        inputs, tries = problem.inputs(pose, assembled), 48
+        enough = np.maximum(problem.plan.inspect(inputs, unknowns)[1] / 2, 1e-300)
+        for share in np.linspace(0, 1, int(min(200, 2 + 20 * moves.max())))[1:]:
+            setting = (assembled + share * (first - assembled)).repeat(tries, axis=1)
+            poses = np.hstack([pose, self.stepper.scattered(pose, np.full(tries - 1, 0.15), 0)])
+            before, old = inputs.repeat(tries, axis=1), unknowns.repeat(tries, axis=1)
+            after = problem.inputs(poses, setting)
+            new = problem.close(at_rest(poses), old, at_rest(setting))[0]
+            room = np.minimum(problem.plan.inspect(after, new)[1] / enough, 1).min(axis=0)
+            score = np.nan_to_num(room, nan=-1) + guard.is_continuous(before, old, after, new)
+            if score[best := int(np.argmax(score))] > 0:
+                pose, inputs, unknowns = poses[:, [best]], after[:, [best]], new[:, [best]]
+        self._foothold = pose, unknowns
 
     def _add(self, knot: Waypost, local: Local) -> None:
         self.knots.append(knot)

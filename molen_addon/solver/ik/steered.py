@@ -247,6 +247,10 @@ class SteeredCourse(Course):
     def _shortfalls(self, duration: float) -> Iterator[str]:
         # Zero where the target is reached, so that rounding makes no peaks to look into.
         errors = [select(each - self._tolerance, each, 0.0) for each in self._errors.values()]
+        # The knots crowd wherever a target leaves the reach, however briefly.
+        knots = np.minimum([knot.time for knot in self._follower.knots], duration)
+        if not self.sampler(errors)(np.union1d(knots, (knots[1:] + knots[:-1]) / 2)).any():
+            return
         worst, units = find_extremes(self, errors, duration), self.machine.assembly.design.units
         for row in np.flatnonzero(worst.greatest > 0).tolist():
             name, at = list(self._errors)[row], float(worst.greatest_at[row])
