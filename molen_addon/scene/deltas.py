@@ -124,6 +124,8 @@ def set_rotation_mode(item: Any, mode: str) -> None:
         if new == EULER:
             rows.append(turn.normalized().to_euler("ZYX", *rows[-1:]))
         else:
-            rows.append(-turn if rows and turn.dot(rows[-1]) < 0 else turn)
+            if rows and turn.dot(rows[-1]) < 0:
+                turn.negate()
+            rows.append(turn)
     track = Track(np.array(frames, dtype=float), np.array([row[:] for row in rows]).T)
     fcurves.write(item, new, track, baked=False)

@@ -52,7 +52,7 @@ def is_baked(curve: Any) -> bool:
 def has_baked(item: bpy.types.Object) -> bool:
     """Whether an object's action holds any of Molen's motion."""
     curves = fcurves_of(item)
-    unmarked = "molen_rest" not in item  # of Molen 0.1, and linked or not yet migrated
+    unmarked = item.get("molen_rest") is None  # of Molen 0.1, and linked or not yet migrated
     return bool(len(curves)) if unmarked else any(map(is_baked, curves))
 
 

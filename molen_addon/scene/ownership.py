@@ -63,12 +63,12 @@ def checksum_of(data: Any) -> str:
     """A CRC of a mesh's vertices, faces, sharp edges and UVs, or of a curve's points."""
     if isinstance(data, bpy.types.Curve):
         curve: Any = data
-        points = [point.co[:] for spline in curve.splines for point in spline.points]
-        sizes = np.float32([curve.bevel_depth, curve.extrude, len(curve.splines)])
-        return f"{zlib.crc32(np.float32(points).tobytes() + sizes.tobytes()):x}"
+        values = [x for spline in curve.splines for point in spline.points for x in point.co]
+        values += [curve.bevel_depth, curve.extrude, len(curve.splines)]
+        return f"{zlib.crc32(np.array(values, dtype=np.float32).tobytes()):x}"
     total = len(data.edges)
-    for values in arrays_of(data):
-        total = zlib.crc32(values, total)
+    for array in arrays_of(data):
+        total = zlib.crc32(array, total)
     return f"{total:x}"
 
 

@@ -67,7 +67,8 @@ def store(root: bpy.types.Object, record: Record) -> None:
     if text != root.get(RECORD):
         root[RECORD] = text
         # Blender 5 keeps a second, hidden copy of an older file's custom properties.
-        if hidden := getattr(root, "bl_system_properties_get", dict)():
+        hidden: Any = getattr(root, "bl_system_properties_get", dict)()
+        if hidden:
             hidden.pop(RECORD, None)
 
 
@@ -169,10 +170,14 @@ def current_root(context: bpy.types.Context) -> bpy.types.Object | None:
     scene: Any = context.scene
     root = root_of(active)
     for uid, was_active in _started if scene else ():
-        if active and root and root.session_uid != uid and active.session_uid != was_active:
-            _started.clear()  # the user has turned to another mechanism
-        elif not root or root.session_uid != uid:
-            new = (each for each in scene.objects if each.session_uid == uid)
+        if root and root.session_uid == uid:
+            break
+        if (root or not active) and (active and active.session_uid) != was_active:
+            _started.clear()  # the user has turned to another mechanism, or to none
+        else:
+            new: Iterator[bpy.types.Object] = (
+                each for each in scene.objects if each.session_uid == uid
+            )
             if (empty := next(new, None)) and not declared_names(_declaration(empty)):
                 return empty
     if root:

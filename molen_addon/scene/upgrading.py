@@ -22,6 +22,7 @@ from ..geometry.detail import detailed
 from ..geometry.piece import Piece
 from ..model.errors import MolenError
 from ..model.keys import GROUND
+from ..solver.film import Film
 from ..solver.trace.backends import choose_backend
 from ..staging.stage import Stage
 from . import baking, deltas, fcurves, ownership, storage
@@ -73,7 +74,9 @@ class _FormerBuild:
         baking.pose(scratch, piece, leader, stage.film.assembly.design.metres)
         if leader is None and piece.body != GROUND:
             with suppress(MolenError):
-                baking.bake(scratch, piece, baking.motion_of(piece, stage.film, self.timing))
+                # The run's length decides where an angle sheds whole turns.
+                film = Film(stage.film.course, self.record.duration or stage.film.duration)
+                baking.bake(scratch, piece, baking.motion_of(piece, film, self.timing))
         return True
 
 
@@ -82,7 +85,7 @@ def upgrade(root: bpy.types.Object, meshes: bool = True) -> None:
 
     Checking `meshes` always takes a solve, so it can wait until a build is about to replace them.
     """
-    made = storage.made_under(root)
+    made: dict[str, Any] = storage.made_under(root)
     if all(REST in item and (ownership.CHECKSUM in item or not meshes) for item in made.values()):
         return
     former = _FormerBuild(root)
@@ -239,9 +242,11 @@ def _user_frames(curve: Any, baked: Any, keyed: set[float]) -> list[float]:
 
     def is_users(key: Any) -> bool:
         frame, value = key.co
-        if frame not in usual:
-            return frame in keyed or key.handle_left_type != "FREE"
-        return frame in keyed or abs(value - baked.evaluate(frame)) > _SAME * max(abs(value), 0.1)
+        moved = abs(value - baked.evaluate(frame)) > _SAME * max(abs(value), 0.1)
+        if frame in usual:
+            return frame in keyed or moved
+        # A key on the motion itself may be Molen's, since another release ends a run elsewhere.
+        return frame in keyed or (key.handle_left_type != "FREE" and (moved or not keyed))
 
     return [key.co.x for key in curve.keyframe_points if is_users(key)]
 

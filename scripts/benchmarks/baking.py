@@ -104,7 +104,7 @@ def study() -> bool:
             for item, part in zip(items, parts, strict=True):
                 motion = baking.motion_of(part, film, Timing(FPS, frames=FRAMES))
                 baking.pose(item, part, None, film.assembly.design.metres)
-                baking.bake(item, motion)
+                baking.bake(item, part, motion)
                 baking.blur(item, motion)
 
         return _timed(bake, poses)

@@ -138,7 +138,6 @@ def test_keys_on_the_delta_channels_become_ordinary_keys(studio):
 
 
 def test_keys_go_on_acting_when_a_part_comes_to_need_a_quaternion(studio):
-    """The axle of a planet in a differential swings once the carrier turns."""
     from molen_addon.scene import baking, deltas
 
     bpy, _, pinion = studio.bpy, studio.create(), studio.part("pinion")

@@ -123,3 +123,29 @@ def test_opening_the_scene_frees_the_transform_for_the_users_keys(bpy, old):
     usual = pose_of(bpy, coupler, 77)
     press_i(bpy, coupler, 30, (0.01, 0, 0))
     assert (pose_of(bpy, coupler, 77) - usual)[:3, 3] == pytest.approx([0.01, 0, 0], abs=1e-6)
+
+
+def test_keys_among_molens_quaternions_are_kept(bpy):
+    """The released scene has no such part, so this one is put back as that release baked it."""
+    from molen_addon.scene import deltas, fcurves, storage, upgrading
+    from tests.support.blender import built
+
+    root = built(bpy, molen.load("universal_joint"))
+    (cross,) = (each for each in root.children if each.rotation_mode == "QUATERNION")
+    usual = pose_of(bpy, cross, 40)
+    for curve in fcurves.fcurves_of(cross):
+        curve.data_path, curve.lock = deltas.DELTAS[curve.data_path], False
+    for delta, path in deltas.DELTAS.items():
+        setattr(cross, path, getattr(cross, delta)[:])
+        setattr(cross, delta, deltas.neutral(path))
+    for curve in fcurves.fcurves_of(cross):
+        curve.group.name = "Former"
+    del cross[deltas.REST]
+    press_i(bpy, cross, 1)
+    press_i(bpy, cross, 12, turn=0.3)
+    before = np.array([pose_of(bpy, cross, frame) for frame in (1, 12)])
+    upgrading.upgrade(storage.root_of(cross))
+    after = np.array([pose_of(bpy, cross, frame) for frame in (1, 12)])
+    assert after == pytest.approx(before, abs=1e-5)
+    turn = np.linalg.solve(usual, pose_of(bpy, cross, 40))
+    assert math.atan2(turn[1, 0], turn[0, 0]) == pytest.approx(0.3, abs=1e-4)
