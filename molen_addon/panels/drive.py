@@ -69,6 +69,8 @@ def _entry(layout: Any, context: Any, root: Root, section: str, name: str, table
             labelled(layout, "Follows").label(text=link.item.name, translate=False)
             if link.path:
                 labelled(layout, "Property").label(text=link.path, translate=False)
+        if following.is_sampling(root):
+            layout.label(text="Reading its motion...", icon="SORTTIME")
         keys = [key for key in keys if key in following.KEPT]
     if motion == "waypoints":
         _waypoints(layout, context, root, name, table)

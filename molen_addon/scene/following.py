@@ -8,8 +8,10 @@ table is sampled again whenever that object, what moves it or the scene's timing
 from __future__ import annotations
 
 import json
+import math
+import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
 import bpy
@@ -18,10 +20,12 @@ from ..model.errors import MolenError
 from ..model.units import units_of
 from ..model.values import BadValueError, Rate
 from . import live, sampling, storage
+from .live.window import redraw, windows
 
 LINKS = "molen_follows"
 KEPT = ("response", "damping_ratio")  # the keys of a table that sampling leaves alone
 _CALM = 0.1  # seconds
+_SLICE = 0.1  # seconds for which a heavy rig is sampled, before Blender handles its events again
 _OTHER_DURATION = 10  # that of a run which names none, and does not repeat
 
 Root = bpy.types.Object
@@ -39,6 +43,7 @@ class Link(NamedTuple):
 _faults: dict[tuple[int, str], str] = {}  # by root and entry: why it could not be sampled
 _timings: dict[int, object] = {}  # by root: its frames and units when it was last sampled
 _due: set[int] = set()
+_heavy: set[int] = set()  # the roots whose sampling has taken more than a slice
 
 
 def _digest(table: Any) -> int:
@@ -89,7 +94,10 @@ def _store(root: Root, links: list[Link]) -> None:
 def follow(root: Root, section: str, name: str, item: bpy.types.Object, path: str = "") -> None:
     """Raises InputError, and changes nothing, if it cannot be sampled."""
     link = Link(section, name, item, path)
-    _take(root, [*(each for each in links_of(root) if each.name != name), link], [link])
+    try:
+        _take(root, [*(each for each in links_of(root) if each.name != name), link], [link])
+    finally:
+        sampling.readings.pop(root.session_uid, None)
 
 
 def release(root: Root, name: str) -> None:
@@ -138,7 +146,8 @@ def refresh(root: Root) -> None:
     """Sample again all that can be. What cannot keeps its keys, and says why."""
     links = links_of(root)
     _timings[root.session_uid] = _measures_of(root)
-    sampling.sources.pop(root.session_uid, None)
+    if root.session_uid not in sampling.readings:  # else it goes on after a pause
+        sampling.sources.pop(root.session_uid, None)
     for link in links:
         _faults.pop((root.session_uid, link.name), None)
         if not fault_of(root, link):
@@ -147,6 +156,12 @@ def refresh(root: Root) -> None:
                     _take(root, links_of(root), [link])
             except MolenError as error:
                 _faults[root.session_uid, link.name] = f"It keeps the last keys: {error}."
+    sampling.readings.pop(root.session_uid, None)
+
+
+def is_sampling(root: Root) -> bool:
+    """Whether a heavy rig has changed, and its new motion is still being read."""
+    return root.session_uid in _due & _heavy
 
 
 def _followers() -> Iterator[Root]:
@@ -154,17 +169,26 @@ def _followers() -> Iterator[Root]:
     return (root for root in roots if root.is_editable and root.users_scene)
 
 
-def catch_up() -> None:
-    """Sample whatever may have changed."""
-    due = set(_due)
-    _due.clear()
-    for root in _followers():
-        if root.session_uid in due:
-            refresh(root)
+def catch_up(seconds: float = math.inf, skipped: Collection[int] = ()) -> None:
+    """Sample whatever may have changed. What takes longer than `seconds` stays due."""
+    roots = {root.session_uid: root for root in _followers()}
+    _due.intersection_update(roots)
+    sampling.deadline[0] = time.monotonic() + seconds
+    try:
+        for uid in _due.difference(skipped):
+            _due.discard(uid)
+            try:
+                refresh(roots[uid])
+            except sampling.SamplingPaused:
+                _due.add(uid)
+                _heavy.add(uid)
+    finally:
+        sampling.deadline[0] = math.inf
 
 
 def _soon(root: Root) -> None:
     _due.add(root.session_uid)
+    sampling.readings.pop(root.session_uid, None)
     if not live.scheduler.threaded:
         catch_up()
     elif not bpy.app.timers.is_registered(_tick):
@@ -175,8 +199,14 @@ def _tick() -> float | None:
     app: Any = bpy.app
     if app.is_job_running("RENDER"):
         return 5 * _CALM
-    catch_up()
-    return None
+    if bpy.context.view_layer is not None:  # so that any change since the last slice is heard of
+        bpy.context.view_layer.update()
+    running = (each.bl_idname for window in windows() for each in window.modal_operators if each)
+    dragging = any(name.startswith(("TRANSFORM_OT", "GIZMOGROUP_OT")) for name in running)
+    catch_up(_SLICE, _heavy if dragging else ())
+    if _heavy:
+        redraw(progress_only=True)
+    return _SLICE / 4 if _due else None
 
 
 def _updated(scene: Any, graph: Any) -> None:
@@ -225,5 +255,5 @@ def unregister() -> None:
             getattr(bpy.app.handlers, event).remove(handler)
     if bpy.app.timers.is_registered(_tick):
         bpy.app.timers.unregister(_tick)
-    for each in (_faults, _timings, _due, sampling.sources):
+    for each in (_faults, _timings, _due, _heavy, sampling.sources, sampling.readings):
         each.clear()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import time
 from typing import Any
 
 import bpy
@@ -22,11 +23,19 @@ from .timing import Timing, timing_of
 
 MOST_FRAMES = 20_000
 _BESIDE = 1 / 16  # of a frame: how far either side the speed is measured
+_FEWEST = 8  # readings between two pauses, so that slow scenes get done too
 
 Root = bpy.types.Object
 
 stepping = [False]  # a scene is being stepped through, whose updates are no news
 sources: dict[int, set[int]] = {}  # by root: the objects that move what it follows, by their ids
+# What a scene has given so far, by root, and then by object and path. Empty it on any change.
+readings: dict[int, dict[tuple[int, str], list[Any]]] = {}
+deadline = [math.inf]  # by the monotonic clock: when stepping through a scene must pause
+
+
+class SamplingPaused(Exception):
+    """The deadline has passed. The next call goes on from where this one stopped."""
 
 
 def frames_of(root: Root) -> tuple[Timing, int]:
@@ -129,7 +138,15 @@ def _from_scene(root: Root, item: Any, path: str, frames: list[float]) -> Array:
 
     Blender evaluates whatever they depend on there too.
     """
-    here, channel, found = storage.scene_of(root), channel_of(path), list[Any]()
+    found = readings.setdefault(root.session_uid, {}).setdefault((item.session_uid, path), [])
+    if len(found) < len(frames):
+        _step_through(root, item, path, frames[len(found) :], found)
+    return continuous(found, _BESIDE)[None] if channel_of(path) else vector(found).T
+
+
+def _step_through(root: Root, item: Any, path: str, frames: list[float], found: list[Any]) -> None:
+    """Append a reading for each frame. The scene is gone on return, even after a pause."""
+    here, channel = storage.scene_of(root), channel_of(path)
     scene: Any = bpy.data.scenes.new("Molen.sampling")
     probe = bpy.data.objects.new("Molen.probe", None)
     probe.parent = item  # Blender evaluates a disabled object only if another depends on it
@@ -138,7 +155,9 @@ def _from_scene(root: Root, item: Any, path: str, frames: list[float]) -> Array:
         scene.render.fps, scene.render.fps_base = here.render.fps, here.render.fps_base
         for each in (root, item, probe):
             scene.collection.objects.link(each)
-        for frame in frames:
+        for number, frame in enumerate(frames):
+            if number >= _FEWEST and time.monotonic() > deadline[0]:
+                raise SamplingPaused
             scene.frame_set(math.floor(frame), subframe=frame % 1)
             graph = scene.view_layers[0].depsgraph
             if not found:
@@ -158,7 +177,6 @@ def _from_scene(root: Root, item: Any, path: str, frames: list[float]) -> Array:
         if bpy.context.view_layer is not None:  # or it would tell of these objects as changed
             bpy.context.view_layer.update()
         stepping[0] = False
-    return continuous(found, _BESIDE)[None] if channel else vector(found).T
 
 
 def _check_sources(root: Root, item: bpy.types.Object, graph: Any) -> None:

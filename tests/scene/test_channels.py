@@ -146,6 +146,25 @@ def test_a_disabled_control_is_still_followed(bpy, root):
     assert last_value(root()) == pytest.approx(40, abs=0.01)
 
 
+def test_sampling_pauses_for_blender_and_starts_again_on_a_change(bpy, root, monkeypatch):
+    from molen_addon.scene import following, live
+
+    source = copied(bpy, bpy.data.objects["upper control"])
+    turning(bpy, source, 10)
+    monkeypatch.setattr(live.scheduler, "threaded", True)
+    monkeypatch.setattr(following, "_SLICE", 0.0)
+    turning(bpy, source, 100)
+    for _ in range(6):
+        assert following._tick() is not None and following.is_sampling(root())
+        assert len(bpy.data.scenes) == 1 and last_value(root()) == pytest.approx(10, abs=0.01)
+    turning(bpy, source, -60)
+    slices = sum(1 for _ in iter(following._tick, None))
+    assert slices == 90 // 8 and not following.is_sampling(root())
+    table = live.document_of(root())["drivers"]["upper"]
+    assert table["values"][-1] == pytest.approx(-60, abs=0.01)
+    assert table["speeds"][0] == pytest.approx(-72, abs=0.1)
+
+
 def test_strips_and_quaternions_are_followed(bpy, root):
     control = bpy.data.objects["upper control"]
     control.rotation_mode = "QUATERNION"
