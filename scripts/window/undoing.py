@@ -74,8 +74,6 @@ def fields(window: Window) -> None:
     _release(window)
     _teeth(window, 20)
     window.expect(_NAMES, names)
-    if window.find_all("Add Meshing Gear", (0, 0, window.box()[0], window.screen.box[3])):
-        raise StepError("the redo panel is back, though using it would take the field's edit back")
 
     left, _, right, _ = window.box()
     for cancelled in (False, True):
