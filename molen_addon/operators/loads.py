@@ -23,7 +23,7 @@ _waiting: set[int] = set()
 
 
 def loads_of(root: bpy.types.Object) -> tuple[Loads, str]:
-    """The "loads" of `check`, and its error. Until a thread has found them, the last ones."""
+    """The "loads" of `check`, and its error. Until a worker has found them, the last ones."""
     solved, owner = live.solved(root), root.session_uid
     is_new = solved and (owner not in _asked or _asked[owner]() is not solved)
     if solved and is_new and not live.status_of(root).busy:

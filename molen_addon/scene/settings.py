@@ -1,4 +1,4 @@
-"""All that a build reads beside the declaration, as plain data that a thread may hold."""
+"""All that a build reads beside the declaration, as plain data for a worker process."""
 
 from __future__ import annotations
 

@@ -55,6 +55,26 @@ def redo_panel(window: Window) -> None:
     _release(window)
     _teeth(window, 27)
     window.shot("redo-panel")
+
+    # A build arrives while a value is being typed, and others while one is being dragged.
+    _hold(window, 600)
+    window.fill("Teeth", 33, window.box("HUD"))
+    left, _, right, _ = window.box("HUD")
+    x, y = window.move((round(0.38 * left + 0.62 * right), window.find("Teeth", window.box("HUD"))[1]))
+    window.key("Return", "ctrl+a", "2")
+    _release(window)
+    window.key("5", "Return")
+    _teeth(window, 25)
+    window.move((x, y))
+    window.xdotool("mousedown", 1)
+    counts = set()
+    for shift in (10, 20, 30, 40):
+        window.xdotool("mousemove", x + shift, y)
+        window.settle()
+        counts.add(window.ask(_TEETH)[0])
+    window.xdotool("mouseup", 1)
+    if len(counts) < 3:
+        raise StepError(f"a build ended the drag in the redo panel, which gave only {counts}")
     window.fill("Teeth", 40, window.box("HUD"))
     _teeth(window, 40)
     window.expect(f"{_NAMES}[1:]", ["Add Meshing Gear", False])

@@ -31,7 +31,8 @@ from .worker import READY, JobEnd
 Purpose = Literal["edit", "task", "scene"]
 
 _MOST = 3  # workers at once for one purpose; one of them stays when they are idle
-_QUEUED = 0.25  # seconds that a job waits for a busy worker before another is started
+# The seconds that a job waits for a busy worker before another is started.
+_QUEUED = {"edit": 0.25, "task": 3.0, "scene": 0.0}
 _STUBBORN = 2.0  # seconds after which a worker is killed if its cancelled job goes on
 _NAP = 0.001
 
@@ -257,9 +258,9 @@ def _assign(job: RemoteJob) -> None:
         except OSError as error:
             worker.mourn(str(error))
     elif not suited or (
-        time.monotonic() - job.began > _QUEUED
+        time.monotonic() - job.began > _QUEUED[job.purpose]
         and len(suited) < _MOST
-        and all(each.ready for each in suited)
+        and all(each.job and not each.job.cancelled for each in suited)
     ):
         _launch(job.purpose)
 

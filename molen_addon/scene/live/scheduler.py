@@ -28,7 +28,7 @@ _GRACE = 0.4
 _DRAG = 0.2  # seconds: an edit this soon after a build belongs to a drag
 _CALM = 0.5  # seconds without an edit before collisions are looked for
 _TICK, _SLOW_TICK = 0.004, 0.1
-QUICK = 0.08  # seconds: a mechanism that is built within this is waited for, in its edit's step
+QUICK = 0.04  # seconds: a mechanism that is built within this is waited for, in its edit's step
 
 threaded = not bpy.app.background  # without an event loop, nothing would collect the results
 
@@ -102,9 +102,9 @@ def finish_quick() -> None:
     for root in awaited():
         state = state_of(root)
         if state.wanted and not state.job and state.took < QUICK and now - state.ended > _DRAG:
-            _advance(root, state, early=False)
+            _advance(root, state)
             if state.job is not None:
-                state.job.wait(QUICK)
+                state.job.wait(1.5 * QUICK)
                 _collect(root, state)
 
 
@@ -164,7 +164,7 @@ def _step(patient: bool) -> bool:
     return True
 
 
-def _advance(root: Root, state: State, patient: bool = False, early: bool = True) -> None:
+def _advance(root: Root, state: State, patient: bool = False) -> None:
     _collect(root, state, patient)
     stale = state.job and (state.job.done or time.monotonic() - state.job.began > _GRACE)
     if state.wanted and state.job and stale:
@@ -172,7 +172,7 @@ def _advance(root: Root, state: State, patient: bool = False, early: bool = True
         state.job, state.held = None, False
     if state.wanted and state.job is None:
         state.wanted = False
-        state.order = _order(root, state, early)
+        state.order = _order(root, state)
         state.job = start_job(root, partial(work.solve, state.order), "Solving", "edit")
         _collect(root, state, patient)
     if state.check_at and time.monotonic() >= state.check_at and threaded:
@@ -190,7 +190,7 @@ def _start_check(root: Root, state: State) -> None:
         state.check = start_job(root, search, "Looking for collisions", "task")
 
 
-def _order(root: Root, state: State, early: bool) -> work.Order:
+def _order(root: Root, state: State) -> work.Order:
     record, scene = storage.record_of(root), scene_of(root)
     settings = settings_of(scene, record.options)
     baked = (record.baked and not state.rebake) or not root.is_editable
@@ -199,7 +199,7 @@ def _order(root: Root, state: State, early: bool) -> work.Order:
     lost = state.solved is None or not baked
     # During playback the old motion goes on until the new one is there.
     screens = (window.screen for window in windows())
-    early &= threaded and not any(screen.is_animation_playing for screen in screens)
+    early = threaded and not any(screen.is_animation_playing for screen in screens)
     now = settings.timing.time_at(scene.frame_current_final) if early else None
     if now is not None and settings.timing.waits:
         now = max(now, 0.0)

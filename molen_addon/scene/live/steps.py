@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import tempfile
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import bpy
 
@@ -15,6 +15,7 @@ from .window import windows
 _ROW = re.compile(r"^\[(.)..(.)\] +\d+ \{(\w+)\} type='(.*?)', name='(.*?)'\r?$", re.M | re.S)
 _OWN_STEP = "Update Mechanism"
 _joiners: dict[str, Any] = {}  # an operator class for each name of a step
+_printout: list[IO[bytes]] = []  # the file that catches the list of steps
 
 
 class UndoStep(NamedTuple):
@@ -45,17 +46,20 @@ def read_stack() -> UndoStack:
             return UndoStack()
     flush_outputs()
     try:
-        with tempfile.TemporaryFile() as file:
-            kept = os.dup(1)
-            try:
-                os.dup2(file.fileno(), 1)
-                bpy.data.window_managers[0].print_undo_steps()
-                flush_outputs()
-            finally:
-                os.dup2(kept, 1)
-                os.close(kept)
+        if not _printout:
+            _printout.append(tempfile.TemporaryFile(buffering=0))  # noqa: SIM115
+        file, kept = _printout[0], os.dup(1)
+        try:
             file.seek(0)
-            rows = _ROW.findall(file.read().decode(errors="replace"))
+            file.truncate()
+            os.dup2(file.fileno(), 1)
+            bpy.data.window_managers[0].print_undo_steps()
+            flush_outputs()
+        finally:
+            os.dup2(kept, 1)
+            os.close(kept)
+        file.seek(0)
+        rows = _ROW.findall(file.read().decode(errors="replace"))
     except OSError:
         rows = []
     steps = [UndoStep(address, name, kind == "Global Undo") for _, _, address, kind, name in rows]
@@ -105,5 +109,7 @@ def join(step: UndoStep) -> None:
 
 
 def unregister() -> None:
+    while _printout:
+        _printout.pop().close()
     while _joiners:
         bpy.utils.unregister_class(_joiners.popitem()[1])

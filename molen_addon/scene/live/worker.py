@@ -84,7 +84,7 @@ class _ServedJob(Job):
 
     def watch_parent(self, *_: object) -> bool:
         """Whether Blender has ended. The work gets a moment to remove its half-written files."""
-        if self._orphaned is None and os.getppid() != self._parent:
+        if sys.platform != "win32" and self._orphaned is None and os.getppid() != self._parent:
             self._orphaned = time.monotonic()
         if self._orphaned is not None and time.monotonic() - self._orphaned > _WATCH:
             _leave(self._stem.parent)
