@@ -12,7 +12,7 @@ import sys
 import time
 from pathlib import Path
 
-from window import animator, driving, editing, panels, pointing, tour
+from window import animator, driving, editing, panels, pointing, tour, undoing
 from window.driver import ROOT, StepError, opened
 
 STEPS = {
@@ -22,6 +22,7 @@ STEPS = {
         *(driving.study, driving.waypoints, driving.keyframes),
         *(pointing.aiming, pointing.hidden, pointing.overshoot),
         *(editing.playback, editing.history),
+        *undoing.STEPS,
         animator.own_work,
         *(panels.panels, panels.preferences),
     )

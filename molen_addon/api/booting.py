@@ -22,6 +22,8 @@ for name, folder in json.loads(libraries).items():
     if name not in sys.modules:
         load(importlib.machinery.PathFinder.find_spec(name, [folder]))
 parent = package
+if "." in package:
+    import bpy  # it makes the package that holds extensions
 while parent := parent.rpartition(".")[0]:
     sys.modules.setdefault(parent, types.ModuleType(parent))
 if package not in sys.modules:

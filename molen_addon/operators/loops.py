@@ -7,15 +7,13 @@ from weakref import WeakKeyDictionary
 
 import bpy
 
-from ..analysis.loops import Fit, Run, nearest_fit, shortest_fit, visible_period
+from ..analysis.loops import Fit, nearest_fit, shortest_fit
 from ..analysis.retiming import speed_up
-from ..analysis.symmetry import Shape
 from ..api.drafts import draft_of
 from ..model.errors import InputError
 from ..scene import building, following, live, looping, preferences
 from ..scene.live.jobs import Job
 from ..scene.settings import settings_of
-from ..scene.storage import scene_of
 from ..scene.timing import LAST_FRAME
 from ..solver.trace.backends import choose_backend
 from .base import Edit
@@ -25,10 +23,6 @@ _CALM = 0.3  # seconds without a change before the panel's figure is worked out
 # For each state: how its objects looked, and its loop or why it has none.
 _known: WeakKeyDictionary[live.Solved, tuple[object, Fraction | str]] = WeakKeyDictionary()
 _asked: list[tuple[object, float]] = []
-
-
-def _seen(root: bpy.types.Object, solved: live.Solved) -> tuple[list[Shape], list[Run]]:
-    return looping.seen_of(root, solved.stage, settings_of(scene_of(root), live.options_of(root)))
 
 
 def known_loop(root: bpy.types.Object, solved: live.Solved) -> Fraction | str | None:
@@ -52,10 +46,10 @@ def _catch_up() -> float | None:
     looks, document = looping.looks_of(root), solved.document
     if solved in _known and _known[solved][0] == looks:
         return None
-    seen, backend = _seen(root, solved), choose_backend(preferences.backend())
+    seen, backend = looping.seen_of(root, solved.stage), choose_backend(preferences.backend())
 
-    def find(job: Job) -> Fraction:  # on a film of its own, since one serves a single thread
-        return visible_period(draft_of(document, backend).film, *seen)
+    def find(job: Job) -> Fraction:
+        return looping.period_of(draft_of(document, backend).stage(), seen)
 
     def done(root: bpy.types.Object, seconds: Fraction, error: str) -> None:
         _known[solved] = looks, error or seconds
@@ -75,7 +69,7 @@ class _Loop(Edit):
 
     def change(self, context: Any, root: bpy.types.Object) -> None:
         solved, scene = built_state(root), context.scene
-        seconds = visible_period(solved.stage.film, *_seen(root, solved))
+        seconds = looping.period_of(solved.stage, looping.seen_of(root, solved.stage))
         _known[solved] = looping.looks_of(root), seconds
         first, fit = self.fit(context, root, seconds)
         if first + fit.frames - 1 > LAST_FRAME:

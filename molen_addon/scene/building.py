@@ -1,6 +1,6 @@
 """A stage as Blender objects under one root, with its motion baked.
 
-`solids_of`, `pose_of` and `kit_of` touch no Blender data, so that a thread can run them. They do
+`solids_of`, `pose_of` and `kit_of` touch no Blender data, so that a worker can run them. They do
 whatever can fail. `show` and `build` then only write.
 """
 
@@ -16,7 +16,7 @@ import numpy as np
 from ..api.mechanism import Mechanism
 from ..api.reuse import Stamped, solid_of
 from ..api.solving import stage_of
-from ..geometry.piece import Piece
+from ..geometry.piece import Piece, Solid
 from ..model.keys import GROUND
 from ..solver.trace.backends import choose_backend, fallback_notice
 from ..staging.stage import Stage
@@ -99,16 +99,22 @@ def solids_of(stage: Stage, settings: Settings, progress: Progress = lambda _: N
     return solids
 
 
+def _no_solid() -> Solid:
+    raise NotImplementedError("a pose has its solids apart from its pieces")
+
+
 def pose_of(stage: Stage, solids: Solids, time: float) -> Pose:
     film, now = stage.film, {}
     time = time % film.period if film.period else time
-    for body, piece in _in_order(stage.pieces)[1].items():
+    # Outlines and the recipes of solids would take most of the time of sending it.
+    pieces = tuple(replace(piece, slabs=(), solid=_no_solid) for piece in stage.pieces)
+    for body, piece in _in_order(pieces)[1].items():
         matrix = film.matrices(body, np.array([time]))[0]
         turn, shift = matrix[:3, :3], matrix[:3, 3]
         now[piece.name] = replace(
             piece, origin=turn @ piece.origin + shift, rotation=turn @ piece.rotation
         )
-    return Pose(stage.pieces, now, solids, finishes_of(stage.pieces), film.assembly.design.metres)
+    return Pose(pieces, now, solids, finishes_of(stage.pieces), film.assembly.design.metres)
 
 
 def kit_of(

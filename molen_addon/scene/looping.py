@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
 
-from ..analysis.loops import Run
+from ..analysis.loops import Run, visible_period
 from ..analysis.symmetry import Shape
 from ..api.reuse import solid_of
 from ..geometry.arrays import Array
@@ -19,8 +19,7 @@ from ..model.keys import GROUND
 from ..staging.stage import Stage
 from . import storage
 from .belts import spacing_of
-from .meshes import surface_of
-from .settings import Settings
+from .ownership import has_own_geometry
 
 _FLOAT32 = 1e-4  # of its size: how exactly a user's mesh can be placed and be regular
 _MESHED = ("MESH", "CURVE", "SURFACE", "FONT")
@@ -32,12 +31,28 @@ def exact_fps(scene: bpy.types.Scene) -> Fraction:
     return scene.render.fps / Fraction(scene.render.fps_base).limit_denominator(10_000)
 
 
-def seen_of(
-    root: bpy.types.Object, stage: Stage, settings: Settings
-) -> tuple[list[Shape], list[Run]]:
-    """What moves, as plain data for `visible_period`."""
+class Seen(NamedTuple):
+    """What moves, as plain data."""
+
+    pieces: dict[str, Hashable]  # those that show as they were built, each with its material's id
+    shapes: list[Shape]  # the user's own meshes
+    runs: list[Run]
+
+
+def period_of(stage: Stage, seen: Seen) -> Fraction:
+    """The seconds after which it looks the same. This makes solids, and reads no Blender data."""
+    shapes = list(seen.shapes)
+    for piece in (piece for piece in stage.pieces if piece.name in seen.pieces):
+        solid = transformed(solid_of(piece).solid, piece.rotation, piece.origin)
+        look = seen.pieces[piece.name]
+        shapes.append(Shape(piece.body, look, solid.vertices, solid.triangles, piece.origin))
+    return visible_period(stage.film, shapes, seen.runs)
+
+
+def seen_of(root: bpy.types.Object, stage: Stage) -> Seen:
     made, metres = storage.made_under(root), stage.film.assembly.design.metres
     own, shapes, runs = set(made.values()), [], []
+    pieces: dict[str, Hashable] = {}
     for piece in (piece for piece in stage.pieces if piece.name in made):
         item = made[piece.name]
         if piece.band and not made.get(f"{piece.name}.marks", item).hide_render:
@@ -45,17 +60,15 @@ def seen_of(
         if piece.body == GROUND:
             continue
         riders = list(_riders(item, own))
-        if not item.hide_render and (piece.band or _is_as_built(item, piece, metres, settings)):
-            solid = transformed(solid_of(piece).solid, piece.rotation, piece.origin)
-            look = item.active_material and item.active_material.session_uid
-            shapes.append(Shape(piece.body, look, solid.vertices, solid.triangles, piece.origin))
+        if not item.hide_render and (piece.band or _is_as_built(item)):
+            pieces[piece.name] = item.active_material and item.active_material.session_uid
         else:
             riders.append(item)
         rest = np.eye(4)
         rest[:3, :3], rest[:3, 3] = piece.rotation / metres, piece.origin
         for rider in (each for each in riders if not each.hide_render):
             shapes += _shapes_of(rider, piece, rest @ _within(rider, item))
-    return shapes, runs
+    return Seen(pieces, shapes, runs)
 
 
 def looks_of(root: bpy.types.Object) -> Hashable:
@@ -90,19 +103,9 @@ def _within(item: Any, ancestor: bpy.types.Object) -> Array:
     return matrix
 
 
-def _is_as_built(item: Any, piece: Piece, metres: float, settings: Settings) -> bool:
-    slots = item.material_slots
-    if (
-        item.type != "MESH"
-        or item.modifiers
-        or len(slots) > 1
-        or _is_textured(item.active_material)
-    ):
-        return False
-    solid = solid_of(piece, settings.detail)
-    positions = np.empty(3 * len(item.data.vertices), dtype=np.float32)
-    item.data.vertices.foreach_get("co", positions)
-    return np.array_equal(positions, surface_of(piece, solid, metres, settings.bevel).positions)
+def _is_as_built(item: Any) -> bool:
+    plain = item.type == "MESH" and not item.modifiers and len(item.material_slots) <= 1
+    return plain and not _is_textured(item.active_material) and not has_own_geometry(item)
 
 
 def _is_textured(owner: Any) -> bool:

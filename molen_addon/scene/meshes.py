@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import threading
 from collections import OrderedDict
 from dataclasses import dataclass, replace
 from typing import Any, cast
@@ -33,7 +32,6 @@ class Surface:
 
 
 _remembered: OrderedDict[str, Surface] = OrderedDict()
-_lock = threading.Lock()
 
 
 def stamp_of(solid: Stamped, metres: float, bevel: float | None = None) -> str:
@@ -42,30 +40,27 @@ def stamp_of(solid: Stamped, metres: float, bevel: float | None = None) -> str:
 
 
 def surface_of(piece: Piece, stamped: Stamped, metres: float, bevel: float = 1.0) -> Surface:
-    """With a chamfer of `bevel` times the usual, and UVs. Any thread may ask; edits find it again.
+    """With a chamfer of `bevel` times the usual, and UVs. It is kept for the next edit.
 
     A band keeps its solid's own vertices, by which it is moved.
     """
     bevel = 0.0 if piece.band else bevel
     stamp, solid = stamp_of(stamped, metres, bevel), stamped.solid
-    with _lock:
-        if stamp in _remembered:
-            _remembered.move_to_end(stamp)
-            return _remembered[stamp]
+    if stamp in _remembered:
+        _remembered.move_to_end(stamp)
+        return _remembered[stamp]
     if bevel > 0:
         solid = bevelled(solid, bevel * width_for(piece, solid))
     surface = _surface(solid, metres)
-    with _lock:
-        _remembered[stamp] = surface
-        held = sum(len(each.corners) for each in _remembered.values())
-        while held > _MOST_REMEMBERED:
-            held -= len(_remembered.popitem(last=False)[1].corners)
+    _remembered[stamp] = surface
+    held = sum(len(each.corners) for each in _remembered.values())
+    while held > _MOST_REMEMBERED:
+        held -= len(_remembered.popitem(last=False)[1].corners)
     return surface
 
 
 def forget_surfaces() -> None:
-    with _lock:
-        _remembered.clear()
+    _remembered.clear()
 
 
 def _surface(solid: Solid, metres: float) -> Surface:

@@ -60,7 +60,9 @@ def redo_panel(window: Window) -> None:
     _hold(window, 600)
     window.fill("Teeth", 33, window.box("HUD"))
     left, _, right, _ = window.box("HUD")
-    x, y = window.move((round(0.38 * left + 0.62 * right), window.find("Teeth", window.box("HUD"))[1]))
+    x, y = window.move(
+        (round(0.38 * left + 0.62 * right), window.find("Teeth", window.box("HUD"))[1])
+    )
     window.key("Return", "ctrl+a", "2")
     _release(window)
     window.key("5", "Return")

@@ -81,9 +81,13 @@ class Studio:
         self.bpy.ops.ed.undo_push(message=name)
 
 
-def _studio(bpy, monkeypatch, threaded):
-    from molen_addon.scene.live import scheduler
+def _studio(bpy, monkeypatch, threaded, warm=True):
+    from molen_addon.scene.live import pool, scheduler
 
+    if warm:  # the next test need not start a Blender
+        monkeypatch.setattr(pool, "shut_down", pool.cancel_all)
+    else:
+        pool.shut_down()
     monkeypatch.setattr(scheduler, "threaded", threaded)
     monkeypatch.setattr(scheduler, "QUICK", 0)  # every result is late
     molen.register()
@@ -99,6 +103,12 @@ def studio(bpy, monkeypatch):
 @pytest.fixture
 def threaded(bpy, monkeypatch):
     yield from _studio(bpy, monkeypatch, True)
+
+
+@pytest.fixture
+def cold(bpy, monkeypatch):
+    """As `threaded`, with workers that start and end with the test."""
+    yield from _studio(bpy, monkeypatch, True, warm=False)
 
 
 @pytest.fixture(params=[False, True], ids=["direct", "threaded"])

@@ -41,6 +41,7 @@ def _after_undo(*_: Any) -> None:
     catch_up()
     for scene in bpy.data.scenes:  # the step of a new frame rate comes before its bake
         _retime(scene)
+    history.mark(scheduler.awaited())
 
 
 def _before_load(*_: Any) -> None:
@@ -58,8 +59,7 @@ def _after_load(*_: Any) -> None:
 
 def _before_save(*_: Any) -> None:
     _disown_copies()
-    if marks.are_on():
-        marks.strip()
+    marks.strip()
 
 
 def _after_update(scene: bpy.types.Scene, graph: Any) -> None:

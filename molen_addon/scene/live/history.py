@@ -118,9 +118,9 @@ def note_build(root: Root) -> None:
     changes.own_update = True
 
 
-def mark(awaited: Sequence[Root], built: bool = False) -> None:
+def mark(awaited: Sequence[Root], built: Root | None = None) -> None:
     """Say which mechanisms await a build. Call this between any two steps while there are some."""
-    if awaited or marks.are_on():
+    if awaited or built or marks.are_awaiting():
         marks.renew(awaited, _now()[0], built)
 
 
@@ -154,9 +154,9 @@ def before_undo() -> None:
 
 def after_undo() -> None:
     _changes[0] = _Changes()
-    if any(storage.has(item, storage.RECORD) for item in bpy.data.objects) or marks.are_on():
+    if any(storage.has(item, storage.RECORD) for item in bpy.data.objects) or marks.are_awaiting():
         stack, changes = _now()
-        changes.reversible = marks.take_reversible(stack)
+        changes.reversible = marks.reversible(stack)
 
 
 def reset() -> None:
@@ -166,8 +166,6 @@ def reset() -> None:
 
 
 def shut_down() -> None:
-    if marks.are_on():
-        marks.forget()
     if _changes[0].built:
         stack, changes = _now()
         if changes.built and stack.active is not None and not changes.edits:
@@ -175,4 +173,5 @@ def shut_down() -> None:
         elif changes.built:
             steps.push()
     _changes[0] = _Changes()
+    marks.forget()
     steps.unregister()

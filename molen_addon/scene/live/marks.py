@@ -1,25 +1,29 @@
-"""Making it safe to build a mechanism at an undo step that has later steps to redo.
+"""Making Blender's undo reload all the data that a build changes.
 
-Such a build cannot be added to its step, since that would end Redo. But Blender's undo reloads only
-the data that differs between two steps, and keeps the rest as it is, so an object could keep a mesh
-that the undo frees. Therefore, while a build is awaited, all the data that it may change holds a
-hidden custom property, whose value is new in each step. Leaving such a step, in either direction,
-reloads all that data, and so takes the build back whole.
+Undo reloads only the data whose bytes differ between two steps, and keeps the rest as it is. An
+object that it keeps wrongly may point to a mesh that it frees. That can happen in two ways:
+
+- A new mesh lies at the address of one that an earlier build freed, so its object looks the same.
+- A build is written at a step that has later steps to redo, and so cannot be added to that step.
+
+So all the data that a build may change holds a hidden custom property, the mark. Its value is new
+after each build, and in each step while a build is awaited. Leaving such a step, in either
+direction, reloads all that data, and takes the build back whole. Saved files hold no marks.
 """
 
 from __future__ import annotations
 
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import bpy
 
-from .. import storage
+from .. import shelving, storage
 from .steps import UndoStack, UndoStep
 
-KEY = "_molen_pending"
+KEY = "_molen_mark"
 _MOST = 1024  # marks that are remembered; Blender keeps at most 256 steps
 _NOT_UNDONE = (bpy.types.WindowManager, bpy.types.Screen, bpy.types.WorkSpace)
 
@@ -30,16 +34,17 @@ Root = bpy.types.Object
 class _Mark:
     roots: frozenset[int]
     put_after: UndoStep | None  # the step that was active when it was put on
-    taken_after: UndoStep | None = None  # and when it was taken off
+    taken_after: UndoStep | None = None  # and when it was replaced
 
 
 _marks: dict[int, _Mark] = {}  # by the property's value
-_current: list[_Mark] = []  # the one that is on the data now
+_current: list[_Mark] = []  # that of the builds that are awaited now
+_used = [False]  # the file may hold marks
 
 
 def _affected(root: Root) -> set[Any]:
     """A mechanism's objects, what they are made of, and whatever points to them."""
-    objects = {root, *root.children_recursive}
+    objects = {root, *root.children_recursive, *shelving.shelved_under(root).values()}
     objects |= {
         item
         for collection in root.users_collection
@@ -70,34 +75,43 @@ def all_data() -> Iterator[Any]:
 
 def strip() -> None:
     """Take every mark off the file's data."""
-    for block in all_data():
+    for block in all_data() if _used[0] else ():
         if KEY in block:
             del block[KEY]
     _current.clear()
 
 
-def renew(roots: Sequence[Root], stack: UndoStack, built: bool = False) -> None:
-    """Mark the mechanisms that await a build, unless that was done since the last step.
+def _put(roots: Iterable[Root]) -> int:
+    value = secrets.randbits(31)
+    for block in set().union(*map(_affected, roots)):
+        block[KEY], _used[0] = value, True
+    return value
 
-    `built` says that there may be new data.
-    """
-    owners = frozenset(root.session_uid for root in roots)
-    if _current:
-        if not built and (_current[0].roots, _current[0].put_after) == (owners, stack.active):
-            return
-        _current[0].taken_after = stack.active
-        strip()
-    if roots and stack.active is not None:
-        value = secrets.randbits(31)
-        _marks[value] = _Mark(owners, stack.active)
-        _current.append(_marks[value])
-        for block in set().union(*map(_affected, roots)):
-            block[KEY] = value
+
+def renew(awaited: Sequence[Root], stack: UndoStack, built: Root | None = None) -> None:
+    """Mark a mechanism that was just `built`, and the awaited ones once in each step."""
+    owners, last = (
+        frozenset(root.session_uid for root in awaited),
+        _current[0] if _current else None,
+    )
+    if stack.active is None or (
+        last and not built and (last.roots, last.put_after) == (owners, stack.active)
+    ):
+        return
+    over = {built.session_uid} if built else set()
+    if last:
+        last.taken_after = stack.active
+        over |= last.roots
+        _current.clear()
+    if over := over - owners:
+        _put(root for root, _ in storage.all_records() if root.session_uid in over)
+    if awaited:
+        _current.append(_marks.setdefault(_put(awaited), _Mark(owners, stack.active)))
         if len(_marks) > _MOST:
             del _marks[next(iter(_marks))]
 
 
-def are_on() -> bool:
+def are_awaiting() -> bool:
     return bool(_current)
 
 
@@ -107,20 +121,21 @@ def note_join(before: UndoStack) -> None:
         _current[0].put_after = before.previous
 
 
-def take_reversible(stack: UndoStack) -> set[int]:
-    """After an undo or redo: strip the marks, and return the roots that may be built here."""
-    found, marked = set(), bool(_current)
+def reversible(stack: UndoStack) -> set[int]:
+    """After an undo or redo: the roots whose mark is this step's alone, which may be built here."""
+    _current.clear()
+    found = set()
     for root, _ in storage.all_records():
-        if (value := root.get(KEY)) is not None:
-            mark, marked = _marks.get(value), True
-            alone = mark and (mark.put_after, mark.taken_after) == (stack.previous, stack.active)
-            if alone and all(block.get(KEY) == value for block in _affected(root)):
-                found.add(root.session_uid)
-    if marked:
-        strip()
+        mark = _marks.get(value) if isinstance(value := root.get(KEY), int) else None
+        alone = mark and (mark.put_after, mark.taken_after) == (stack.previous, stack.active)
+        if alone and all(block.get(KEY) == value for block in _affected(root)):
+            found.add(root.session_uid)
     return found
 
 
 def forget() -> None:
+    """Strip the marks, which a recovered file may hold too."""
+    _used[0] |= any(KEY in scene for scene in bpy.data.scenes)
     strip()
     _marks.clear()
+    _used[0] = False

@@ -241,7 +241,7 @@ def _collect(root: Root, state: State, patient: bool = False) -> None:
     if job.done and state.job is job:
         state.job = None
     state.ended = time.monotonic()
-    history.mark(awaited(), built=writes)
+    history.mark(awaited(), built=root if writes else None)
     if threaded:
         wake()  # to join the build to its step
     redraw()

@@ -13,13 +13,14 @@ from ..quiet import flush_outputs
 from .window import windows
 
 _ROW = re.compile(r"^\[(.)..(.)\] +\d+ \{(\w+)\} type='(.*?)', name='(.*?)'\r?$", re.M | re.S)
+_GLOBAL = ("Global Undo", "GLOBAL_UNDO")  # as Blender 4 and 5 call it
 _OWN_STEP = "Update Mechanism"
 _joiners: dict[str, Any] = {}  # an operator class for each name of a step
 _printout: list[IO[bytes]] = []  # the file that catches the list of steps
 
 
 class UndoStep(NamedTuple):
-    address: str
+    address: str  # a step that replaces another may get the same
     name: str
     is_global: bool  # it holds the whole file, unlike a step of Edit Mode or of a text
 
@@ -62,7 +63,7 @@ def read_stack() -> UndoStack:
         rows = _ROW.findall(file.read().decode(errors="replace"))
     except OSError:
         rows = []
-    steps = [UndoStep(address, name, kind == "Global Undo") for _, _, address, kind, name in rows]
+    steps = [UndoStep(address, name, kind in _GLOBAL) for _, _, address, kind, name in rows]
     for index, row in enumerate(rows):
         if row[0] == "*":
             return UndoStack(

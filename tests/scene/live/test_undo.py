@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import pytest
 
+import molen_addon as molen
 from tests.support.editing import threaded  # noqa: F401
 
 pytestmark = pytest.mark.blender
@@ -54,7 +55,6 @@ def test_a_late_build_joins_the_step_of_its_edit(s, name):
     s.pose()
     s.live.settle()
     assert names(s) == ("Start", name, False)
-    assert not marked(s)
     s.bpy.ops.ed.undo()
     assert s.storage.record_of(s.root).baked
     assert s.shown_teeth() == 18
@@ -74,7 +74,6 @@ def test_a_users_step_between_an_edit_and_its_build_keeps_its_name_and_its_place
         step()
         assert (s.shown_teeth(), cube_x(s)) == (teeth, x)
         assert names(s)[2] == (x == 0)
-        assert not marked(s)
 
 
 def test_a_step_that_was_joined_still_has_its_changes_evaluated(s):
@@ -271,3 +270,16 @@ def test_a_simulations_cache_and_pythons_references_survive_undo(s):
     assert (plane.name, len(mesh.vertices), cube_x(s)) == ("Plane", 4, 2)
     bpy.context.scene.frame_set(12)
     assert lift() == 12
+
+
+def test_every_build_makes_its_objects_differ_from_the_step_before(s):
+    """A new mesh may lie at the address of an old one, so that its object would look unchanged."""
+    seen = []
+    for count in (20, 22):
+        edit(s, count)
+        s.live.settle()
+        seen.append({item[s.live.marks.KEY] for item in s.root.children_recursive})
+    assert seen[0].isdisjoint(seen[1])
+    assert "Cube" not in marked(s)
+    molen.unregister()
+    assert not marked(s)

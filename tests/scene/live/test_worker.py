@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 import molen_addon as molen
-from tests.support.editing import threaded  # noqa: F401
+from tests.support.editing import cold, threaded  # noqa: F401
 
 pytestmark = pytest.mark.blender
 
@@ -98,16 +98,16 @@ def test_a_newer_edit_replaces_a_long_solve(threaded):
     assert threaded.storage.record_of(root).duration == 1
 
 
-def test_a_long_solve_shows_progress_and_can_be_cancelled(threaded):
-    root, job = endless(threaded)
+def test_a_long_solve_shows_progress_and_can_be_cancelled(cold):
+    root, job = endless(cold)
     under_way(job)
-    status = threaded.live.status_of(root)
+    status = cold.live.status_of(root)
     assert status.busy and status.doing and 0 < status.progress < 1
-    (worker,) = workers(threaded)
-    threaded.bpy.ops.molen.cancel()
+    (worker,) = workers(cold)
+    cold.bpy.ops.molen.cancel()
     job.wait()
-    assert workers(threaded) == [worker]
-    status = threaded.status()
+    assert workers(cold) == [worker]
+    status = cold.status()
     assert (status.busy, status.stale) == (False, "the last change has not been built")
     assert not root.children
 
@@ -132,24 +132,24 @@ def test_a_part_in_edit_mode_is_not_replaced(threaded):
     assert threaded.shown_teeth() == 24
 
 
-def test_other_work_runs_in_a_worker_that_stays_warm(threaded):
-    root, seen = threaded.create(), []
+def test_other_work_runs_in_a_worker_that_stays_warm(cold):
+    root, seen = cold.create(), []
 
     def failing(job):
         raise molen.InputError("no room")
 
     for work in (lambda job: os.getpid(), failing, lambda job: os.getpid()):
-        threaded.live.run(root, "Working", work, lambda root, *outcome: seen.append(outcome))
-        threaded.live.settle()
+        cold.live.run(root, "Working", work, lambda root, *outcome: seen.append(outcome))
+        cold.live.settle()
     assert seen == [(seen[0][0], ""), (None, "no room"), (seen[0][0], "")]
     assert seen[0][0] != os.getpid()
 
 
-def test_an_edit_that_is_posed_but_cannot_be_baked_is_taken_back(threaded):
+def test_an_edit_that_is_posed_but_cannot_be_baked_is_taken_back(cold):
     from molen_addon.scene import tracks
 
-    root = threaded.create()
-    threaded.live.pool.RemoteJob(
+    root = cold.create()
+    cold.live.pool.RemoteJob(
         lambda job: [setattr(tracks, "MOST_KEYS", 3)], "Lowering the limit", "edit", ()
     ).wait()
 
@@ -158,11 +158,11 @@ def test_an_edit_that_is_posed_but_cannot_be_baked_is_taken_back(threaded):
         document["gears"]["third"] = {"teeth": 20, "meshes": "pinion"}
         document["drivers"] = {"wheel": {"motion": "sine", "amplitude": 90, "period": 1}}
 
-    threaded.live.edit(root, rocking)
-    threaded.pose()
-    assert "moves too much" in threaded.status().error
-    assert threaded.shown_teeth() == 18
-    assert "third" not in threaded.storage.made_under(root)
+    cold.live.edit(root, rocking)
+    cold.pose()
+    assert "moves too much" in cold.status().error
+    assert cold.shown_teeth() == 18
+    assert "third" not in cold.storage.made_under(root)
 
 
 def test_blender_solves_nothing_while_it_builds(threaded, monkeypatch):
@@ -210,64 +210,64 @@ def test_a_long_solve_does_not_hold_up_another_mechanism(threaded):
     assert threaded.part("pinion", root).matrix_basis.translation.x == pytest.approx(0.06)
 
 
-def test_a_series_export_stops_while_it_is_still_solving(threaded, tmp_path):
-    root, _ = endless(threaded)
-    threaded.bpy.ops.molen.cancel()
-    threaded.bpy.ops.molen.export_series(filepath=str(tmp_path / "a.csv"))
-    job = threaded.live.tasks.job_of(root)
+def test_a_series_export_stops_while_it_is_still_solving(cold, tmp_path):
+    root, _ = endless(cold)
+    cold.bpy.ops.molen.cancel()
+    cold.bpy.ops.molen.export_series(filepath=str(tmp_path / "a.csv"))
+    job = cold.live.tasks.job_of(root)
     under_way(job)
-    before = workers(threaded)
-    threaded.bpy.ops.molen.cancel()
+    before = workers(cold)
+    cold.bpy.ops.molen.cancel()
     job.wait()
-    assert workers(threaded) == before  # it stopped by itself, before it would have been killed
+    assert workers(cold) == before  # it stopped by itself, before it would have been killed
     assert not list(tmp_path.iterdir())
 
 
-def test_work_that_ignores_its_cancellation_is_killed(threaded, monkeypatch):
-    monkeypatch.setattr(threaded.live.pool, "_STUBBORN", 0.1)
-    root = threaded.create()
-    threaded.live.run(root, "Asleep", lambda job: (job.step("", 0.5), time.sleep(600)), print)
-    under_way(job := threaded.live.tasks.job_of(root))
-    process = workers(threaded)[-1]
-    threaded.live.cancel(root)
+def test_work_that_ignores_its_cancellation_is_killed(cold, monkeypatch):
+    monkeypatch.setattr(cold.live.pool, "_STUBBORN", 0.1)
+    root = cold.create()
+    cold.live.run(root, "Asleep", lambda job: (job.step("", 0.5), time.sleep(600)), print)
+    under_way(job := cold.live.tasks.job_of(root))
+    process = workers(cold)[-1]
+    cold.live.cancel(root)
     job.wait()
     assert process.poll() is not None
 
 
 @pytest.mark.parametrize("busy", [False, True])
-def test_a_worker_that_dies_is_reported_and_replaced(threaded, busy):
-    threaded.create()
-    (first,) = workers(threaded)
+def test_a_worker_that_dies_is_reported_and_replaced(cold, busy):
+    cold.create()
+    (first,) = workers(cold)
     if busy:
-        threaded.type(("drivers", "wheel", "rpm"), 30)
-        threaded.teeth(24)
-        threaded.live.scheduler.pump()
+        cold.type(("drivers", "wheel", "rpm"), 30)
+        cold.teeth(24)
+        cold.live.scheduler.pump()
     first.kill()
     first.wait()
-    threaded.teeth(24)
-    assert threaded.shown_teeth() == 24
-    assert "worker process stopped" in threaded.bpy.context.window_manager.molen_error
-    assert first not in workers(threaded) != []
+    cold.teeth(24)
+    assert cold.shown_teeth() == 24
+    assert "worker process stopped" in cold.bpy.context.window_manager.molen_error
+    assert first not in workers(cold) != []
 
 
-def test_work_that_kills_its_worker_twice_fails(threaded):
-    root, seen = threaded.create(), []
-    threaded.live.run(root, "Dying", lambda job: os._exit(7), lambda *told: seen.append(told[2]))
-    threaded.live.settle()
+def test_work_that_kills_its_worker_twice_fails(cold):
+    root, seen = cold.create(), []
+    cold.live.run(root, "Dying", lambda job: os._exit(7), lambda *told: seen.append(told[2]))
+    cold.live.settle()
     assert "stopped on this (exit status 7)" in seen[0]
 
 
 @pytest.mark.parametrize("command", [["no-such-program"], [sys.executable, "-c", "exit(3)"]])
-def test_with_no_worker_blender_does_the_work(threaded, monkeypatch, command):
-    monkeypatch.setattr(threaded.live.pool, "command_for", lambda *_: command)
-    threaded.create()
-    assert threaded.shown_teeth() == 18
-    assert "did not start" in threaded.bpy.context.window_manager.molen_error
+def test_with_no_worker_blender_does_the_work(cold, monkeypatch, command):
+    monkeypatch.setattr(cold.live.pool, "command_for", lambda *_: command)
+    cold.create()
+    assert cold.shown_teeth() == 18
+    assert "did not start" in cold.bpy.context.window_manager.molen_error
 
 
-def test_disabling_ends_the_workers_and_removes_their_files(threaded):
-    under_way(endless(threaded)[1])
-    (worker,) = threaded.live.pool._workers
+def test_disabling_ends_the_workers_and_removes_their_files(cold):
+    under_way(endless(cold)[1])
+    (worker,) = cold.live.pool._workers
     molen.unregister()
     assert worker.process.poll() is not None
     assert not worker._folder.exists()
