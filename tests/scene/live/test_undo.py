@@ -110,7 +110,7 @@ def test_a_build_that_removes_a_part_is_taken_back_with_what_pointed_to_it(s):
     s.live.settle()
     s.bpy.ops.ed.undo()
     assert s.shown_teeth() == 18
-    assert "third" not in s.bpy.data.objects
+    assert "third" not in s.storage.made_under(s.root)
     s.bpy.ops.ed.undo()
     assert s.bpy.data.objects["Cube"].constraints[0].target == s.part("third")
     assert s.part("third").name in s.bpy.context.view_layer.objects
