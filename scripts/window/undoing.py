@@ -67,14 +67,16 @@ def redo_panel(window: Window) -> None:
     _release(window)
     window.key("5", "Return")
     _teeth(window, 25)
+    window.ask("C.preferences.inputs.use_mouse_continuous = False")  # xdotool's moves are absolute
     window.move((x, y))
     window.xdotool("mousedown", 1)
     counts = set()
     for shift in (10, 20, 30, 40):
         window.xdotool("mousemove", x + shift, y)
         window.settle()
-        counts.add(window.ask(_TEETH)[0])
+        counts.add(window.ask("document()['gears']['gear2']['teeth']"))
     window.xdotool("mouseup", 1)
+    window.ask("C.preferences.inputs.use_mouse_continuous = True")
     if len(counts) < 3:
         raise StepError(f"a build ended the drag in the redo panel, which gave only {counts}")
     window.fill("Teeth", 40, window.box("HUD"))
