@@ -15,7 +15,15 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from ..analysis.sweep.ledger import Rows
-from ..analysis.sweep.measures import Measure, OfColumn, OfResult, Units, bounded_columns, is_whole
+from ..analysis.sweep.measures import (
+    Bounds,
+    Measure,
+    OfColumn,
+    OfResult,
+    Units,
+    bounded_columns,
+    is_whole,
+)
 from ..analysis.sweep.shipping import pack
 from ..geometry.arrays import Array
 from ..model.design import CONSTRAINTS
@@ -133,7 +141,8 @@ class Job:
         }
         out = {column: into[name] for column, name in direct.items()} if into else {}
         columns: dict[str, Array] = {}
-        bounds, sure = {}, np.ones(len(points), bool)
+        bounds: Bounds = {}
+        sure = np.ones(len(points), bool)
         if bounded := bounded_columns(self.measures.values(), self.units):
             bounds, sure = self.family.bounds(points, bounded)
         if self._rate:

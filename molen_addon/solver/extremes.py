@@ -165,10 +165,10 @@ def root_mean_squares(course: Course, values: Sequence[Value], duration: float) 
     sample = course.sampler(values)
     edges = time_grid(course, 0.0, duration, 4 * _DENSITY, 8 * _FEWEST, _MOST).times
     if len(edges) == 1:
-        return np.abs(sample(edges)[:, 0])
+        return np.asarray(np.abs(sample(edges)[:, 0]))
     total = np.zeros(len(values))
     for first in range(0, len(edges) - 1, _BATCH):
         some = edges[first : first + _BATCH + 1]
         for share in (0.5 - 12**-0.5, 0.5 + 12**-0.5):
             total += sample(some[:-1] + share * np.diff(some)) ** 2 @ np.diff(some)
-    return np.sqrt(total / (2 * duration))
+    return np.asarray(np.sqrt(total / (2 * duration)))

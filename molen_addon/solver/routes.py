@@ -76,8 +76,10 @@ class Routes:
         for mask, items in components:
             watched = 0
             for item in items:
-                own = isinstance(item, Equation)
-                watched |= system.coordinates_of[item] if own else mask_of(moves[item])
+                if isinstance(item, Equation):
+                    watched |= system.coordinates_of[item]
+                else:
+                    watched |= mask_of(moves[item])
             factors = system.factors(machine.rig.graph.variables_in(watched), plan.inputs)
             speed = tuple(np.abs(factors).max(axis=0, initial=0.0).tolist())
             before = groups.get(speed, (0, []))

@@ -65,7 +65,7 @@ class SolvedMotion:
         If the motion has a period, such a film still answers for any time, and is judged whole.
         """
         seconds, start = float(self.duration), max(USUAL_SPAN, transient_end(self.course))
-        if self.is_default and seconds > max(_BRIEF, start):
+        if self.is_default and seconds > max(_BRIEF, float(start)):
             busy = seconds * self.pace > _MOST_TURNS_SHOWN * STRIDES_PER_TURN
             if busy or (self.course.period and seconds > _LONGEST_SHOWN):
                 return Film(self.course, float(start))

@@ -140,12 +140,8 @@ class Led(Strand):
 
         # A law that creeps on from lap to lap lists only its last laps, so find the lap first.
         before, law = 0.0, None if self.leader is None else self.course.laws[self.leader]
-        while (
-            law
-            and law.period
-            and law.drift
-            and duration - before > max(law.period, 1e-14 * duration)
-        ):
+        lap = float(law.period or 0) if law and law.drift else 0.0
+        while lap and duration - before > max(lap, 1e-14 * duration):
             middle = (before + duration) / 2
             passed = beyond(self._turning_times(middle)).any()
             before, duration = (before, middle) if passed else (middle, duration)

@@ -214,7 +214,7 @@ def without_beats(sample: Sampler, beat: float) -> Sampler:
         s = times / beat - beats
         a, b, c, d = (sample((beats + k) * beat)[0] for k in (-1, 0, 1, 2))
         square, cube = (a + c) / 2 - b, (d - a) / 6 + (b - c) / 2
-        slope = c - b - square - cube
+        slope: Array = c - b - square - cube
         rates = (slope + s * (2 * square + 3 * s * cube)) / beat
         return b + s * (slope + s * (square + s * cube)), rates
 
