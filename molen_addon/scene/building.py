@@ -228,7 +228,7 @@ def build(
     )
     built = replace(
         record,
-        warnings=(*record.warnings, *renamed),
+        warnings=(*map(kit.timing.in_frames, record.warnings), *renamed),
         duration=film.duration,
         fps=kit.timing.fps,
         timing=kit.timing.as_data(),
