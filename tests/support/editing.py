@@ -69,7 +69,8 @@ class Studio:
     def pose(self):
         """Let the timer show the pose of the edit in hand, before its bake has arrived."""
         self.live.scheduler.pump()
-        job = self.live.scheduler.state_of(self.root).job
+        if (job := self.live.scheduler.state_of(self.root).job) is None:
+            return
         job.wait()
         later = [job.results.pop() for _ in range(len(job.results) - 1)]
         job.done = False
@@ -90,6 +91,7 @@ def _studio(bpy, monkeypatch, threaded, warm=True):
         pool.shut_down()
     monkeypatch.setattr(scheduler, "threaded", threaded)
     monkeypatch.setattr(scheduler, "QUICK", 0)  # every result is late
+    monkeypatch.setattr(scheduler, "_MARKING", 0)  # no user makes steps as fast as a test
     molen.register()
     yield Studio(bpy)
     molen.unregister()

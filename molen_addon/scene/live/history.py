@@ -45,7 +45,7 @@ class _Changes:
 
 
 _changes = [_Changes()]
-_deriving = [False]
+_deriving, _joining = [False], [False]
 
 
 def _now() -> tuple[UndoStack, _Changes]:
@@ -100,7 +100,9 @@ def must_wait(patient: bool) -> bool:
 def note_update(graph: Any, awaited: Sequence[Root]) -> None:
     """Call this after each update of the dependency graph."""
     now = time.monotonic()
-    if awaited:
+    if _joining[0]:  # the marks must stay as they are
+        pass
+    elif awaited:
         changes = _now()[1]
         if not changes.own_update:
             going_on = changes.slid and now < changes.slid[1] + _CALM
@@ -124,9 +126,14 @@ def mark(awaited: Sequence[Root], built: Root | None = None) -> None:
         marks.renew(awaited, _now()[0], built)
 
 
+def is_due() -> bool:
+    """Whether there may be a build that no step holds."""
+    return _changes[0].built
+
+
 def commit() -> bool:
     """Join the builds since the last step to it. Returns whether that is still to be done."""
-    if not _changes[0].built:
+    if not is_due():
         return False
     stack, changes = _now()
     if not changes.built or changes.edits or stack.active is None:
@@ -139,11 +146,14 @@ def commit() -> bool:
 
 
 def _join(step: UndoStep) -> None:
-    for layer in filter(None, [bpy.context.view_layer]):
-        layer.update()  # so that `updates` has heard of every change
-    updates.tag_again()
-    steps.join(step)
-    _changes[0] = _Changes()
+    _joining[0] = True
+    try:
+        for layer in filter(None, [bpy.context.view_layer]):
+            layer.update()  # so that `updates` has heard of every change
+        updates.tag_again()
+        steps.join(step)
+    finally:
+        _joining[0], _changes[0] = False, _Changes()
 
 
 def before_undo() -> None:

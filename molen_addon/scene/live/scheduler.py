@@ -27,6 +27,7 @@ Root = bpy.types.Object
 _GRACE = 0.4
 _DRAG = 0.2  # seconds: an edit this soon after a build belongs to a drag
 _CALM = 0.5  # seconds without an edit before collisions are looked for
+_MARKING = 0.05  # seconds between looks for a new undo step; most show sooner, by their updates
 _TICK, _SLOW_TICK = 0.004, 0.1
 QUICK = 0.04  # seconds: a mechanism that is built within this is waited for, in its edit's step
 
@@ -62,6 +63,7 @@ class State:
 
 
 states: dict[int, State] = {}
+_marked = [0.0]  # when the timer last looked for a new undo step
 
 
 def state_of(root: Root) -> State:
@@ -76,7 +78,7 @@ def follow(root: Root, again: bool = False) -> State:
         again |= text != state.asked
         state.asked, state.record = text, record
     if again:
-        state.wanted = True
+        state.wanted, _marked[0] = True, 0.0
         if state.check is not None:
             state.check.cancel()
         state.check = state.check_at = None
@@ -139,8 +141,11 @@ def wake() -> None:
 def pump() -> float | None:
     """The timer's function. Returns the seconds until it is next needed."""
     working = _step(patient=True)
+    joined = history.is_due()
     working |= history.commit()
-    history.mark(awaited())
+    if joined or not working or time.monotonic() > _marked[0] + _MARKING:
+        _marked[0] = time.monotonic()
+        history.mark(awaited())
     young = (s.job for s in states.values() if s.job and not s.held)
     if any(time.monotonic() - job.began < 1 for job in young):
         return _TICK

@@ -229,6 +229,9 @@ def test_a_storm_of_edits_moves_and_undos(s, seed):
             states[at + 1 :], at = [(teeth, third, x)], at + 1
         s.live.scheduler.pump()
         if chance.random() < 0.4:
+            s.pose()
+        if chance.random() < 0.4:
+            assert not s.status().stale
             assert (s.shown_teeth(), "third" in s.bpy.data.objects, cube_x(s)) == states[at]
             assert names(s)[2] == (at + 1 < len(states))
 
