@@ -51,7 +51,7 @@ def period_of(stage: Stage, seen: Seen) -> Fraction:
 
 def seen_of(root: bpy.types.Object, stage: Stage) -> Seen:
     made, metres = storage.made_under(root), stage.film.assembly.design.metres
-    own, shapes, runs = set(made.values()), [], []
+    own, shapes, runs = set(made.values()), list[Shape](), []
     pieces: dict[str, Hashable] = {}
     for piece in (piece for piece in stage.pieces if piece.name in made):
         item = made[piece.name]

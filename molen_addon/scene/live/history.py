@@ -164,9 +164,11 @@ def before_undo() -> None:
 
 def after_undo() -> None:
     _changes[0] = _Changes()
-    if any(storage.has(item, storage.RECORD) for item in bpy.data.objects) or marks.are_awaiting():
+    if roots := marks.awaited_at_step():
         stack, changes = _now()
-        changes.reversible = marks.reversible(stack)
+        changes.reversible = {
+            root.session_uid for root in roots if marks.is_reversible(root, stack)
+        }
 
 
 def reset() -> None:

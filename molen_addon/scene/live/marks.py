@@ -121,21 +121,23 @@ def note_join(before: UndoStack) -> None:
         _current[0].put_after = before.previous
 
 
-def reversible(stack: UndoStack) -> set[int]:
-    """After an undo or redo: the roots whose mark is this step's alone, which may be built here."""
+def awaited_at_step() -> list[Root]:
+    """After an undo or redo: the roots that awaited a build when this step was made."""
     _current.clear()
-    found = set()
-    for root, _ in storage.all_records():
-        mark = _marks.get(value) if isinstance(value := root.get(KEY), int) else None
-        alone = mark and (mark.put_after, mark.taken_after) == (stack.previous, stack.active)
-        if alone and all(block.get(KEY) == value for block in _affected(root)):
-            found.add(root.session_uid)
-    return found
+    roots = (root for root, _ in storage.all_records()) if _marks else ()
+    return [root for root in roots if isinstance(value := root.get(KEY), int) and value in _marks]
+
+
+def is_reversible(root: Root, stack: UndoStack) -> bool:
+    """Whether the mark of such a root is the active step's alone, and is on all its data."""
+    mark = _marks[value := root[KEY]]
+    alone = (mark.put_after, mark.taken_after) == (stack.previous, stack.active)
+    return alone and all(block.get(KEY) == value for block in _affected(root))
 
 
 def forget() -> None:
     """Strip the marks, which a recovered file may hold too."""
-    _used[0] |= any(KEY in scene for scene in bpy.data.scenes)
+    _used[0] |= any(storage.has(scene, KEY) for scene in bpy.data.scenes)
     strip()
     _marks.clear()
     _used[0] = False
