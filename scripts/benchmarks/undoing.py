@@ -1,8 +1,8 @@
 """Undoing the move of an unrelated object in a heavy scene, before Molen's edits and after them.
 
 Each edit's build arrives after its undo step, as it does in the window. The time includes the
-evaluation of the scene that follows the undo. The two sides cannot alternate, so each is the fastest
-of many, which a change in the machine's speed affects least.
+evaluation of the scene that follows the undo. The two sides cannot alternate, so each is the
+fastest of many, which a change in the machine's speed affects least.
 """
 
 from __future__ import annotations
