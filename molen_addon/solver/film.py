@@ -93,7 +93,9 @@ class Film:
         if not (self.period and period):
             return Signal(sample, still, steady, None)
         rhythms, needs = self.course.rhythms or {}, self.course.plan.needs(mask)
-        beat = common_multiple(each.period for u, each in rhythms.items() if mask_of(u) & needs)
+        beat = common_multiple(
+            each.period for u, each in rhythms.items() if u is not None and u.mask & needs
+        )
         linear = all(self._system.form(value) is not None for value in values)
         sooner = float(beat) if 0 < beat < period else None
         return Signal(sample, still, steady, float(period), sooner, linear and bool(sooner))
