@@ -10,7 +10,7 @@ from typing import ClassVar
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
-SOURCES = Path("molen_addon/solver/native")
+SOURCES = Path("molen_addon/solver/autodiff/native")
 
 # These let loops with sqrt and comparisons vectorize, and change no result. -ffast-math would
 # change results, and -march=native would tie the binary to the processor that built it.
@@ -38,7 +38,7 @@ def files(pattern):
 setup(
     ext_modules=[
         Extension(
-            "molen_addon.solver._native",
+            "molen_addon.solver.autodiff._native",
             sources=files("*.c"),
             depends=files("*.h"),
             define_macros=[("Py_LIMITED_API", "0x030B0000")],

@@ -10,7 +10,7 @@ from .api.ratios import ratio
 from .api.result import Result
 from .api.sweep import Sweep, sweep
 from .model.errors import InputError, MechanismError, MolenError, MolenWarning
-from .solver.constraints.base import Constraint, Pose
+from .solver.multibody.constraints.base import Constraint, Pose
 
 __version__ = "0.1.0"
 __all__ = [

@@ -43,10 +43,10 @@ def compile_here(work: Path) -> Path | None:
 
     The sources are copied away from pyproject.toml, which setuptools before 77 refuses to read.
     """
-    solver = Path("molen_addon", "solver")
-    shutil.copytree(ROOT / solver / "native", work / solver / "native")
+    autodiff = Path("molen_addon", "solver", "autodiff")
+    shutil.copytree(ROOT / autodiff / "native", work / autodiff / "native")
     must(sys.executable, ROOT / "setup.py", "-q", "build_ext", "-b", work, "-t", work, cwd=work)
-    return next(iter(native_modules(work / solver)), None)
+    return next(iter(native_modules(work / autodiff)), None)
 
 
 def pack(tool: Path, folder: Path, system: str | None = None, binary: Path | None = None) -> Path:
@@ -60,9 +60,9 @@ def pack(tool: Path, folder: Path, system: str | None = None, binary: Path | Non
         if system and binary:
             manifest = f'platforms = ["{system}"]\n{manifest}'
             name += "-" + system.replace("-", "_")
-            shutil.copy(binary, package / "solver")
-            checksum = f"{zlib.crc32(binary.read_bytes()):08x}"  # see trace/backends.py
-            (package / "solver" / f"{binary.name}.crc32").write_text(checksum)
+            shutil.copy(binary, package / "solver/autodiff")
+            checksum = f"{zlib.crc32(binary.read_bytes()):08x}"  # see autodiff/backends.py
+            (package / "solver/autodiff" / f"{binary.name}.crc32").write_text(checksum)
         (package / MANIFEST).write_text(manifest, encoding="utf-8")
         shutil.copy(ROOT / "LICENSE", package)
         (package / "wheels").mkdir()

@@ -9,7 +9,7 @@ import sysconfig
 from dataclasses import dataclass
 from pathlib import Path
 
-from environment import SOLVER, must
+from environment import AUTODIFF, must
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def compile_for(name: str, work: Path) -> Path:
     shutil.copytree(sysconfig.get_path("include"), headers)
     (headers / "pyconfig.h").write_text(PYCONFIG)
     compiler = ("cc", "-target", platform.target, *FLAGS, *FLAGS_OF_ZIG, "-isystem", str(headers))
-    inputs = sorted((SOLVER / "native").glob("*.c"))
+    inputs = sorted((AUTODIFF / "native").glob("*.c"))
     if name.startswith("windows"):
         inputs.append(_import_library(compiler, work))
     _zig(*compiler, "-shared", "-s", *platform.flags, *inputs, "-o", work / platform.file)
@@ -77,7 +77,7 @@ def _import_library(compiler: tuple[str, ...], work: Path) -> Path:
         *compiler,
         "-Wno-unused-command-line-argument",
         "-S",
-        SOLVER / "native/module.c",
+        AUTODIFF / "native/module.c",
         "-o",
         listing,
     )

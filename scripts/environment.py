@@ -22,7 +22,7 @@ ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
 INTERPRETER = "Scripts/python.exe" if os.name == "nt" else "bin/python"
 PYTHON = VENV / INTERPRETER
-SOLVER = ROOT / "molen_addon" / "solver"
+AUTODIFF = ROOT / "molen_addon" / "solver" / "autodiff"
 
 MANAGERS = {
     "apt-get": ["install", "-y", "--no-install-recommends"],
@@ -67,8 +67,8 @@ def say(text: str) -> None:
     print(f"setup: {text}", file=sys.stderr, flush=True)
 
 
-def native_modules(solver: Path = SOLVER) -> list[Path]:
-    return [path for path in solver.glob("_native.*") if path.suffix in (".so", ".pyd")]
+def native_modules(folder: Path = AUTODIFF) -> list[Path]:
+    return [path for path in folder.glob("_native.*") if path.suffix in (".so", ".pyd")]
 
 
 def _works(*command: str | Path) -> bool:
@@ -214,7 +214,7 @@ def _install_requirements(extras: set[str]) -> None:
 
 
 def _compile() -> None:
-    digest = digest_of([ROOT / "setup.py", *(SOLVER / "native").glob("*.[ch]")])
+    digest = digest_of([ROOT / "setup.py", *(AUTODIFF / "native").glob("*.[ch]")])
     if is_current("native", digest) and native_modules():
         return
     say("compiling the C back end")

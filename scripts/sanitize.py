@@ -19,10 +19,9 @@ from environment import ROOT, must
 
 # The module's own tests, and those that run real mechanisms through it.
 TESTS = (
-    "tests/solver/native",
-    "tests/solver/trace",
-    "tests/export/test_lines.py",
-    "tests/solver/test_constraints.py",
+    "tests/solver/autodiff",
+    "tests/export/series/test_lines.py",
+    "tests/solver/multibody/test_constraints.py",
     "tests/test_cases.py",
     "tests/test_gear_examples.py",
 )
@@ -34,11 +33,11 @@ FLAGS = (
 
 def main(*arguments: str) -> int:
     with tempfile.TemporaryDirectory() as scratch:
-        work, solver = Path(scratch), Path(scratch, "molen_addon", "solver")
+        work, autodiff = Path(scratch), Path(scratch, "molen_addon", "solver", "autodiff")
         leftovers = shutil.ignore_patterns("_native.*", "__pycache__")
-        shutil.copytree(ROOT / "molen_addon", solver.parent, ignore=leftovers)
-        sources, headers = sorted(solver.glob("native/*.c")), sysconfig.get_path("include")
-        output = ("-shared", "-fPIC", "-o", solver / "_native.abi3.so")
+        shutil.copytree(ROOT / "molen_addon", autodiff.parent, ignore=leftovers)
+        sources, headers = sorted(autodiff.glob("native/*.c")), sysconfig.get_path("include")
+        output = ("-shared", "-fPIC", "-o", autodiff / "_native.abi3.so")
         must("gcc", *FLAGS, "-I", headers, *output, *sources, "-lm")
 
         # Python is not built with them, so their libraries must be loaded before it starts.

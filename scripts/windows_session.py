@@ -31,13 +31,13 @@ def main() -> None:
         filepath=sys.argv[1], repo="user_default", enable_on_install=True
     )
     passed(f"the zip installs in bpy {bpy.app.version_string}", sys.platform == "win32")
-    passed("the C module loads", module("solver.trace.backends").choose_backend("native"))
+    passed("the C module loads", module("solver.autodiff.backends").choose_backend("native"))
 
-    live, pool = module("scene.live"), module("scene.live.pool")
+    live, pool = module("scene.live"), module("scene.workers.pool")
     live.scheduler.threaded = True  # as with a window; `settle` stands in for the timer
     operators.molen.example(example="fourbar")
     live.settle()
-    (root,) = module("scene.storage").roots_in(bpy.context.scene)
+    (root,) = module("scene.data.storage").roots_in(bpy.context.scene)
     passed("a worker process starts", any(w.ready and w.purpose == "edit" for w in pool._workers))
     live.edit(root, lambda document: document["drivers"]["crank"].update(rpm=60))
     live.settle()

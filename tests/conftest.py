@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import molen_addon
-from molen_addon.scene.quiet import flush_outputs
+from molen_addon.scene.data.quiet import flush_outputs
 
 
 def pytest_addoption(parser):

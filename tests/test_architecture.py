@@ -11,7 +11,7 @@ import molen_addon as molen
 from molen_addon.cli import make_parser
 
 PACKAGE = Path(molen.__file__).parent
-LAYERS = ["model", "geometry", "solver", "staging", "analysis", "export", "api"]
+LAYERS = ["model", "geometry", "solver", "embodiment", "analysis", "export", "api"]
 LAYERS += ["scene", "operators", "panels", "cli"]
 BLENDER = {"bpy", "bpy_extras", "mathutils", "bmesh", "gpu", "gpu_extras", "blf"}
 

@@ -67,7 +67,8 @@ def test_python_examples_run(page, scratch):
 @pytest.mark.blender
 @pytest.mark.parametrize("page", IN_BLENDER)
 def test_blender_examples_leave_a_sound_mechanism(page, scratch, bpy):
-    from molen_addon.scene import live, storage
+    from molen_addon.scene import live
+    from molen_addon.scene.data import storage
 
     molen.register()
     try:

@@ -13,17 +13,17 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+from ..embodiment.build import Embodiment
+from ..embodiment.clearance import CollisionPrism, CollisionShape, bulk_of, on_own_axle
+from ..embodiment.cycle import Cycle, carried, inverse
+from ..embodiment.proportions import proportions_of
 from ..geometry.arrays import Array, parallel
 from ..geometry.piece import Piece
+from ..model.cancellation import checkpoint
 from ..model.errors import TimedText
 from ..model.keys import GROUND
-from ..model.shapes import Shaft
-from ..model.stopping import checkpoint
-from ..solver.film import Film
-from ..staging.clearance import Block, Bulk, bulk_of, on_own_axle
-from ..staging.cycle import Cycle, carried, inverse
-from ..staging.gauge import gauge_of
-from ..staging.stage import Stage
+from ..model.parts.shapes import Shaft
+from ..solver.trajectory.poses import PoseSampler
 
 DEPTH = 0.06  # in boss radii: a shallower overlap is a touch, or the likeness of a slanted face
 EDGES = 40  # about how many are followed round each prism
@@ -31,9 +31,9 @@ STRETCH = 32  # times that are examined at once
 MOST_WARNINGS = 12
 
 
-def collision_warnings(stage: Stage) -> list[str]:
+def collision_warnings(embodiment: Embodiment) -> list[str]:
     """A line for each two parts that overlap, with the first time at which they were seen to."""
-    found = sorted(_collisions(stage).items(), key=lambda item: item[1])
+    found = sorted(_collisions(embodiment).items(), key=lambda item: item[1])
     lines = [
         TimedText(f"{a} and {b} run into each other at ", time, spec=".4g")
         if time
@@ -44,15 +44,15 @@ def collision_warnings(stage: Stage) -> list[str]:
     return lines + ([f"{more} more pairs of parts run into each other"] if more else [])
 
 
-def _collisions(stage: Stage) -> dict[tuple[str, str], float]:
-    film = stage.film
-    radius = gauge_of(film).radius
-    bulks = [part for piece in stage.pieces for part in _parts(bulk_of(film, piece))]
+def _collisions(embodiment: Embodiment) -> dict[tuple[str, str], float]:
+    poses = embodiment.poses
+    radius = proportions_of(poses).radius
+    bulks = [part for piece in embodiment.pieces for part in _parts(bulk_of(poses, piece))]
     probes: dict[str, list[Array]] = {}
     for bulk in bulks:
         probes.setdefault(bulk.body, []).append(bulk.corners)
-    cycle = Cycle(film, {body: np.concatenate(each) for body, each in probes.items()}, radius)
-    excused, wire = _Excuses(stage), cache(_wire)
+    cycle = Cycle(poses, {body: np.concatenate(each) for body, each in probes.items()}, radius)
+    excused, wire = _Excuses(embodiment), cache(_wire)
     found: dict[tuple[str, str], float] = {}
     for a, b, times in _near_pairs(cycle, bulks, excused, 1e-3 * radius):
         checkpoint()
@@ -74,31 +74,31 @@ def _collisions(stage: Stage) -> dict[tuple[str, str], float]:
             hit |= _enters(wire(b), a, back[some], DEPTH * radius)
             if hit.any():
                 time = float(cycle.times[times[some[hit.argmax()]]])
-                pair = _label(stage, a.piece), _label(stage, b.piece)
+                pair = _label(embodiment, a.piece), _label(embodiment, b.piece)
                 found[pair] = min(time, found.get(pair, time))
                 break
     return found
 
 
-def _parts(bulk: Bulk) -> list[Bulk]:
+def _parts(bulk: CollisionShape) -> list[CollisionShape]:
     """A tower or a crankshaft in its members, which fill their boxes better than the whole."""
     if bulk.piece.role == "pin" or all(block.ring for block in bulk.blocks):
         return [bulk]
-    return [Bulk(bulk.piece, bulk.body, (block,)) for block in bulk.blocks]
+    return [CollisionShape(bulk.piece, bulk.body, (block,)) for block in bulk.blocks]
 
 
-def _distinct(bulk: Bulk, matrices: Array, step: float) -> NDArray[np.intp]:
+def _distinct(bulk: CollisionShape, matrices: Array, step: float) -> NDArray[np.intp]:
     """The first of each set of matrices that put a bulk in the same place, as on a later turn."""
     cells = (carried(matrices, bulk.corners[[0, 3, 5]]) // step).reshape(len(matrices), -1)
     return np.sort(np.unique(cells, axis=0, return_index=True)[1])
 
 
-def _label(stage: Stage, piece: Piece) -> str:
+def _label(embodiment: Embodiment, piece: Piece) -> str:
     owner, _, kind = piece.name.partition(".")
     kind = kind.partition(".")[0].rstrip("0123456789")
     if owner == GROUND:
         return "the frame"
-    if owner in stage.film.assembly.design.joints:
+    if owner in embodiment.poses.assembly.design.joints:
         return f"the {kind or 'pin'} of {owner!r}"
     return repr(owner) if kind in ("", "copy") else f"the {kind} of {owner!r}"
 
@@ -106,9 +106,9 @@ def _label(stage: Stage, piece: Piece) -> str:
 class _Excuses:
     """Which pieces are meant to touch."""
 
-    def __init__(self, stage: Stage) -> None:
-        film = stage.film
-        self.design, gearing = film.assembly.design, film.assembly.gearing
+    def __init__(self, embodiment: Embodiment) -> None:
+        poses = embodiment.poses
+        self.design, gearing = poses.assembly.design, poses.assembly.gearing
         pairs = [(tie.first, tie.second) for tie in gearing.ties if tie.belt is None]
         pairs += [(name, pulley) for name, run in gearing.belts.items() for pulley in run.pulleys]
         for name, joint in self.design.joints.items():
@@ -116,16 +116,16 @@ class _Excuses:
                 itertools.combinations(self.design.holders[name], 2) if joint.type == "ball" else ()
             )
         self.mates = {*pairs, *(pair[::-1] for pair in pairs)}
-        assembly = film.assembly
+        assembly = poses.assembly
         touching = [each.parts for each in assembly.couplings if each.parts[1] in gearing.wheels]
         for name, each in assembly.attachments.items():
             touching += itertools.product(each.wheels, (name, f"{name}.mount", *each.pins))
         self.touching = set(map(frozenset, touching))  # by the names of the pieces themselves
         self.shafts = {
             piece.name
-            for piece in stage.pieces
+            for piece in embodiment.pieces
             if isinstance(self.design.shapes.get(piece.name), Shaft)
-            and (on_own_axle(film, piece) or _slides_endwise(film, piece))
+            and (on_own_axle(poses, piece) or _slides_endwise(poses, piece))
         }
 
     def __call__(self, a: Piece, b: Piece) -> bool:
@@ -147,14 +147,14 @@ class _Excuses:
         return other.body in self.design.holders.get(axle.name, ()) and other.role == "link"
 
 
-def _slides_endwise(film: Film, piece: Piece) -> bool:
-    guide = film.assembly.guides.get(piece.body)
+def _slides_endwise(poses: PoseSampler, piece: Piece) -> bool:
+    guide = poses.assembly.guides.get(piece.body)
     return guide is not None and bool(parallel(guide, piece.rotation[:, 2]))
 
 
 def _near_pairs(
-    cycle: Cycle, bulks: Sequence[Bulk], excused: _Excuses, touch: float
-) -> Iterator[tuple[Bulk, Bulk, NDArray[np.intp]]]:
+    cycle: Cycle, bulks: Sequence[CollisionShape], excused: _Excuses, touch: float
+) -> Iterator[tuple[CollisionShape, CollisionShape, NDArray[np.intp]]]:
     """Pairs whose boxes overlap, with the times (as indices) at which they do."""
     tracks = [cycle.track(bulk.body, bulk.corners) for bulk in bulks]
     low = np.array([track.min(axis=1) for track in tracks]) + touch
@@ -169,7 +169,7 @@ def _near_pairs(
                 yield a, b, np.flatnonzero(meets[k])[: 1 if a.body == b.body else None]
 
 
-def _only_spins(bulk: Bulk, matrices: Array, radius: float) -> bool:
+def _only_spins(bulk: CollisionShape, matrices: Array, radius: float) -> bool:
     """Whether it is round, and the matrices leave it where it is: then one look is enough."""
     if bulk.piece.role != "pin" and not all(block.ring for block in bulk.blocks):
         return False
@@ -177,7 +177,7 @@ def _only_spins(bulk: Bulk, matrices: Array, radius: float) -> bool:
     return bool(np.abs(axis - axis[0]).max() < 1e-4 * radius)
 
 
-def _boxes_meet(a: Bulk, b: Bulk, matrices: Array) -> NDArray[np.bool_]:
+def _boxes_meet(a: CollisionShape, b: CollisionShape, matrices: Array) -> NDArray[np.bool_]:
     """Whether a's box, moved by each matrix, reaches b's along every one of b's directions."""
     seen, own = carried(matrices, a.corners) @ b.rotation, b.corners @ b.rotation
     apart = (seen.min(axis=1) >= own.max(axis=0)) | (seen.max(axis=1) <= own.min(axis=0))
@@ -185,7 +185,7 @@ def _boxes_meet(a: Bulk, b: Bulk, matrices: Array) -> NDArray[np.bool_]:
     return meets
 
 
-def _wire(bulk: Bulk) -> Array:
+def _wire(bulk: CollisionShape) -> Array:
     """Segments on a piece's surface, in the assembled pose: their ends in turn, (2 n, 3)."""
     wires = []
     for block in bulk.blocks:
@@ -208,7 +208,7 @@ def _wire(bulk: Bulk) -> Array:
     return np.concatenate(wires)
 
 
-def _enters(wire: Array, bulk: Bulk, matrices: Array, depth: float) -> NDArray[np.bool_]:
+def _enters(wire: Array, bulk: CollisionShape, matrices: Array, depth: float) -> NDArray[np.bool_]:
     """For each matrix, whether the wire so moved is inside the bulk somewhere."""
     hit = np.zeros(len(matrices), dtype=bool)
     for _, group in itertools.groupby(bulk.blocks, key=lambda block: id(block.matrix)):
@@ -224,7 +224,7 @@ def _enters(wire: Array, bulk: Bulk, matrices: Array, depth: float) -> NDArray[n
     return hit
 
 
-def _inside(segments: Array, block: Block, depth: float) -> NDArray[np.bool_]:
+def _inside(segments: Array, block: CollisionPrism, depth: float) -> NDArray[np.bool_]:
     """Which segments (n, 2, 3) are inside a prism, at three points of what its box holds."""
     starts, steps = segments[:, 0], segments[:, 1] - segments[:, 0]
     cuts = (block.box[:, None] - starts) / np.where(np.abs(steps) > 1e-100, steps, 1e-100)

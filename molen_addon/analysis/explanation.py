@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from ..model.errors import figure, listing
-from ..solver.kinds import KINDS
-from ..solver.kinds.base import Kind
+from ..solver.assembly.kinds import KINDS
+from ..solver.multibody.couplings import Kind
 from .report import Report
 
 _MOST_LINES = 24  # under one heading; the JSON has them all

@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..embodiment.build import build_embodiment
 from ..model.design import Design
 from ..model.errors import MechanismError
-from ..solver.forces.contacts import cam_contacts
-from ..solver.forces.efforts import gravity_of
-from ..solver.kinds import KINDS
-from ..solver.skeleton import Skeleton
-from ..solver.sketch import sketch_skeleton
-from ..solver.solving import Solver
-from ..solver.trace.backends import Backend
-from ..staging.stage import build_stage
+from ..solver.assembly.kinds import KINDS
+from ..solver.autodiff.backends import Backend
+from ..solver.dynamics.contacts import cam_contacts
+from ..solver.dynamics.inverse import gravity_of
+from ..solver.multibody.body_graph import BodyGraph
+from ..solver.multibody.sketch import sketch_body_graph
+from ..solver.pipeline import Solver
 from .collisions import collision_warnings
-from .counting import four_bars, gruebler, is_planar
-from .motion import driver_ranges, loads, ratios, worst_transmissions
+from .metrics import driver_ranges, loads, ratios, worst_transmissions
+from .mobility_criteria import four_bars, gruebler, is_planar
 
 Report = dict[str, Any]
 
@@ -44,16 +44,16 @@ def report(design: Design, backend: Backend) -> Report:
     return found
 
 
-def _count(skeleton: Skeleton, further_rows: int, found: Report) -> None:
-    found["gruebler"] = gruebler(skeleton, further_rows)
-    found["planar"] = is_planar(skeleton)
-    found["four_bars"] = list(four_bars(skeleton))
-    found["idle"] = [rod[0] for rod, _ in skeleton.idle_spins()]
+def _count(body_graph: BodyGraph, further_rows: int, found: Report) -> None:
+    found["gruebler"] = gruebler(body_graph, further_rows)
+    found["planar"] = is_planar(body_graph)
+    found["four_bars"] = list(four_bars(body_graph))
+    found["idle"] = [rod[0] for rod, _ in body_graph.idle_spins()]
 
 
 def _examine(design: Design, backend: Backend, found: Report) -> None:
     if not (design.wheels or design.constraints):
-        _count(sketch_skeleton(design), 0, found)  # worth knowing even if it will not assemble
+        _count(sketch_body_graph(design), 0, found)  # worth knowing even if it will not assemble
     solver = Solver(design, backend)
     assembly = solver.assembly
     found |= assembly.gearing.facts
@@ -61,40 +61,42 @@ def _examine(design: Design, backend: Backend, found: Report) -> None:
         if fit.facts is not None:
             found[design.sections[name]][name] = fit.facts()
     found["warnings"] = list(assembly.warnings)
-    machine = solver.machine
-    own_rows = sum(len(equation.rows) for equation in machine.declared)
+    model = solver.model
+    own_rows = sum(len(equation.rows) for equation in model.declared)
     _count(
-        assembly.skeleton, len(assembly.gearing.ties) + len(assembly.couplings) + own_rows, found
+        assembly.body_graph, len(assembly.gearing.ties) + len(assembly.couplings) + own_rows, found
     )
 
     try:
-        found["mobility"] = len(machine.plan.inputs)
+        found["mobility"] = len(model.plan.inputs)
     except MechanismError:
-        found["mobility"] = machine.freedom.mobility
-        found["locked"] = machine.freedom.locked_parts()
-        found["loose"] = machine.freedom.loose_parts(list(machine.moves.values()))
+        found["mobility"] = model.freedom.mobility
+        found["locked"] = model.freedom.locked_parts()
+        found["loose"] = model.freedom.loose_parts(list(model.moves.values()))
         raise
     finally:
         if found["mobility"] + len(found["idle"]) > found["gruebler"]:
-            found["redundant"] = machine.freedom.redundant_parts()
+            found["redundant"] = model.freedom.redundant_parts()
 
-    course = solver.course
-    found["period"] = float(course.least_period) if course.least_period else None
-    found["locked"] = course.still_parts()
-    found["drivers"] = driver_ranges(course)
-    found["ratios"] = ratios(course)
+    trajectory = solver.trajectory
+    found["period"] = float(trajectory.least_period) if trajectory.least_period else None
+    found["locked"] = trajectory.still_parts()
+    found["drivers"] = driver_ranges(trajectory)
+    found["ratios"] = ratios(trajectory)
     motion = solver.solve()
     if motion.stop is not None:
         found["span"] = {"seconds": float(motion.duration), "whole": True, "later": None}
         raise motion.stop
-    film = motion.whole_film
+    poses = motion.whole_poses
     # A jam after the run that the file asks for is no fault of that run, but worth knowing.
-    later = None if film.is_whole else course.scout(float(course.extent.duration))
-    found["span"] = {"seconds": film.span, "whole": film.is_whole, "later": later and str(later)}
-    loops = min(course.loop_period() or film.span, film.span)
-    found["transmission"] = worst_transmissions(course, loops)
-    found["loads"], found["pins"] = loads(course, film.span)
-    found["masses"] = machine.masses.facts()
-    found["contacts"] = {n: each.facts() for n, each in cam_contacts(course, film.span).items()}
-    stage = build_stage(film)
-    found["warnings"] = [*film.warnings(), *stage.warnings, *collision_warnings(stage)]
+    later = None if poses.is_whole else trajectory.follow(float(trajectory.extent.duration))
+    found["span"] = {"seconds": poses.span, "whole": poses.is_whole, "later": later and str(later)}
+    loops = min(trajectory.loop_period() or poses.span, poses.span)
+    found["transmission"] = worst_transmissions(trajectory, loops)
+    found["loads"], found["pins"] = loads(trajectory, poses.span)
+    found["masses"] = model.masses.facts()
+    found["contacts"] = {
+        n: each.facts() for n, each in cam_contacts(trajectory, poses.span).items()
+    }
+    embodiment = build_embodiment(poses)
+    found["warnings"] = [*poses.warnings(), *embodiment.warnings, *collision_warnings(embodiment)]

@@ -23,7 +23,7 @@ _FACETS = 0.002  # of its radius: how far those may be off, or one pixel in 1,00
 
 
 @dataclass(frozen=True, eq=False)
-class Shape:
+class PointCloud:
     """Something that rides on a body, where it is in the assembled pose."""
 
     body: str
@@ -38,7 +38,7 @@ class Shape:
 class Figure:
     """A connected part of a shape. A point is x, y, z, and the radius of a circle round it or 0."""
 
-    shape: Shape
+    shape: PointCloud
     points: Array  # (n, 4)
     rim: Array  # those of them that lie farthest from its axis, and two on that axis, last
     size: float
@@ -49,7 +49,7 @@ class Figure:
         return len(self.rim) - 2
 
 
-def figures_of(shape: Shape, axis: Array) -> Iterator[Figure]:
+def figures_of(shape: PointCloud, axis: Array) -> Iterator[Figure]:
     """`axis` is the direction that the shape's body turns about."""
     vertices, triangles = shape.vertices, shape.triangles.astype(np.intp)
     tails, heads = triangles.ravel(), triangles[:, [1, 2, 0]].ravel()
@@ -94,7 +94,7 @@ def _round_about(points: Array, centre: Array, axis: Array, count: int) -> Array
     return np.column_stack([turned, np.tile(points[:, 3], count)])
 
 
-def _arms(shape: Shape, axis: Array) -> int:
+def _arms(shape: PointCloud, axis: Array) -> int:
     """How often a plate repeats round its axle, if only its facets keep its vertices from it."""
     points, triangles = shape.vertices, shape.triangles.astype(np.intp)
     size = float(np.linalg.norm(points - shape.origin, axis=1).max())

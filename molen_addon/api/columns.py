@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Iterable, Mapping
-from typing import Any, NoReturn
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from numpy.typing import NDArray
 
@@ -16,7 +16,19 @@ class NoSuchColumnError(InputError, KeyError):
         return str(self.args[0])
 
 
-class ColumnTable(Mapping[str, NDArray[Any]], dict[str, Any]):  # type: ignore[misc]
+if TYPE_CHECKING:  # to its users it is a read-only mapping, with none of a dict's further methods
+
+    class _Names:
+        def __init__(self, names: Mapping[str, None]) -> None: ...
+        def __contains__(self, name: object) -> bool: ...
+        def __iter__(self) -> Iterator[str]: ...
+        def __len__(self) -> int: ...
+
+else:
+    _Names = dict
+
+
+class ColumnTable(Mapping[str, NDArray[Any]], _Names):
     """Named columns of equal length, which a subclass may compute when they are first read.
 
     It is a `dict` because pandas takes any other mapping for a list of its keys. The dict itself
@@ -24,7 +36,7 @@ class ColumnTable(Mapping[str, NDArray[Any]], dict[str, Any]):  # type: ignore[m
     """
 
     def __init__(self, names: Iterable[str]) -> None:
-        dict.__init__(self, dict.fromkeys(names))
+        _Names.__init__(self, dict.fromkeys(names))
 
     @abstractmethod
     def _column(self, name: str) -> NDArray[Any]:
@@ -36,13 +48,13 @@ class ColumnTable(Mapping[str, NDArray[Any]], dict[str, Any]):  # type: ignore[m
         return self._column(name)
 
     def __contains__(self, name: object) -> bool:
-        return dict.__contains__(self, name)
+        return _Names.__contains__(self, name)
 
-    def __iter__(self) -> Any:
-        return dict.__iter__(self)
+    def __iter__(self) -> Iterator[str]:
+        return _Names.__iter__(self)
 
     def __len__(self) -> int:
-        return dict.__len__(self)
+        return _Names.__len__(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Copy and pickle the attributes; the default for a dict would assign each item."""

@@ -6,14 +6,14 @@ import threading
 from functools import cached_property
 
 from ..model.design import Design
-from ..solver.columns import Columns
+from ..solver.autodiff.backends import Backend
+from ..solver.autodiff.collector import collector_paused
 from ..solver.ik.dls import Stepper
 from ..solver.ik.forward import Poser
 from ..solver.ik.problem import Problem
-from ..solver.machine import Machine
-from ..solver.solving import Solver
-from ..solver.trace.backends import Backend
-from ..solver.trace.collector import collector_paused
+from ..solver.pipeline import Solver
+from ..solver.planning.compiled_model import CompiledModel
+from ..solver.results.columns import Columns
 
 
 class Compiled(Solver):
@@ -26,15 +26,17 @@ class Compiled(Solver):
     @cached_property
     def columns(self) -> Columns:
         with collector_paused():
-            return Columns(self.course, forces=True)
+            return Columns(self.trajectory, forces=True)
 
     def poser(self, driven: tuple[str, ...]) -> Poser:
         if driven not in self._posers:
-            self._posers[driven] = Poser(Machine(self.assembly, self.backend, driven, steer=True))
+            self._posers[driven] = Poser(
+                CompiledModel(self.assembly, self.backend, driven, steer=True)
+            )
         return self._posers[driven]
 
     def stepper(self, joints: tuple[str, ...]) -> Stepper:
         """It steers with all the freedom, as `poser(())` has it."""
         if joints not in self._steppers:
-            self._steppers[joints] = Stepper(Problem(self.poser(()).machine, joints))
+            self._steppers[joints] = Stepper(Problem(self.poser(()).model, joints))
         return self._steppers[joints]

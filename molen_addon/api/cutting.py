@@ -13,17 +13,17 @@ from typing import Any
 
 import numpy as np
 
+from ..embodiment.fabrication.kit import Item, build_kit
 from ..export.atomic import replacing, spare
-from ..export.cutting.job import Job
+from ..export.cutting.job import CutJob
 from ..model.errors import InputError, MechanismError, MolenWarning, suggestion
 from ..model.limits import MOST_METRES
 from ..model.validation import read_entries
-from ..solver.film import Film
-from ..solver.solving import SolvedMotion
-from ..staging.kit import Item, build_kit
+from ..solver.pipeline import SolvedMotion
+from ..solver.trajectory.poses import PoseSampler
 from .mechanism import Mechanism
 from .naming import naming
-from .solving import film_of
+from .solving import poses_of
 
 SUFFIXES = (".dxf", ".svg", ".stl")
 STOCK, CLEARANCE = 3.0, 0.1  # mm
@@ -62,13 +62,13 @@ def cut(
     printed = target.suffix.lower() == ".stl"
     if printed and kerf:
         raise InputError("kerf: a solid is not cut; leave it out, or write .dxf or .svg")
-    film = _film(mechanism, backend)
+    poses = _poses(mechanism, backend)
     with naming(mechanism._source):
-        if (metres := film.assembly.size * film.assembly.design.metres) > MOST_METRES:
+        if (metres := poses.assembly.size * poses.assembly.design.metres) > MOST_METRES:
             message = f"it is {metres:.3g} m across, and the most to cut is {MOST_METRES} m"
             raise InputError(f"{message}; check its `units` and its positions")
-        kit = build_kit(film, stock, clearance, printed)
-        job = Job(_chosen(kit.items, part, film), target, kerf, stock, size)
+        kit = build_kit(poses, stock, clearance, printed)
+        job = CutJob(_chosen(kit.items, part, poses), target, kerf, stock, size)
     files = job.files | {listed: job.parts_list()}
     targets = mechanism.to_dict().get("targets", {}).values()
     for source in (mechanism._source, *(each.get("file") for each in targets)):
@@ -79,7 +79,7 @@ def cut(
     stale = target.with_stem(f"{target.stem}-{sum(f.suffix == target.suffix for f in files) + 1}")
     if not printed and stale.exists():
         warnings.warn(f"{stale} is not part of this job; it was there before", MolenWarning, 2)
-    for doubt in (*film.assembly.warnings, *kit.warnings, *job.warnings):
+    for doubt in (*poses.assembly.warnings, *kit.warnings, *job.warnings):
         warnings.warn(doubt, MolenWarning, stacklevel=2)
     return list(files)
 
@@ -102,7 +102,7 @@ def _sheet(sheet: Sequence[float] | None) -> complex | None:
     return complex(_length("sheet", wide, 1, 100_000), _length("sheet", high, 1, 100_000))
 
 
-def _film(mechanism: Mechanism, backend: str | None) -> Film:
+def _poses(mechanism: Mechanism, backend: str | None) -> PoseSampler:
     """Links are stacked by their motion, but wheels alone need no driver to be cut."""
     data = mechanism.to_dict()
     try:
@@ -115,7 +115,7 @@ def _film(mechanism: Mechanism, backend: str | None) -> Film:
     for name in read_entries(data).wheels:
         trial = Mechanism(**driven.to_dict()).driver(name, motion="rock")
         try:
-            return film_of(trial, backend=backend)
+            return poses_of(trial, backend=backend)
         except MechanismError as error:
             if name not in error.parts:  # it took, and something else is still free
                 driven = trial
@@ -124,47 +124,49 @@ def _film(mechanism: Mechanism, backend: str | None) -> Film:
     raise idle
 
 
-def _whole_motion(mechanism: Mechanism, backend: str | None) -> Film:
+def _whole_motion(mechanism: Mechanism, backend: str | None) -> PoseSampler:
     """Parts must allow for all that the mechanism does, however little of it [run] asks to see."""
     run = mechanism._solve(None, backend)
     if run.stop is not None and not run.duration:
         raise run.stop
-    if run.stop is None and run.course.period:
-        return run.film
-    whole = run if run.stop else max(run, SolvedMotion(run.course), key=lambda m: m.duration)
-    film = Film(run.course, float(whole.duration))
-    ranged = _whole_range(film, mechanism.to_dict(), backend)
+    if run.stop is None and run.trajectory.period:
+        return run.poses
+    whole = run if run.stop else max(run, SolvedMotion(run.trajectory), key=lambda m: m.duration)
+    poses = PoseSampler(run.trajectory, float(whole.duration))
+    ranged = _whole_range(poses, mechanism.to_dict(), backend)
     if run.stop is not None:
         room = "for the driver's whole range" if ranged else "only for the motion until then"
         warnings.warn(f"{run.stop}; the parts allow {room}", MolenWarning, stacklevel=4)
-    elif ranged is None and not film.is_whole:
+    elif ranged is None and not poses.is_whole:
         message = (
-            f"the motion has no end, and the parts allow only for its first {film.span:.8g} s;"
+            f"the motion has no end, and the parts allow only for its first {poses.span:.8g} s;"
             " `duration` under [run] lengthens that"
         )
         warnings.warn(message, MolenWarning, stacklevel=4)
-    return ranged or film
+    return ranged or poses
 
 
-def _whole_range(film: Film, data: dict[str, Any], backend: str | None) -> Film | None:
+def _whole_range(
+    poses: PoseSampler, data: dict[str, Any], backend: str | None
+) -> PoseSampler | None:
     """A lone driver's run from end to end, if it has ends. Slots must allow for all of it."""
-    course = film.course
-    if len(course.names) != 1 or "targets" in data:
+    trajectory = poses.trajectory
+    if len(trajectory.names) != 1 or "targets" in data:
         return None
-    x0 = float(course.laws[0].sample(np.zeros(1))[0][0])
-    if any(math.isinf(end) for end, _ in course.reach(0, x0)):
+    x0 = float(trajectory.laws[0].sample(np.zeros(1))[0][0])
+    if any(math.isinf(end) for end, _ in trajectory.reach(0, x0)):
         return None
     rocking = Mechanism(**data).set("run", None).set("drivers", None)
-    return film_of(rocking.driver(course.names[0], motion="rock", start=x0), backend=backend)
+    return poses_of(rocking.driver(trajectory.names[0], motion="rock", start=x0), backend=backend)
 
 
-def _chosen(items: list[Item], part: str | Sequence[str] | None, film: Film) -> list[Item]:
+def _chosen(items: list[Item], part: str | Sequence[str] | None, poses: PoseSampler) -> list[Item]:
     made = [item for item in items if item.loops or item.solid]
     if not made:
         raise InputError("there is nothing to cut; add gears, pulleys or links")
     if part is None:
         return items
-    wheels = film.assembly.gearing.wheels
+    wheels = poses.assembly.gearing.wheels
     chosen: list[Item] = []
     for name in part if isinstance(part, list | tuple) else [part]:
         found = [
@@ -172,7 +174,7 @@ def _chosen(items: list[Item], part: str | Sequence[str] | None, film: Film) -> 
             for item in made
             if name in (item.name, wheels[item.name].entry if item.name in wheels else item.name)
             or (
-                name in film.assembly.design.links
+                name in poses.assembly.design.links
                 and item.solid
                 and item.name.startswith(f"{name}.")
             )

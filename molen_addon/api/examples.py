@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..model.errors import InputError, nearest
-from ..model.files import read_text
-from ..model.syntax import parse
+from ..model.io.files import read_text
+from ..model.io.syntax import parse
 
 _FOLDER = Path(__file__).parent.parent / "examples"
 

@@ -58,7 +58,7 @@ def _common_shape(*shapes: Shape) -> Shape:
 def _close(poser: Poser, values: Mapping[str, Array], shape: Shape) -> tuple[Array, Array]:
     moves = np.empty((len(values), *shape))
     for row, (name, value) in enumerate(values.items()):
-        moves[row] = poser.machine.quantities[name].move_to(value)
+        moves[row] = poser.model.quantities[name].move_to(value)
     return poser.close(moves.reshape(len(values), int(np.prod(shape))))
 
 
@@ -127,9 +127,9 @@ def inverse(
         [np.linalg.norm(positions[n] - goal, axis=1) for n, goal in goals.items()], axis=0
     )
     values = {}
-    for name in filter(quantities.__contains__, poser.machine.moves):
+    for name in filter(quantities.__contains__, poser.model.moves):
         # Converting units must not put a value that stands at its limit a hair beyond it.
-        limits = poser.machine.quantities[name].limits or (-np.inf, np.inf)
+        limits = poser.model.quantities[name].limits or (-np.inf, np.inf)
         values[name] = np.clip(quantities[name], *limits)
 
     def shaped(array: Any) -> Any:

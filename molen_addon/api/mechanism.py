@@ -19,15 +19,15 @@ from ..export.atomic import replacing
 from ..geometry.arrays import Array
 from ..model.design import CONSTRAINTS, Design
 from ..model.errors import Fault, InputError, MolenError, MolenWarning
-from ..model.files import read_text
+from ..model.io.files import read_text
+from ..model.io.syntax import parse_mended
 from ..model.keys import Table
 from ..model.overrides import override
-from ..model.syntax import parse_mended
 from ..model.validation import read_design, read_entries
-from ..solver.constraints.base import Constraint
-from ..solver.history import sample_count
-from ..solver.solving import SolvedMotion
-from ..solver.trace.backends import Backend, choose_backend, fallback_notice
+from ..solver.autodiff.backends import Backend, choose_backend, fallback_notice
+from ..solver.multibody.constraints.base import Constraint
+from ..solver.pipeline import SolvedMotion
+from ..solver.results.history import sample_count
 from . import kinematics
 from .compiled import Compiled
 from .examples import locate

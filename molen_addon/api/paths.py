@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ..export.atomic import replacing
-from ..model.paths import read_path, write_path
+from ..model.io.waypoint_files import read_path, write_path
 from .naming import naming
 
 

@@ -13,8 +13,8 @@ from ..analysis.ratios.layout import declaration
 from ..analysis.ratios.rules import Rules, Stages
 from ..analysis.ratios.search import best_trains, ratio_of
 from ..model.errors import InputError, MechanismError
+from ..model.parts.wheels import MOST_TEETH
 from ..model.values import LENGTH, Flag, ListOf, Rate, Whole
-from ..model.wheels import MOST_TEETH
 from .mechanism import Mechanism
 
 STAGES, TEETH, COUNT = 2, (8, 100), 10

@@ -10,18 +10,18 @@ from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
 
+from ..embodiment.build import Embodiment, build_embodiment
 from ..export.atomic import replacing
-from ..export.series import WRITERS
+from ..export.series.writers import WRITERS
 from ..export.svg import animated_svg, chart_svg
 from ..geometry.arrays import Array
 from ..model.errors import InputError, suggestion
-from ..solver.columns import Columns
-from ..solver.extremes import find_extremes
-from ..solver.film import Film
-from ..solver.history import History, sample_count
-from ..solver.solving import SolvedMotion
-from ..solver.timegrid import round_rate
-from ..staging.stage import Stage, build_stage
+from ..solver.pipeline import SolvedMotion
+from ..solver.results.columns import Columns
+from ..solver.results.history import History, sample_count
+from ..solver.trajectory.extremes import find_extremes
+from ..solver.trajectory.poses import PoseSampler
+from ..solver.trajectory.time_grid import round_rate
 from .columns import ColumnTable, NoSuchColumnError
 
 SUFFIXES = (*WRITERS, ".svg")
@@ -59,7 +59,7 @@ class Result(ColumnTable):
     @property
     def backend(self) -> str:
         """Which back end solved it: "native" or "numpy"."""
-        return self._history.course.plan.backend.name
+        return self._history.trajectory.plan.backend.name
 
     @property
     def warnings(self) -> list[str]:
@@ -67,7 +67,7 @@ class Result(ColumnTable):
         return [*self._motion_warnings(), *self._rate_warnings()]
 
     def _motion_warnings(self) -> list[str]:
-        return self._motion.course.warnings(self._duration)
+        return self._motion.trajectory.warnings(self._duration)
 
     def _rate_warnings(self) -> list[str]:
         rate, motion = self._history.rate, self._motion
@@ -88,18 +88,18 @@ class Result(ColumnTable):
         bounds = {"time": (0.0, duration)}
         if names:
             values = [self._formulas.group_of(name)[name] for name in names]
-            found = find_extremes(self._motion.course, values, duration)
+            found = find_extremes(self._motion.trajectory, values, duration)
             bounds |= zip(names, zip(found.least, found.greatest, strict=True), strict=True)
         return bounds
 
     def pose(self, part: str) -> Array:
         """(samples, 4, 4): the matrices that take a part from the assembled pose to each sample."""
-        assembly = self._film.assembly
+        assembly = self._poses.assembly
         bodies = {name: name for name in assembly.design.links}
         bodies |= {name: wheel.body for name, wheel in assembly.gearing.wheels.items()}
         if part not in bodies:
             raise InputError(f"there is no part {part!r}{suggestion(str(part), bodies)}")
-        return self._film.matrices(bodies[part], self["time"])
+        return self._poses.matrices(bodies[part], self["time"])
 
     def save(
         self,
@@ -116,7 +116,7 @@ class Result(ColumnTable):
         suffix = suffix_of(path)
         with replacing(path) as scratch:
             if suffix == ".svg":
-                scratch.write_bytes(animated_svg(self._stage, view).encode())
+                scratch.write_bytes(animated_svg(self._embodiment, view).encode())
             else:
                 with closing(WRITERS[suffix](self._history, scratch)) as writing:
                     for done in writing:
@@ -130,7 +130,7 @@ class Result(ColumnTable):
         chosen = {name: self[name] for name in columns_named(self, columns)}
         if not chosen:
             raise InputError("name at least one column to plot")
-        title = self._history.course.machine.assembly.design.name
+        title = self._history.trajectory.model.assembly.design.name
         labels = {name: _axis_label(name, self._history.units[name]) for name in chosen}
         chart = chart_svg(title, self["time"], chosen, labels)
         with replacing(path) as scratch:
@@ -138,16 +138,16 @@ class Result(ColumnTable):
 
     def _repr_html_(self) -> str:
         """Jupyter shows this. As an image, the drawing's ids cannot clash with another cell's."""
-        drawing = base64.b64encode(animated_svg(self._stage).encode()).decode()
+        drawing = base64.b64encode(animated_svg(self._embodiment).encode()).decode()
         return f'<img alt="The mechanism in motion" src="data:image/svg+xml;base64,{drawing}">'
 
     @property
-    def _film(self) -> Film:
-        return self._motion.film
+    def _poses(self) -> PoseSampler:
+        return self._motion.poses
 
     @cached_property
-    def _stage(self) -> Stage:
-        return build_stage(self._film)
+    def _embodiment(self) -> Embodiment:
+        return build_embodiment(self._poses)
 
 
 def columns_named(result: Result, words: Sequence[str]) -> list[str]:

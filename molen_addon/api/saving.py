@@ -10,10 +10,10 @@ from typing import Any
 
 from ..model.documents import Document
 from ..model.errors import InputError
-from ..model.files import decode, encode_like, read_bytes, to_json, to_toml
-from ..model.revising import revise, under_comments
-from ..model.source import Source
-from ..model.syntax import parse_source
+from ..model.io.files import decode, encode_like, read_bytes, to_json, to_toml
+from ..model.io.source import Source
+from ..model.io.syntax import parse_source
+from ..model.io.toml_update import revise, under_comments
 from ..model.validation import read_design, write_design
 
 

@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-from ..solver.film import Film
-from ..staging.stage import Stage, build_stage
+from ..embodiment.build import Embodiment, build_embodiment
+from ..solver.trajectory.poses import PoseSampler
 from .mechanism import Mechanism
 
 
-def film_of(
+def poses_of(
     mechanism: Mechanism, duration: float | None = None, backend: str | None = None
-) -> Film:
+) -> PoseSampler:
     """Raises if a jam or a limit cuts the run short."""
     motion = mechanism._solve(duration, backend)
     if motion.stop is not None:
         raise motion.stop
-    return motion.film
+    return motion.poses
 
 
-def stage_of(
+def embodiment_of(
     mechanism: Mechanism, duration: float | None = None, backend: str | None = None
-) -> Stage:
-    return build_stage(film_of(mechanism, duration, backend))
+) -> Embodiment:
+    return build_embodiment(poses_of(mechanism, duration, backend))

@@ -13,7 +13,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..analysis.sweep.designs import Designs, choose_designs
-from ..analysis.sweep.ledger import Indices, Ledger, Rows
 from ..analysis.sweep.measures import (
     Measure,
     OfColumn,
@@ -22,19 +21,20 @@ from ..analysis.sweep.measures import (
     is_whole,
     read_measures,
 )
+from ..analysis.sweep.rows import Indices, Ledger, Rows
 from ..analysis.sweep.running import ExecutorError, on_executor, on_processes, on_threads, opened
 from ..export.tables import ERROR, write_table
 from ..geometry.arrays import Array
 from ..model.design import CONSTRAINTS
 from ..model.errors import InputError, MolenError, MolenWarning
 from ..model.validation import read_entries
-from ..solver.history import sample_count
-from ..solver.trace.backends import Backend
+from ..solver.autodiff.backends import Backend
+from ..solver.results.history import sample_count
 from .columns import ColumnTable
 from .mechanism import Mechanism, _backend
 from .naming import naming
 from .result import Result
-from .sweep_job import PART_SPAN, WARNED, Job, variant
+from .sweep_job import PART_SPAN, WARNED, SweepJob, variant
 
 DESIGN = "design"
 _SURVEYED = 32  # designs that are tried for the names of the columns, if the mechanism has none
@@ -126,7 +126,7 @@ def sweep(
             data.setdefault("run", {}).setdefault("rate", shared)
     words = (entry["kind"] for entry in data.get("constraints", {}).values())
     kinds = {word: CONSTRAINTS.classes[word] for word in words}
-    job = Job(data, list(designs.keys), wanted, units, samples, chosen.name, kinds)
+    job = SweepJob(data, list(designs.keys), wanted, units, samples, chosen.name, kinds)
     count = len(designs.points)
     if count * samples * sum(map(is_whole, wanted.values())) > _MOST_NUMBERS:
         raise InputError(
@@ -161,7 +161,7 @@ def _partial(rows: Rows) -> str:
     )
 
 
-def _warn_of_designs(job: Job, points: Array, rows: Rows) -> None:
+def _warn_of_designs(job: SweepJob, points: Array, rows: Rows) -> None:
     """Count the designs that ran with warnings, and quote those of the first."""
     warned = rows.done & (rows.figures[WARNED] == 1)
     warned[list(rows.reasons)] = False
@@ -222,7 +222,7 @@ def _survey(
     return {}, 0, None
 
 
-def _run(job: Job, points: Array, ledger: Ledger, executor: Any) -> None:
+def _run(job: SweepJob, points: Array, ledger: Ledger, executor: Any) -> None:
     def together(indices: Indices) -> Rows:
         span = slice(indices[0], indices[-1] + 1)  # in this first pass they follow one another
         return job.together(points[span], {k: v[span] for k, v in ledger.rows.figures.items()})
@@ -241,7 +241,7 @@ def _run(job: Job, points: Array, ledger: Ledger, executor: Any) -> None:
         on_executor(submit, job.one_by_one, points, size, ledger)
 
 
-def _table(job: Job, designs: Designs, rows: Rows) -> Sweep:
+def _table(job: SweepJob, designs: Designs, rows: Rows) -> Sweep:
     errors, failed = np.full(len(rows.done), "", object), list(rows.reasons)
     errors[failed] = list(rows.reasons.values())
     for figures in rows.figures.values():

@@ -14,7 +14,6 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
-from ..analysis.sweep.ledger import Rows
 from ..analysis.sweep.measures import (
     Bounds,
     Measure,
@@ -24,17 +23,18 @@ from ..analysis.sweep.measures import (
     bounded_columns,
     is_whole,
 )
+from ..analysis.sweep.rows import Rows
 from ..analysis.sweep.shipping import pack
 from ..geometry.arrays import Array
 from ..model.design import CONSTRAINTS
 from ..model.errors import InputError, MolenError
 from ..model.overrides import override
 from ..model.validation import read_design
-from ..solver.family import Family
-from ..solver.trace.backends import choose_backend
+from ..solver.autodiff.backends import choose_backend
+from ..solver.batch import DesignBatch
 from .mechanism import Mechanism
 
-_MADE_HERE: WeakValueDictionary[str, Job] = WeakValueDictionary()
+_MADE_HERE: WeakValueDictionary[str, SweepJob] = WeakValueDictionary()
 PART_SPAN = ""  # no measure's name: the seconds measured, if less than the whole motion; else NaN
 WARNED = " "  # nor is this: 1 for a design whose run has warnings, and else 0
 
@@ -47,7 +47,7 @@ def variant(data: dict[str, Any], paths: list[str], point: Array) -> Mechanism:
 
 
 @dataclass(eq=False)
-class Job:
+class SweepJob:
     data: dict[str, Any]  # the mechanism, with the sweep's duration and rate in its [run]
     paths: list[str]
     measures: dict[str, Measure]
@@ -99,7 +99,7 @@ class Job:
             yield name, figure
 
     @cached_property
-    def family(self) -> Family | None:
+    def family(self) -> DesignBatch | None:
         """A plan for many designs at once, if the varied keys and the measures allow one."""
         if not self.units:
             return None
@@ -110,7 +110,7 @@ class Job:
             wanted += (name for name in columns if name != "time" and name not in wanted)
         try:
             design = read_design(self.data)
-            family = Family.plan(design, self.paths, wanted, choose_backend(self.backend))
+            family = DesignBatch.plan(design, self.paths, wanted, choose_backend(self.backend))
         except MolenError:  # the varied values may mend it
             return None
         if family is None or (self._rate and len(family.times(self._rate)) != self.samples):
@@ -167,13 +167,13 @@ class Job:
         return _arrived, (self._token, self._packed)
 
 
-def _arrived(token: str, packed: bytes) -> Job:
+def _arrived(token: str, packed: bytes) -> SweepJob:
     """A job that comes home is itself: copies of its classes must not displace the user's."""
     return _MADE_HERE.get(token) or _unpacked(packed)
 
 
 @lru_cache(maxsize=2)  # a worker gets the same job with every task, and plans it once
-def _unpacked(packed: bytes) -> Job:
-    job = Job(*pickle.loads(packed))
+def _unpacked(packed: bytes) -> SweepJob:
+    job = SweepJob(*pickle.loads(packed))
     vars(job)["_packed"] = packed
     return job

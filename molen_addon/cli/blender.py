@@ -8,7 +8,7 @@ import subprocess
 from collections.abc import Callable
 from pathlib import Path
 
-from ..api.booting import command_for
+from ..blender_process import command_for
 from ..export.atomic import spare
 from ..export.svg import parse_view
 from ..model.errors import InputError, listing

@@ -43,14 +43,18 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _build(args: argparse.Namespace) -> int:
-    from ..scene import building, output, paths, rendering, storage, studio
+    from ..scene.build import building
+    from ..scene.data import paths, storage
     from ..scene.live import files
+    from ..scene.render import output, rendering, studio
 
     is_gltf = args.output.suffix.lower() == ".glb"
-    stage, record = building.staged(load_mechanism(args), args.duration, args.backend)
+    embodiment, record = building.staged(load_mechanism(args), args.duration, args.backend)
     record = replace(record, copies=files.copies_for(record.mechanism, {}))
-    scene = output.new_file(stage, output.gltf_rate(stage, args.fps) if is_gltf else args.fps)
-    root = building.build(stage, record, scene)
+    scene = output.new_file(
+        embodiment, output.gltf_rate(embodiment, args.fps) if is_gltf else args.fps
+    )
+    root = building.build(embodiment, record, scene)
     for warning in storage.record_of(root).warnings:
         warn(f"{args.file}: {warning}")
     if is_gltf:

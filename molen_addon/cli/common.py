@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from ..api.mechanism import Mechanism, load
 from ..export.atomic import spare
 from ..model.errors import InputError, printable
-from ..model.syntax import parse_value
+from ..model.io.syntax import parse_value
 from .stored import is_blend, load_stored, open_file
 
 if TYPE_CHECKING:

@@ -100,19 +100,21 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _render(args: argparse.Namespace) -> int:
-    from ..scene import building, output, rendering, storage, studio
+    from ..scene.build import building
+    from ..scene.data import storage
+    from ..scene.render import output, rendering, studio
 
     kind, moment = _kind(args.output), args.time or 0.0
-    stage, record = building.staged(load_mechanism(args), args.duration, args.backend)
-    if moment > stage.film.duration:
+    embodiment, record = building.staged(load_mechanism(args), args.duration, args.backend)
+    if moment > embodiment.poses.duration:
         raise InputError(
-            f"--time: the run ends at {stage.film.duration:g} s; add --duration {moment:g}"
+            f"--time: the run ends at {embodiment.poses.duration:g} s; add --duration {moment:g}"
         )
-    scene = output.new_file(stage, args.fps)
+    scene = output.new_file(embodiment, args.fps)
     samples = args.samples or rendering.default_samples(args.engine, kind != "still")
     rendering.configure(scene, args.size, args.engine, samples, args.transparent)
     rendering.check_engine(scene)
-    root = building.build(stage, record, scene)
+    root = building.build(embodiment, record, scene)
     for warning in storage.record_of(root).warnings:
         warn(f"{args.file}: {warning}")
     studio.set_up(scene, root, view_of(args))

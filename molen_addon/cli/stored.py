@@ -11,9 +11,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ..api.booting import command_for
 from ..api.mechanism import Mechanism, from_document
 from ..api.naming import naming
+from ..blender_process import command_for
 from ..model.errors import InputError, listing, suggestion
 from .programs import blender_program
 
@@ -51,7 +51,7 @@ def load_stored(file: str, name: str | None, overrides: Mapping[str, Any]) -> Me
 
 
 def _documents() -> Documents:
-    from ..scene import storage
+    from ..scene.data import storage
 
     found: Documents = {}
     for scene in sys.modules["bpy"].data.scenes:

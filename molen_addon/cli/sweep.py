@@ -18,8 +18,8 @@ from ..api.naming import naming
 from ..api.sweep import DESIGN, Sweep, sweep
 from ..export.atomic import spare
 from ..export.tables import ERROR, table_suffix
-from ..model.design_tables import read_designs
 from ..model.errors import InputError, MechanismError, suggestion
+from ..model.io.design_tables import read_designs
 from ..model.values import BadValueError, Rate
 from .common import (
     add_mechanism_arguments,

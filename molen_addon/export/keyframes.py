@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..geometry.arrays import Array
-from ..model.stopping import checkpoint
+from ..model.cancellation import checkpoint
 
 Sampler = Callable[[Array], tuple[Array, Array]]  # n times -> values and rates, each (k, n)
 
@@ -43,7 +43,7 @@ class TooManyKeys(Exception):
 
 
 @dataclass(frozen=True, eq=False)
-class Keys:
+class Keyframes:
     times: Array  # (n,), rising, from the start to the end
     values: Array  # (k, n)
     rates: Array  # (k, n); at a corner, the later side's
@@ -59,9 +59,9 @@ class Keys:
         step = np.clip(np.searchsorted(self.times, times, "right") - 1, 0, len(self.times) - 2)
         return _between(self, step, step + 1, times)
 
-    def _only(self, chosen: ArrayLike) -> Keys:
+    def _only(self, chosen: ArrayLike) -> Keyframes:
         index = np.asarray(chosen)
-        return Keys(self.times[index], self.values[:, index], self.rates[:, index], self.curve)
+        return Keyframes(self.times[index], self.values[:, index], self.rates[:, index], self.curve)
 
 
 def choose_keys(
@@ -72,7 +72,7 @@ def choose_keys(
     curve: Curve = "cubic",
     most: int = 1_000_000,
     relative: float = 0.0,
-) -> Keys:
+) -> Keyframes:
     """Keys from `start` to `end` whose `curve` keeps every row of `sample` within `tolerance`.
 
     The tolerance is one number, or one for each row, and `relative` times a value's size adds to
@@ -81,7 +81,7 @@ def choose_keys(
     """
     if end <= start:
         times = np.array([start], dtype=np.float64)
-        return Keys(times, *sample(times), curve)
+        return Keyframes(times, *sample(times), curve)
     absolute = np.asarray(tolerance, dtype=np.float64).reshape(-1, 1)
 
     def allowed(values: Array) -> Array:
@@ -123,10 +123,10 @@ def _survey(
     allowed: Callable[[Array], Array],
     curve: Curve,
     most: int,
-) -> Keys:
+) -> Keyframes:
     times = first_steps(start, end)
     finest = max(_FINEST * (end - start), 16 * float(np.spacing(max(abs(start), abs(end)))))
-    found = Keys(times, *sample(times), curve)
+    found = Keyframes(times, *sample(times), curve)
     left = np.arange(_FIRST_STEPS)
     right = left + 1
     while len(left):
@@ -139,7 +139,7 @@ def _survey(
         error = np.maximum(np.abs(values - guess), np.abs(rates * width - slope) / 4)
         split = (error > _SURVEY_SHARE * allowed(values)).any(axis=0) & (width > finest)
         middle = len(found.times) + np.flatnonzero(split)
-        found = Keys(
+        found = Keyframes(
             np.concatenate([found.times, probes]),
             np.hstack([found.values, values]),
             np.hstack([found.rates, rates]),
@@ -151,10 +151,10 @@ def _survey(
     # A key's step errs most between two samples. Samples midway let the choice see that.
     times = np.unique(found.times)
     times = np.unique(np.concatenate([times, (times[1:] + times[:-1]) / 2]))
-    return Keys(times, *sample(times), curve)
+    return Keyframes(times, *sample(times), curve)
 
 
-def _reach(fine: Keys, first: int, guess: int, allowed: Array) -> int:
+def _reach(fine: Keyframes, first: int, guess: int, allowed: Array) -> int:
     """How many of the survey's steps one step from `first` can span."""
     left, room = np.array([first]), len(fine.times) - 1 - first
     good, bad = 1, room + 1
@@ -170,7 +170,9 @@ def _reach(fine: Keys, first: int, guess: int, allowed: Array) -> int:
     return good
 
 
-def _handles(keys: Keys, left: NDArray[np.intp], right: NDArray[np.intp]) -> tuple[Array, Array]:
+def _handles(
+    keys: Keyframes, left: NDArray[np.intp], right: NDArray[np.intp]
+) -> tuple[Array, Array]:
     before, after = keys.values[:, left], keys.values[:, right]
     if keys.curve == "linear":
         return (2 * before + after) / 3, (before + 2 * after) / 3
@@ -182,7 +184,9 @@ def _handles(keys: Keys, left: NDArray[np.intp], right: NDArray[np.intp]) -> tup
     return np.minimum(np.maximum(first, low), high), np.minimum(np.maximum(second, low), high)
 
 
-def _between(keys: Keys, left: NDArray[np.intp], right: NDArray[np.intp], times: Array) -> Array:
+def _between(
+    keys: Keyframes, left: NDArray[np.intp], right: NDArray[np.intp], times: Array
+) -> Array:
     first, second = _handles(keys, left, right)
     u = (times - keys.times[left]) / (keys.times[right] - keys.times[left])
     v = 1 - u

@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..geometry.arrays import Array
-from .keyframes import Keys, Sampler, first_steps
+from .keyframes import Keyframes, Sampler, first_steps
 
 _AIM, _LIMIT = 0.55, 0.9  # of the tolerance: for a step's error, and for what a probe may find
 _ROUNDS = 7
@@ -20,7 +20,7 @@ _SURVEY, _PROBES = np.array([0.468]), np.array([0.236, 0.486, 0.764])
 
 def smooth_keys(
     sample: Sampler, start: float, end: float, tolerance: float, most: int
-) -> Keys | None:
+) -> Keyframes | None:
     """As `choose_keys`, and many times as fast. None for a jump, a sharp corner or too many."""
     if end <= start:
         return None
@@ -58,11 +58,11 @@ def _divided(times: Array, parts: Array) -> Array:
     return np.asarray(np.interp(np.arange(marks[-1] + 1), marks, times))
 
 
-def _tried(sample: Sampler, times: Array, shares: Array) -> tuple[Keys, Array]:
+def _tried(sample: Sampler, times: Array, shares: Array) -> tuple[Keyframes, Array]:
     """Keys at these times, and each step's greatest error at these shares of it."""
     count, steps, u = len(times), times[1:] - times[:-1], shares[:, None]
     values, rates = sample(np.concatenate([times, (times[:-1] + u * steps).ravel()]))
-    keys = Keys(times, values[:, :count], rates[:, :count], "cubic")
+    keys = Keyframes(times, values[:, :count], rates[:, :count], "cubic")
     # Over a step from 0 to 1, the cubic rises by u (a + u (b + u c)).
     before = keys.values[:, None, :-1]
     rise = keys.values[:, None, 1:] - before

@@ -12,14 +12,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .blades import Blade
 from .outlines import Points, loop_of
 from .piece import Loop
+from .plate_wheel import PlateWheel
 from .solids import chords
 
 
 @dataclass(frozen=True)
-class Proportions:
+class GenevaDimensions:
     slots: int
     distance: float
     pin: float = 0.0  # a radius
@@ -56,10 +56,10 @@ def _arc(center: complex, start: complex, turn: float, tolerance: float) -> Poin
 
 
 @dataclass(frozen=True, kw_only=True)
-class Star(Blade):
+class Star(PlateWheel):
     """The wheel, with a slot along +X."""
 
-    sizes: Proportions
+    sizes: GenevaDimensions
     clearance: float
 
     @property
@@ -93,14 +93,14 @@ class Star(Blade):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Lock(Blade):
+class Lock(PlateWheel):
     """The crank's locking disc, with its pin toward +X.
 
     Each horn is on the line of centres as the pin enters or leaves, so it holds the wheel for just
     the dwell. The hollow between them is the wheel's rim, shrunk as the disc is from the crank.
     """
 
-    sizes: Proportions
+    sizes: GenevaDimensions
 
     @property
     def radius(self) -> float:

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from .cams import Cam
-from .genevas import GENEVAS
 from .keys import GROUND, Entry, Precondition, Section, Table, Variants, key, keys_of, section
-from .linkage import Joint, Link
-from .loads import Load
-from .shapes import SHAPES, Shape
+from .parts.cams import Cam
+from .parts.genevas import GENEVAS
+from .parts.linkage import Joint, Link
+from .parts.loads import Load
+from .parts.shapes import SHAPES, Shape
+from .parts.wheels import Belt, Gear, Mounted, Pulley
 from .values import LENGTH, Choice, Number, Point, Position, Rate, Text, Whole
-from .wheels import Belt, Gear, Mounted, Pulley
 
 FORMAT = 1
 METRES = {"mm": 0.001, "cm": 0.01, "m": 1.0, "in": 0.0254}

@@ -12,7 +12,7 @@ from .design import FORMAT, Design
 from .errors import Fault, InputError, input_error, listing, suggestion
 from .keys import GROUND, Section, Table, given_keys, keys_of
 from .limits import MOST_FAULTS, MOST_PARTS, MOST_TEETH_IN_ALL
-from .linkage import THICKEST_PIN, Link, Slide
+from .parts.linkage import THICKEST_PIN, Link, Slide
 from .values import JOINT, LARGEST, PART, BadValueError, Name
 
 JOINT_OR_PART = Name(("joints", *PART.sections))

@@ -7,12 +7,15 @@ from typing import Any, ClassVar
 
 import bpy
 
-from ..api.editing.documents import those_in
-from ..api.editing.motors import fit_motors
+from ..editing.documents import those_in
+from ..editing.motors import fit_motors
 from ..model.documents import Document, declared_names
 from ..model.errors import InputError, MolenError
-from ..scene import live, occupancy, places, storage
-from ..scene.timing import timing_of
+from ..scene import live
+from ..scene.build import occupancy
+from ..scene.data import storage
+from ..scene.data.timing import timing_of
+from ..scene.ui import places
 from .base import Action
 
 Root = bpy.types.Object | None

@@ -8,9 +8,12 @@ from typing import TYPE_CHECKING, Any
 import bpy
 
 from ..model.errors import InputError, MolenError, suggestion
-from ..scene import attaching, building, live, objects, ownership, storage, upgrading
+from ..scene import live
+from ..scene.build import attaching, building, objects, ownership
+from ..scene.data import storage
+from ..scene.data.timing import LAST_FRAME, timing_of
+from ..scene.live import upgrading
 from ..scene.live.editing import writable
-from ..scene.timing import LAST_FRAME, timing_of
 from .base import Action, Edit
 from .built import built_state
 

@@ -10,7 +10,8 @@ from typing import Any, ClassVar
 import bpy
 
 from ..model.errors import MolenError, MolenWarning
-from ..scene import live, storage
+from ..scene import live
+from ..scene.data import storage
 from . import status
 
 

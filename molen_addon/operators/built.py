@@ -8,10 +8,12 @@ import bpy
 
 from ..export.atomic import spare
 from ..model.errors import InputError
-from ..scene import live, storage
-from ..scene.live import files, pool, scheduler, tasks
-from ..scene.live.jobs import Job
-from ..scene.timing import timing_of
+from ..scene import live
+from ..scene.data import storage
+from ..scene.data.timing import timing_of
+from ..scene.live import files, scheduler, tasks
+from ..scene.workers import pool
+from ..scene.workers.jobs import Job
 from .base import Edit
 
 

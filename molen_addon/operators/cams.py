@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING, Any
 
 import bpy
 
-from ..api.editing import cams
-from ..api.editing.wheels import usual_module
+from ..editing import cams
+from ..editing.wheels import usual_module
 from ..model.documents import Document
-from ..model.genevas import MOST_SLOTS
+from ..model.parts.genevas import MOST_SLOTS
 from .adding import FRESH, Root, motor_property
 from .wheels import Standing, at_property, size_property
 

@@ -9,9 +9,9 @@ import bpy
 from ..api.cutting import CLEARANCE, STOCK, SUFFIXES, cut
 from ..api.mechanism import Mechanism
 from ..model.errors import MolenWarning
-from ..scene import preferences
-from ..scene.live.jobs import Job
-from ..scene.widgets import meant
+from ..scene.data import preferences
+from ..scene.ui.widgets import meant
+from ..scene.workers.jobs import Job
 from .built import Export, Outcome, Work, document_for
 
 

@@ -9,20 +9,21 @@ import bpy
 import numpy as np
 from bpy_extras import view3d_utils
 
-from ..analysis import dragging
-from ..analysis.itinerary import points_of
-from ..analysis.starters import round_number
+from ..editing import dragging
+from ..editing.motion_defaults import round_number
+from ..editing.waypoints import points_of
 from ..export.overlay.shapes import figure
 from ..geometry.arrays import Array, norm, unit, vector
 from ..model.documents import Document
 from ..model.errors import InputError, MolenError
 from ..model.values import BadValueError
-from ..scene import live, storage
-from ..scene.overlay.choices import redraw, view_of
-from ..scene.overlay.sight import Handle, Sight, pointer, sight_of
-from ..scene.overlay.viewport import ui_scale
-from ..scene.rehearsal import Rehearsal, can_rehearse
-from ..solver.columns import is_spatial
+from ..scene import live
+from ..scene.data import storage
+from ..scene.ui.drag_preview import DragPreview, can_rehearse
+from ..scene.ui.overlay.choices import redraw, view_of
+from ..scene.ui.overlay.sight import Handle, Sight, pointer, sight_of
+from ..scene.ui.overlay.viewport import ui_scale
+from ..solver.results.columns import is_spatial
 from .base import Edit
 
 _KEYS = "X, Y, Z: along an axis    Ctrl: snap    Shift: precise    Esc, right click: cancel"
@@ -33,14 +34,14 @@ _SNAP = 12  # pixels: the least step
 def mover(sight: Sight, handle: Handle) -> Callable[[Array], Document]:
     """What gives the declaration with the handle moved by a shift. It holds no Blender data."""
     original, name = live.document_of(sight.root), handle.name
-    film, time, size, joint = sight.film, sight.time, sight.size, sight.design.joints.get(name)
+    poses, time, size, joint = sight.poses, sight.time, sight.size, sight.design.joints.get(name)
     shown = sight.solved.document.get("targets", {}).get(name)
 
     def moved(shift: Array) -> Document:
         document = copy.deepcopy(original)
         if handle.kind == "JOINT":
             if joint and joint.ground == bool(document["joints"][name].get("ground")):
-                dragging.move_joint(document, film, time, name, shift)
+                dragging.move_joint(document, poses, time, name, shift)
             else:
                 dragging.move_sketched(document, name, shift, size)
             return document
@@ -91,7 +92,7 @@ class MOLEN_OT_drag(Edit):
         if sight is None or handle not in (handles := sight.handles()):
             raise InputError(f"{self.name!r} has no such handle")
         shift = sight.from_world(self.to) - handles[handle]
-        if not is_spatial(sight.film.course.machine):
+        if not is_spatial(sight.poses.trajectory.model):
             shift[2] = 0  # a flat mechanism stays in its plane
         document = mover(sight, handle)(shift)
         live.edit(root, lambda declared: declared.update(document))
@@ -114,7 +115,7 @@ class MOLEN_OT_drag(Edit):
         self._axis: int | None = None
         self._dragged, self._document = False, self._before.mechanism
         quick = handle.kind != "JOINT" and not context.screen.is_animation_playing
-        self._rehearsal = Rehearsal(sight, handle.name) if quick and can_rehearse(sight) else None
+        self._preview = DragPreview(sight, handle.name) if quick and can_rehearse(sight) else None
         pointer.over = handle
         if handle.kind == "WAYPOINT":
             view_of(context.scene).waypoint = handle.point
@@ -124,9 +125,9 @@ class MOLEN_OT_drag(Edit):
 
     def _plane(self, sight: Sight, region: Any) -> Array:
         """The normal of the plane to move in: the mechanism's, if it has one, or the view's."""
-        if not is_spatial(sight.film.course.machine):
+        if not is_spatial(sight.poses.trajectory.model):
             return vector([0, 0, 1])
-        axes = vector([pivot.axis for pivot in sight.film.assembly.pivots.values()])
+        axes = vector([pivot.axis for pivot in sight.poses.assembly.pivots.values()])
         pins = all(joint.type == "revolute" for joint in sight.design.joints.values())
         if pins and len(axes) and np.allclose(np.abs(axes @ axes[0]), 1):
             return unit(axes[0])
@@ -164,8 +165,8 @@ class MOLEN_OT_drag(Edit):
             self.cancel(context)
             return {"CANCELLED"}
         if (event.type, event.value) in (("LEFTMOUSE", "RELEASE"), ("RET", "PRESS")):
-            if self._rehearsal is not None and self._document == self._before.mechanism:
-                self._rehearsal.abandon(root)
+            if self._preview is not None and self._document == self._before.mechanism:
+                self._preview.abandon(root)
             live.edit(root, lambda declared: declared.update(self._document))
             self._end(context)
             self._select(context, root, event.shift and not self._dragged)
@@ -194,10 +195,10 @@ class MOLEN_OT_drag(Edit):
         words += f" {self._units}" + ("" if self._axis is None else f"   along {'XYZ'[self._axis]}")
         try:
             document = self._move(shift)
-            if self._rehearsal is None:
+            if self._preview is None:
                 live.edit(root, lambda declared: declared.update(document))
             else:
-                self._rehearsal.show(root, document)
+                self._preview.show(root, document)
             self._document = document
         except MolenError as error:
             words += f"   ({str(error).partition(';')[0]})"
@@ -212,8 +213,8 @@ class MOLEN_OT_drag(Edit):
     def cancel(self, context: Any) -> None:
         for root in (item for item in bpy.data.objects if item.session_uid == self._uid):
             before = self._before
-            if self._rehearsal is not None:
-                self._rehearsal.abandon(root)
+            if self._preview is not None:
+                self._preview.abandon(root)
             live.edit(root, lambda declared, was=before: declared.update(was.mechanism))  # type: ignore[misc]
             storage.store(root, replace(storage.record_of(root), edited=before.edited))
         self._end(context)

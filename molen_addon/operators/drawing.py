@@ -5,13 +5,15 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import bpy
 from mathutils import Matrix, Vector
 
-from ..api.editing.documents import metres_of
-from ..api.editing.linkage import is_ground
-from ..api.editing.strokes import Click, add_strokes
+from ..editing.documents import metres_of
+from ..editing.linkage import is_ground
+from ..editing.strokes import Click, add_strokes
 from ..model.documents import Document, declared_names
 from ..model.errors import InputError, MolenError
-from ..scene import live, places, storage
-from ..scene.sketching import Board
+from ..scene import live
+from ..scene.data import storage
+from ..scene.ui import places
+from ..scene.ui.sketching import Board
 from .adding import FRESH, Adding, Root, motor_property
 
 _props: Any = bpy.props

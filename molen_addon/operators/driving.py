@@ -6,16 +6,18 @@ from typing import TYPE_CHECKING, Any
 
 import bpy
 
-from ..analysis import starters
-from ..analysis.dragging import is_flat, point_of
-from ..api.editing.motors import fit_motors, free_links
+from ..editing import motion_defaults
+from ..editing.dragging import is_flat, point_of
+from ..editing.motors import fit_motors, free_links
 from ..geometry.arrays import Array, vector
 from ..model.documents import Document, declared_names
 from ..model.errors import InputError
 from ..model.unused import pruning
 from ..model.values import BadValueError
-from ..scene import following, live, viewport
-from ..scene.overlay.sight import Sight, sight_of
+from ..scene import live
+from ..scene.data import viewport
+from ..scene.live import following
+from ..scene.ui.overlay.sight import Sight, sight_of
 from .base import Edit
 
 Root = bpy.types.Object
@@ -41,18 +43,18 @@ def _named(context: Any, name: str) -> str:
 
 def _section_of(root: Root, name: str) -> str:
     document = live.document_of(root)
-    for section in starters.SECTIONS:
+    for section in motion_defaults.SECTIONS:
         if name in document.get(section, ()):
             return section
     raise InputError(f"{name!r} has no driver or target")
 
 
 def _quantity(sight: Sight, name: str) -> Any:
-    if name not in sight.film.course.machine.quantities:
+    if name not in sight.poses.trajectory.model.quantities:
         raise InputError(
             f"{name!r} has no angle or travel to drive; select a link, a wheel or a pivot"
         )
-    return sight.film.course.machine.quantities[name]
+    return sight.poses.trajectory.model.quantities[name]
 
 
 def _place(sight: Sight, name: str) -> Array:
@@ -69,15 +71,17 @@ def _table(sight: Sight, section: str, name: str, motion: str) -> Document:
         moved = _quantity(sight, name)
         slides = moved.kind == "travel"
         motion = motion or ("sine" if slides or moved.limits else "constant")
-        return starters.driver_table(motion, moved.zero, slides, sight.size, moved.limits, earlier)
+        return motion_defaults.driver_table(
+            motion, moved.zero, slides, sight.size, moved.limits, earlier
+        )
     at = _place(sight, name)
     if motion and motion != "point":
-        at = sight.film.assembly.pivots[name].at  # which it can surely reach
+        at = sight.poses.assembly.pivots[name].at  # which it can surely reach
     try:
-        base = starters.base_of(document)
+        base = motion_defaults.base_of(document)
     except (BadValueError, KeyError):
         base = point_of([0, 0])
-    return starters.target_table(motion or "point", at, base, sight.size, earlier)
+    return motion_defaults.target_table(motion or "point", at, base, sight.size, earlier)
 
 
 def _declare(context: Any, root: Root, section: str, name: str, motion: str = "") -> list[str]:
@@ -109,9 +113,9 @@ def _fresh(context: Any, root: Root, name: str) -> str:
     name, document = _named(context, name), live.document_of(root)
     if name not in declared_names(document):
         raise InputError(f"there is no joint or part {name!r}")
-    wheels = needed_sight(context, root).film.assembly.gearing.wheels.values()
+    wheels = needed_sight(context, root).poses.assembly.gearing.wheels.values()
     name = next((wheel.name for wheel in wheels if wheel.entry == name), name)  # a first copy
-    for section in starters.SECTIONS:
+    for section in motion_defaults.SECTIONS:
         if name in document.get(section, ()):
             raise InputError(f"{name!r} already has a {section[:-1]}")
     return name
@@ -165,7 +169,7 @@ def _motion_items(motions: tuple[Any, ...]) -> list[tuple[str, str, str]]:
 
 
 def _motions(section: str) -> Any:
-    variants = starters.SECTIONS[section]
+    variants = motion_defaults.SECTIONS[section]
 
     def items(self: Any, context: Any) -> list[tuple[str, str, str]]:
         motions = sorted(variants.classes.items(), key=lambda each: each[0] != variants.default)
@@ -209,7 +213,7 @@ class MOLEN_OT_target_motion(Named):
 def _switch(context: Any, root: Root, section: str, name: str, motion: str) -> None:
     if _section_of(root, name) != section:
         raise InputError(f"{name!r} has no {section[:-1]}")
-    if starters.motion_of(section, live.document_of(root)[section][name]) != motion:
+    if motion_defaults.motion_of(section, live.document_of(root)[section][name]) != motion:
         _declare(context, root, section, name, motion)
 
 
@@ -272,7 +276,7 @@ class MOLEN_OT_follow(Named):
 
 def _control(sight: Sight, section: str, name: str) -> tuple[bpy.types.Object, str]:
     """An Empty that stands for where the thing is, free to move only as that can."""
-    metres, assembly = sight.design.metres, sight.film.assembly
+    metres, assembly = sight.design.metres, sight.poses.assembly
     moved = _quantity(sight, name) if section == "drivers" else None
     at = (
         _place(sight, name) + sight.lift(name) * is_flat(sight.solved.document)
@@ -290,8 +294,8 @@ def _control(sight: Sight, section: str, name: str) -> tuple[bpy.types.Object, s
     if moved.kind == "travel":
         item.location.x, item.lock_location = moved.zero * metres, (False, True, True)
         return item, "location[0]"
-    pieces = (piece.origin for piece in sight.solved.stage.pieces if piece.name == name)
-    item.location = (next(pieces, assembly.skeleton.origin) * metres).tolist()
+    pieces = (piece.origin for piece in sight.solved.embodiment.pieces if piece.name == name)
+    item.location = (next(pieces, assembly.body_graph.origin) * metres).tolist()
     item.rotation_euler.z, item.lock_rotation = math.radians(moved.zero), (True, True, False)
     return item, "rotation_euler[2]"
 

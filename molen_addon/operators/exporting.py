@@ -5,18 +5,21 @@ from typing import TYPE_CHECKING, Any
 
 import bpy
 
-from ..api.drafts import draft_of
 from ..api.mechanism import Mechanism
 from ..api.result import Result
+from ..editing.drafts import draft_of
 from ..export.atomic import replacing
 from ..export.svg import animated_svg
 from ..export.svg.view import VIEWS
 from ..model.errors import InputError
-from ..scene import errands, live, output, preferences
-from ..scene.building import fps_of
-from ..scene.live.jobs import Job
-from ..scene.widgets import meant
-from ..solver.trace.backends import choose_backend
+from ..scene import live
+from ..scene.build.building import fps_of
+from ..scene.data import preferences
+from ..scene.export import client
+from ..scene.render import output
+from ..scene.ui.widgets import meant
+from ..scene.workers.jobs import Job
+from ..solver.autodiff.backends import choose_backend
 from .built import Export, Outcome, Work, built_state, document_for
 
 VIEW_ITEMS = [
@@ -59,9 +62,9 @@ class MOLEN_OT_export_svg(Export):
             if fault := draft.error or draft.wanting:
                 raise InputError(f"mend the mechanism first: {fault}")
             job.step(job.doing, 0.2)
-            stage = draft.stage()
+            embodiment = draft.embodiment()
             job.step(job.doing, 0.4)
-            drawing = animated_svg(stage, view)
+            drawing = animated_svg(embodiment, view)
             job.step(job.doing, 0.95)
             with replacing(path) as scratch:
                 scratch.write_bytes(drawing.encode())
@@ -173,10 +176,10 @@ class MOLEN_OT_export_gltf(Export):
         filter_glob: bpy.props.StringProperty(default="*.glb", options={"HIDDEN"})
 
     def work(self, context: Any, root: bpy.types.Object, path: Path) -> Work:
-        scene, stage = context.scene, built_state(root).stage
+        scene, embodiment = context.scene, built_state(root).embodiment
         frames = scene.frame_end + 1 - scene.frame_start
-        steps, doubts = output.gltf_steps(stage, fps_of(scene), frames)
-        errand = errands.prepare(context, path, "gltf", root=root.name, steps=steps)
+        steps, doubts = output.gltf_steps(embodiment, fps_of(scene), frames)
+        errand = client.prepare(context, path, "gltf", root=root.name, steps=steps)
         return lambda job: Outcome([path], [*doubts, *errand(job)])
 
 

@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import bpy
 
-from ..api.editing.units import keeping_size
-from ..model import seeds
+from ..editing import defaults
+from ..editing.units import keeping_size
 from ..model.documents import Document, Path, items_in, locate, put
 from ..model.errors import InputError
 from ..model.values import Either
-from ..scene import live, storage
+from ..scene import live
+from ..scene.data import storage
 from ..scene.live.hints import hints_for
 from .base import Edit
 
@@ -35,12 +36,12 @@ def path_of(text: str) -> Path:
     return path
 
 
-def _act(document: Document, path: Path, action: str, hints: seeds.Hints) -> None:
+def _act(document: Document, path: Path, action: str, hints: defaults.Hints) -> None:
     spot, step = locate(document, path), path[-1]
     if action in ("reset", "remove"):
-        seeds.assign(document, path, None, hints)
+        defaults.assign(document, path, None, hints)
     elif action == "append":
-        seeds.append(document, path, hints)
+        defaults.append(document, path, hints)
     elif action == "raise" and isinstance(step, int) and step > 0:
         holder = locate(document, path[:-1])
         items = items_in(holder.form, holder.raw)
@@ -48,14 +49,14 @@ def _act(document: Document, path: Path, action: str, hints: seeds.Hints) -> Non
         put(document, path[:-1], items)
     elif action == "switch" and isinstance(kind := spot.type, Either):
         other = kind.second if spot.form is kind.first else kind.first
-        put(document, path, seeds.seed(document, path, hints, other))
+        put(document, path, defaults.seed(document, path, hints, other))
     elif action == "set" and path[0] == "loads" and len(path) == 2:
         slides = locate(document, ("links", step, "slides")).given
         rack = locate(document, ("gears", step, "kind")).raw == "rack"
         key = "force" if step in document.get("joints", ()) or slides or rack else "torque"
-        put(document, (*path, key), seeds.seed(document, (*path, key), hints))
+        put(document, (*path, key), defaults.seed(document, (*path, key), hints))
     elif action == "set":
-        seeds.assign(document, path, seeds.seed(document, path, hints), hints)
+        defaults.assign(document, path, defaults.seed(document, path, hints), hints)
 
 
 class MOLEN_OT_field(Edit):

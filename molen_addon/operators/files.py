@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import bpy
 
 from ..api.mechanism import Mechanism
-from ..scene import live, places, preferences, recent, storage
+from ..scene import live
+from ..scene.data import preferences, recent, storage
+from ..scene.ui import places
 from .base import Action, Edit
 
 _props: Any = bpy.props

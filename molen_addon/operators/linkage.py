@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING, Any
 
 import bpy
 
-from ..api.editing import linkage
-from ..api.editing.documents import metres_of
+from ..editing import linkage
+from ..editing.documents import metres_of
 from ..geometry.arrays import norm
 from ..model.documents import Document, locate
 from ..model.values import Direction
-from ..scene import places
+from ..scene.ui import places
 from .adding import FRESH, Adding, Root, motor_property
 
 _props: Any = bpy.props

@@ -8,8 +8,9 @@ import bpy
 
 from ..api.mechanism import Mechanism
 from ..model.errors import InputError
-from ..scene import live, preferences
-from ..scene.live.jobs import Job
+from ..scene import live
+from ..scene.data import preferences
+from ..scene.workers.jobs import Job
 from .built import Export, Outcome, Work, document_for
 from .exporting import charted
 

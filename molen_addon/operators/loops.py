@@ -7,15 +7,18 @@ from weakref import WeakKeyDictionary
 
 import bpy
 
-from ..analysis.loops import Fit, nearest_fit, shortest_fit
-from ..analysis.retiming import speed_up
-from ..api.drafts import draft_of
+from ..analysis.seamless_loop import LoopFit, nearest_fit, shortest_fit
+from ..editing.drafts import draft_of
+from ..editing.retiming import speed_up
 from ..model.errors import InputError
-from ..scene import building, following, live, looping, preferences
-from ..scene.live.jobs import Job
-from ..scene.settings import settings_of
-from ..scene.timing import LAST_FRAME
-from ..solver.trace.backends import choose_backend
+from ..scene import live
+from ..scene.build import building
+from ..scene.data import preferences
+from ..scene.data.settings import settings_of
+from ..scene.data.timing import LAST_FRAME
+from ..scene.live import following, looping
+from ..scene.workers.jobs import Job
+from ..solver.autodiff.backends import choose_backend
 from .base import Edit
 from .built import built_state
 
@@ -46,10 +49,10 @@ def _catch_up() -> float | None:
     looks, document = looping.looks_of(root), solved.document
     if solved in _known and _known[solved][0] == looks:
         return None
-    seen, backend = looping.seen_of(root, solved.stage), choose_backend(preferences.backend())
+    seen, backend = looping.seen_of(root, solved.embodiment), choose_backend(preferences.backend())
 
     def find(job: Job) -> Fraction:
-        return looping.period_of(draft_of(document, backend).stage(), seen)
+        return looping.period_of(draft_of(document, backend).embodiment(), seen)
 
     def done(root: bpy.types.Object, seconds: Fraction, error: str) -> None:
         _known[solved] = looks, error or seconds
@@ -63,13 +66,13 @@ def frames_of(scene: bpy.types.Scene) -> int:
 
 
 class _Loop(Edit):
-    def fit(self, context: Any, root: bpy.types.Object, seconds: Fraction) -> tuple[int, Fit]:
+    def fit(self, context: Any, root: bpy.types.Object, seconds: Fraction) -> tuple[int, LoopFit]:
         """The first frame, and what follows it."""
         raise NotImplementedError
 
     def change(self, context: Any, root: bpy.types.Object) -> None:
         solved, scene = built_state(root), context.scene
-        seconds = looping.period_of(solved.stage, looping.seen_of(root, solved.stage))
+        seconds = looping.period_of(solved.embodiment, looping.seen_of(root, solved.embodiment))
         _known[solved] = looping.looks_of(root), seconds
         first, fit = self.fit(context, root, seconds)
         if first + fit.frames - 1 > LAST_FRAME:
@@ -97,7 +100,7 @@ class MOLEN_OT_loop(_Loop):
     bl_idname = "molen.loop"
     bl_label = "Make Loop"
 
-    def fit(self, context: Any, root: bpy.types.Object, seconds: Fraction) -> tuple[int, Fit]:
+    def fit(self, context: Any, root: bpy.types.Object, seconds: Fraction) -> tuple[int, LoopFit]:
         start = settings_of(context.scene, live.options_of(root)).timing.start
         return start if start >= 0 else 1, shortest_fit(seconds, looping.exact_fps(context.scene))
 
@@ -108,7 +111,7 @@ class MOLEN_OT_fit_speed(_Loop):
     bl_idname = "molen.fit_speed"
     bl_label = "Fit Speed to Range"
 
-    def fit(self, context: Any, root: bpy.types.Object, seconds: Fraction) -> tuple[int, Fit]:
+    def fit(self, context: Any, root: bpy.types.Object, seconds: Fraction) -> tuple[int, LoopFit]:
         scene = context.scene
         return scene.frame_start, nearest_fit(seconds, looping.exact_fps(scene), frames_of(scene))
 

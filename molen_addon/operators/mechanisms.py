@@ -11,8 +11,10 @@ import bpy
 from ..api.examples import examples
 from ..api.mechanism import Mechanism, load
 from ..model.errors import InputError, MolenError
-from ..scene import framing, live, recent, storage, viewport
+from ..scene import live
+from ..scene.data import recent, storage, viewport
 from ..scene.live.editing import writable
+from ..scene.render import framing
 from . import status
 from .base import Action, Edit
 

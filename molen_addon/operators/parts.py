@@ -5,14 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 import bpy
 
-from ..api.editing.documents import new_name
-from ..model import renaming, seeds
+from ..editing import defaults
+from ..editing.documents import new_name
+from ..model import renaming
 from ..model.documents import Document, declared_names, locate, put, sections
 from ..model.errors import InputError, MolenError
 from ..model.keys import Variants
-from ..scene import live, storage
+from ..scene import live
+from ..scene.data import storage
 from ..scene.live.hints import hints_for
-from ..scene.widgets import title_of
+from ..scene.ui.widgets import title_of
 from .base import Edit
 
 _VIEW, _CHOICE = "molen_parts", "molen_part"
@@ -166,11 +168,11 @@ class MOLEN_OT_add_entry(Edit):
         def add(document: Document) -> None:
             kind = locate(document, path).type
             put(document, path, {kind.tag: word} if isinstance(kind, Variants) else {})
-            seeds.complete(document, path, seeds.Hints(hints.length, {}, tuple(chosen)))
+            defaults.complete(document, path, defaults.Hints(hints.length, {}, tuple(chosen)))
             if (
                 title == "shapes"
                 and chosen
-                and chosen[-1] in seeds.choices(document, (*path, "on"))
+                and chosen[-1] in defaults.choices(document, (*path, "on"))
             ):
                 put(document, (*path, "on"), chosen[-1])
 

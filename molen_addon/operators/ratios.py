@@ -6,8 +6,8 @@ import bpy
 
 from ..api import ratios
 from ..model.errors import InputError, MolenError
-from ..model.wheels import MOST_TEETH
-from ..scene.widgets import meant
+from ..model.parts.wheels import MOST_TEETH
+from ..scene.ui.widgets import meant
 from .mechanisms import Builder, build_in_view
 
 _PROPERTY = "molen_ratio"

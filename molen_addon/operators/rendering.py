@@ -10,7 +10,9 @@ import numpy as np
 from ..export.svg.view import VIEWS
 from ..geometry.arrays import Array
 from ..model.errors import InputError, MolenError, listing
-from ..scene import errands, rendering, storage, studio
+from ..scene.data import storage
+from ..scene.export import client
+from ..scene.render import rendering, studio
 from .base import Edit
 from .built import Export, Outcome, Work, built_state
 from .exporting import VIEW_ITEMS
@@ -59,7 +61,7 @@ class MOLEN_OT_set_up_render(Edit):
         scene, render = context.scene, context.scene.render
         if self.settings:
             size, share = (render.resolution_x, render.resolution_y), render.resolution_percentage
-            samples = rendering.default_samples("cycles", is_film=False)
+            samples = rendering.default_samples("cycles", is_video=False)
             rendering.configure(scene, size, "cycles", samples, render.film_transparent)
             render.resolution_percentage = share
         roots = storage.roots_in(scene) if self.everything else [root]
@@ -99,7 +101,7 @@ class _Render(Export):
         for other in storage.roots_in(context.scene):
             with suppress(MolenError):  # it shows what it can
                 built_state(other)
-        errand = errands.prepare(context, path, self.task)
+        errand = client.prepare(context, path, self.task)
         return lambda job: Outcome([path], errand(job))
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 
-from ..scene.live.window import LAST_ERROR as _PROPERTY
+from ..scene.data.window import LAST_ERROR as _PROPERTY
 
 
 def error_of(context: bpy.types.Context) -> str:

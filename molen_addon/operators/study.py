@@ -6,7 +6,7 @@ import bpy
 
 from ..model.errors import InputError
 from ..scene import live
-from ..scene.overlay.choices import MARKS, marked, redraw
+from ..scene.ui.overlay.choices import MARKS, marked, redraw
 from .driving import Named
 
 TITLES = dict(zip(MARKS, ("Trail", "Velocity", "Acceleration"), strict=True))

@@ -7,17 +7,18 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import bpy
 
-from ..analysis.dragging import tidy_point
-from ..analysis.itinerary import points_of
 from ..api.naming import naming
 from ..api.paths import save_path
+from ..editing.dragging import tidy_point
+from ..editing.waypoints import points_of
 from ..geometry.arrays import vector
 from ..model.errors import InputError
-from ..model.paths import read_path
-from ..scene import cursor, live
-from ..scene.overlay.choices import view_of
-from ..scene.overlay.sight import sight_of
-from ..solver.columns import is_spatial
+from ..model.io.waypoint_files import read_path
+from ..scene import live
+from ..scene.ui import cursor
+from ..scene.ui.overlay.choices import view_of
+from ..scene.ui.overlay.sight import sight_of
+from ..solver.results.columns import is_spatial
 from .driving import Named, needed_sight
 
 Root = bpy.types.Object
@@ -49,7 +50,7 @@ class MOLEN_OT_add_waypoint(OnPath):
     def change(self, context: Any, root: Root) -> None:
         sight = needed_sight(context, root)
         lift = sight.lift(self.target(root))  # a waypoint shows at the height of its joint's pin
-        if is_spatial(sight.film.course.machine):
+        if is_spatial(sight.poses.trajectory.model):
             at = sight.from_world(context.scene.cursor.location) - lift
         else:  # a flat mechanism can reach only its own plane
             at = cursor.on_plane(context, sight.to_world, lift, vector([0, 0, 1])) - lift

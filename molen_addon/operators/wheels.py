@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import bpy
 
-from ..api.editing import wheels
-from ..api.editing.documents import position, tidy
+from ..editing import wheels
+from ..editing.documents import position, tidy
 from ..model.documents import Document
-from ..model.strands import SIZES, ChainSize
-from ..model.wheels import KINDS, MOST_TEETH
-from ..scene import places
-from ..solver.gearing.placed import Wheel
+from ..model.parts.chain_sizes import SIZES, ChainSize
+from ..model.parts.wheels import KINDS, MOST_TEETH
+from ..scene.ui import places
+from ..solver.multibody.placed_wheels import Wheel
 from .adding import FRESH, Adding, Root, chosen, motor_property
 
 _props: Any = bpy.props
@@ -25,8 +25,8 @@ _FAMILIES = {
 
 
 def _placed(context: Any, root: Root) -> dict[str, Wheel]:
-    film = places.shown(context, root).film
-    return dict(film.assembly.gearing.wheels) if film else {}
+    poses = places.shown(context, root).poses
+    return dict(poses.assembly.gearing.wheels) if poses else {}
 
 
 def _teeth(default: int = 18) -> Any:

@@ -5,13 +5,15 @@ from __future__ import annotations
 from fractions import Fraction
 from typing import Any
 
-from ..analysis.loops import nearest_fit, shortest_fit
+from ..analysis.seamless_loop import nearest_fit, shortest_fit
 from ..model.values import Rate
 from ..operators.animate import own_selection, selected_part
 from ..operators.loops import frames_of, known_loop
-from ..scene import attaching, live, ownership, storage
-from ..scene.looping import exact_fps
-from ..scene.timing import timing_of
+from ..scene import live
+from ..scene.build import attaching, ownership
+from ..scene.data import storage
+from ..scene.data.timing import timing_of
+from ..scene.live.looping import exact_fps
 from .base import Closed, InTab, OfMechanism, Root, can_edit
 from .text import paragraph, sentence
 
@@ -38,9 +40,9 @@ class MOLEN_PT_animate(Closed, InTab):
         if root.molen_start_frame > 1:
             column.prop(root, "molen_wait", text="Still Before")
         column.prop(root, "molen_bevel")
-        film, timing = solved.stage.film, timing_of(context.scene, live.options_of(root))
-        end = timing.frame_at(film.duration)
-        if not film.period and not solved.draft.is_resting and end < context.scene.frame_end:
+        poses, timing = solved.embodiment.poses, timing_of(context.scene, live.options_of(root))
+        end = timing.frame_at(poses.duration)
+        if not poses.period and not solved.draft.is_resting and end < context.scene.frame_end:
             paragraph(layout, context, f"The motion stops at frame {end:.0f}.")
             layout.operator("molen.run_to_end", icon="NEXT_KEYFRAME")
         if not solved.draft.is_resting:

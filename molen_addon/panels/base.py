@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 
 from ..model.errors import MolenError
-from ..scene import storage
+from ..scene.data import storage
 
 Root = bpy.types.Object
 

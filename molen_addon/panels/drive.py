@@ -6,13 +6,15 @@ from typing import Any
 
 import bpy
 
-from ..analysis import starters
+from ..editing import motion_defaults
 from ..export.overlay.shapes import figure
 from ..model.errors import MolenError
 from ..model.keys import keys_of
-from ..scene import following, live, storage
-from ..scene.overlay.choices import view_of
-from ..scene.overlay.sight import Sight, sight_of
+from ..scene import live
+from ..scene.data import storage
+from ..scene.live import following
+from ..scene.ui.overlay.choices import view_of
+from ..scene.ui.overlay.sight import Sight, sight_of
 from .base import Closed, OfMechanism, Root, button, labelled, readable_root
 from .fields import draw_fields
 from .text import notice, paragraph
@@ -27,7 +29,7 @@ class MOLEN_PT_drive(OfMechanism):
 
     def fill(self, layout: Any, context: Any, root: Root) -> None:
         document, names = storage.record_of(root).mechanism, live.selected(context)[1]
-        entries = [(s, name) for s in starters.SECTIONS for name in document.get(s, ())]
+        entries = [(s, name) for s in motion_defaults.SECTIONS for name in document.get(s, ())]
         free = bool(names) and all(name != names[-1] for _, name in entries)
         joint = document.get("joints", {}).get(names[-1]) if names else None
         row = layout.row(align=True)
@@ -51,8 +53,8 @@ class MOLEN_PT_drive(OfMechanism):
 
 
 def _entry(layout: Any, context: Any, root: Root, section: str, name: str, table: Any) -> None:
-    motion, named = starters.motion_of(section, table), {"name": name}
-    cls = starters.SECTIONS[section].classes.get(motion)
+    motion, named = motion_defaults.motion_of(section, table), {"name": name}
+    cls = motion_defaults.SECTIONS[section].classes.get(motion)
     keys = [key for key in (keys_of(cls) if cls else ()) if key not in ("points", "file")]
     keys = [key for key in keys if key != "units" or "file" in table or key in table]
     row = labelled(layout, "Motion")
@@ -117,7 +119,7 @@ def _steering(layout: Any, sight: Sight, name: str, playing: bool) -> None:
         state = sight.now.steering.get(name)
     except MolenError:
         return
-    if state is not None and playing and sight.film.course.moving:  # which redraws no sidebar
+    if state is not None and playing and sight.poses.trajectory.moving:  # which redraws no sidebar
         layout.box().label(text="The viewport shows its error", icon="INFO")
     elif state is not None:
         column = layout.box().column(align=True)

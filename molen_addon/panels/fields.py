@@ -12,15 +12,15 @@ import bpy
 from ..model.documents import Path, Spot, items_in, keys_in, locate
 from ..model.errors import ordinal
 from ..model.keys import REQUIRED, Section, Table, Variants
-from ..model.loads import INERTIA, Tensor
-from ..model.shapes import Color
+from ..model.parts.loads import INERTIA, Tensor
+from ..model.parts.shapes import Color
 from ..model.values import Choice, Either, Interval, ListOf, Name, Number, Position, Text
 from ..operators.fields import pages
 from ..operators.parts import view_of
-from ..scene import storage
-from ..scene.fields import field_at, lent_to
+from ..scene.data import storage
 from ..scene.live.hints import unit_of
-from ..scene.widgets import title_of
+from ..scene.ui.fields import field_at, lent_to
+from ..scene.ui.widgets import title_of
 from .base import can_edit, labelled
 
 _FEW, _FIRST = 8, 5  # a table of few keys shows them all; a longer one, its first and those set

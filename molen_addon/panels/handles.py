@@ -8,9 +8,9 @@ from typing import Any, ClassVar
 import bpy
 
 from ..model.errors import MolenError
-from ..scene import storage
-from ..scene.overlay.sight import pointer, shows_handles, sight_of
-from ..scene.overlay.viewport import ui_scale
+from ..scene.data import storage
+from ..scene.ui.overlay.sight import pointer, shows_handles, sight_of
+from ..scene.ui.overlay.viewport import ui_scale
 
 
 class MOLEN_GT_handles(bpy.types.Gizmo):

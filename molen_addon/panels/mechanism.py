@@ -9,7 +9,9 @@ from ..model.design import Design
 from ..model.errors import figure
 from ..model.keys import Section, Table, keys_of
 from ..operators import status
-from ..scene import building, live, storage
+from ..scene import live
+from ..scene.build import building
+from ..scene.data import storage
 from .base import Closed, InTab, OfMechanism, Root, button, labelled, progress, readable_root
 from .fields import draw_fields
 from .text import notice, paragraph, sentence

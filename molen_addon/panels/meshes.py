@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..scene import storage
+from ..scene.data import storage
 from .base import OfMechanism, Root, button, readable_root
 from .text import paragraph
 

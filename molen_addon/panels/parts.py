@@ -11,7 +11,8 @@ from ..model.documents import Document, declared_names, further_names
 from ..model.renaming import users_of
 from ..model.validation import SUBJECTS
 from ..operators.parts import choice_of, listed, matches, view_of
-from ..scene import live, storage
+from ..scene import live
+from ..scene.data import storage
 from ..scene.live.hints import readings
 from .base import OfMechanism, Root, labelled
 from .fields import draw_fields

@@ -7,8 +7,9 @@ from typing import Any
 import blf
 import bpy
 
-from ..scene import live, storage
-from ..scene.overlay.viewport import free_box, ui_scale
+from ..scene import live
+from ..scene.data import storage
+from ..scene.ui.overlay.viewport import free_box, ui_scale
 from .base import readable_root
 from .mechanism import figures
 from .text import wrapped

@@ -8,7 +8,10 @@ import bpy.utils.previews
 
 from ..api.examples import example_paths
 from ..operators.mechanisms import example_items
-from ..scene import live, occupancy, places, recent, storage
+from ..scene import live
+from ..scene.build import occupancy
+from ..scene.data import recent, storage
+from ..scene.ui import places
 from .base import InTab
 
 _COLUMNS, _SIDE = 8, 5  # of the gallery; and a picture's, in rows of buttons

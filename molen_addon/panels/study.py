@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..scene import live, storage
-from ..scene.overlay.choices import MARKS, marked, view_of
+from ..scene import live
+from ..scene.data import storage
+from ..scene.ui.overlay.choices import MARKS, marked, view_of
 from .base import OfMechanism, Root, button
 from .text import paragraph
 

@@ -17,10 +17,10 @@ from typing import Any
 import numpy as np
 
 import molen_addon as molen
-from molen_addon.api.solving import film_of
+from molen_addon.api.solving import poses_of
 from molen_addon.geometry.piece import Piece
 from molen_addon.geometry.solids import extrude
-from molen_addon.solver.film import Film
+from molen_addon.solver.trajectory.poses import PoseSampler
 
 from .timing import Study
 
@@ -50,9 +50,9 @@ def legs() -> molen.Mechanism:
     return walker.gear("pinion", teeth=20, meshes="wheel").driver("pinion", rpm=22.5)
 
 
-def parts_of(film: Film) -> list[Piece]:
+def parts_of(poses: PoseSampler) -> list[Piece]:
     """Without their solids, which neither side needs."""
-    assembly = film.assembly
+    assembly = poses.assembly
     origins = {
         name: assembly.pivots[link.joints[0]].at for name, link in assembly.design.links.items()
     }
@@ -63,20 +63,20 @@ def parts_of(film: Film) -> list[Piece]:
     ]
 
 
-def poses_of(film: Film, part: Piece) -> Any:
+def wanted_of(poses: PoseSampler, part: Piece) -> Any:
     """(frames, 4): x, y and z in metres, and the angle."""
-    matrices = film.matrices(part.body, np.arange(FRAMES) / FPS)
-    places = (matrices @ np.append(part.origin, 1))[:, :3] * film.assembly.design.metres
+    matrices = poses.matrices(part.body, np.arange(FRAMES) / FPS)
+    places = (matrices @ np.append(part.origin, 1))[:, :3] * poses.assembly.design.metres
     return np.column_stack([places, np.unwrap(np.arctan2(matrices[:, 1, 0], matrices[:, 0, 0]))])
 
 
-def _timed(work: Callable[[Sequence[Any]], None], poses: Any) -> float:
+def _timed(work: Callable[[Sequence[Any]], None], wanted: Any) -> float:
     """The CPU time of animating fresh objects, which must then have the poses on every frame."""
     import bpy
 
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     scene: Any = bpy.context.scene
-    items = [bpy.data.objects.new("part", None) for _ in poses]
+    items = [bpy.data.objects.new("part", None) for _ in wanted]
     for item in items:
         scene.collection.objects.link(item)
     gc.collect()
@@ -87,41 +87,41 @@ def _timed(work: Callable[[Sequence[Any]], None], poses: Any) -> float:
     for frame in range(FRAMES):
         scene.frame_set(1 + frame)
         scene.collection.objects.foreach_get("matrix_world", found.ravel())  # by columns
-        turned = (found[:, 0, 0] + 1j * found[:, 0, 1]) * np.exp(-1j * poses[:, frame, 3])
+        turned = (found[:, 0, 0] + 1j * found[:, 0, 1]) * np.exp(-1j * wanted[:, frame, 3])
         assert np.abs(np.angle(turned)).max() < math.radians(0.005)
-        assert np.abs(found[:, 3, :3] - poses[:, frame, :3]).max() < 5e-6  # metres
+        assert np.abs(found[:, 3, :3] - wanted[:, frame, :3]).max() < 5e-6  # metres
     return spent
 
 
 def study() -> bool:
-    from molen_addon.scene import baking
-    from molen_addon.scene.timing import Timing
+    from molen_addon.scene.build import baking
+    from molen_addon.scene.data.timing import Timing
 
     def baked() -> float:
-        film = film_of(legs(), FRAMES / FPS)  # afresh, so that nothing is compiled already
+        poses = poses_of(legs(), FRAMES / FPS)  # afresh, so that nothing is compiled already
 
         def bake(items: Sequence[Any]) -> None:
             for item, part in zip(items, parts, strict=True):
-                motion = baking.motion_of(part, film, Timing(FPS, frames=FRAMES))
-                baking.pose(item, part, None, film.assembly.design.metres)
+                motion = baking.motion_of(part, poses, Timing(FPS, frames=FRAMES))
+                baking.pose(item, part, None, poses.assembly.design.metres)
                 baking.bake(item, part, motion)
                 baking.blur(item, motion)
 
-        return _timed(bake, poses)
+        return _timed(bake, wanted)
 
     def insert(items: Sequence[Any]) -> None:
-        for item, rows in zip(items, poses.tolist(), strict=True):
+        for item, rows in zip(items, wanted.tolist(), strict=True):
             for frame, (*place, angle) in enumerate(rows, 1):
                 item.location, item.rotation_euler.z = place, angle
                 item.keyframe_insert("location", frame=frame)
                 item.keyframe_insert("rotation_euler", frame=frame)
 
-    solved = film_of(legs(), FRAMES / FPS)
+    solved = poses_of(legs(), FRAMES / FPS)
     parts = parts_of(solved)
-    poses = np.array([poses_of(solved, part) for part in parts])
-    assert poses.shape == (200, FRAMES, 4)
+    wanted = np.array([wanted_of(solved, part) for part in parts])
+    assert wanted.shape == (200, FRAMES, 4)
     # The other side takes minutes, so it runs once, between Molen's runs.
-    first, other, last = baked(), _timed(insert, poses), min(baked(), baked())
+    first, other, last = baked(), _timed(insert, wanted), min(baked(), baked())
     ours = min(first, last)
     holds = other / ours >= GOAL
     print("| Molen, CPU s | `keyframe_insert`, CPU s | Ratio | Goal |\n| --- | --- | --- | --- |")

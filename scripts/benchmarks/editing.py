@@ -26,14 +26,14 @@ from .timing import Study
 GOAL, FRAME = 10, 1 / 30
 PATH = "gears", "stone_nut", "teeth"
 COUNTS = (24, 26, 23, 27, 22, 28, 21, 29, 20)  # round the example's 25
-GEOMETRY = "molen_addon.geometry", "molen_addon.staging", "molen_addon.solver.gearing"
+GEOMETRY = "molen_addon.geometry", "molen_addon.embodiment", "molen_addon.solver.assembly.gearing"
 
 
 _POSED = "molen_posed"  # in the worker, `time` holds its CPU time at the last pose under this name
 
 
 def _in_worker(function: Callable[[], Any]) -> Any:
-    from molen_addon.scene.live import pool
+    from molen_addon.scene.workers import pool
 
     job = pool.RemoteJob(lambda _: iter([function()]), "", "edit", ())
     job.wait()
@@ -42,7 +42,8 @@ def _in_worker(function: Callable[[], Any]) -> Any:
 
 def _time_poses() -> None:
     """The worker bakes on while Blender shows the pose, which must not count toward the pose."""
-    from molen_addon.scene.live import work, worker
+    from molen_addon.scene.live import work
+    from molen_addon.scene.workers import worker
 
     deliver = worker._ServedJob.deliver
 
@@ -61,8 +62,8 @@ def _timed(work: Callable[[], object]) -> tuple[float, float]:
 
 
 def _forget() -> None:
-    from molen_addon.api.reuse import forget_solids
-    from molen_addon.scene import meshes
+    from molen_addon.scene.build import meshes
+    from molen_addon.scene.build.solid_cache import forget_solids
 
     forget_solids()
     meshes.forget_surfaces()
@@ -84,8 +85,10 @@ def _check(bpy: Any, teeth: int) -> None:
 def run() -> bool:
     import bpy
 
-    from molen_addon.scene import fields, live, storage
+    from molen_addon.scene import live
+    from molen_addon.scene.data import storage
     from molen_addon.scene.live import scheduler
+    from molen_addon.scene.ui import fields
 
     def until(finished: Callable[[], bool]) -> None:
         while (pause := scheduler.pump()) and not finished():

@@ -70,8 +70,10 @@ def long_train(count: int) -> Side:
     """A compound train, which is placed, planned and solved for 10,001 samples."""
     gears: Gears = {"g0": {"teeth": 17, "module": 1}}
     for i in range(1, count):
-        stage = {"meshes": f"g{i - 1}", "toward": 0} if i % 2 else {"on": f"g{i - 1}", "module": 1}
-        gears[f"g{i}"] = {"teeth": 17 + 7 * i % 23, **stage}
+        embodiment = (
+            {"meshes": f"g{i - 1}", "toward": 0} if i % 2 else {"on": f"g{i - 1}", "module": 1}
+        )
+        gears[f"g{i}"] = {"teeth": 17 + 7 * i % 23, **embodiment}
 
     def run() -> Columns:
         mechanism = molen.Mechanism(gears=gears).driver("g0", rpm=600)

@@ -34,8 +34,9 @@ def _undo_move(bpy: Any) -> float:
 def run() -> bool:
     import bpy
 
-    from molen_addon.scene import fields, live
+    from molen_addon.scene import live
     from molen_addon.scene.live import scheduler
+    from molen_addon.scene.ui import fields
 
     def fastest() -> float:
         return min(_undo_move(bpy) for _ in range(ROUNDS))

@@ -54,7 +54,7 @@ def pixel(point: Any) -> list[int]:
 
 
 def root() -> Any:
-    return module("scene.storage").current_root(C)
+    return module("scene.data.storage").current_root(C)
 
 
 def document() -> Any:
@@ -67,12 +67,12 @@ def problems() -> str:
 
 
 def idle() -> bool:
-    roots = module("scene.storage").roots_in(C.scene)
+    roots = module("scene.data.storage").roots_in(C.scene)
     return not any(module("scene.live").status_of(each).busy for each in roots)
 
 
 def part(name: str) -> Any:
-    return module("scene.storage").made_under(root())[name]
+    return module("scene.data.storage").made_under(root())[name]
 
 
 def place(name: str) -> list[float]:
@@ -97,7 +97,7 @@ def turn(name: str) -> float:
 
 def handle(kind: str, name: str) -> list[int]:
     """The pixel of something to drag."""
-    sights = module("scene.overlay.sight")
+    sights = module("scene.ui.overlay.sight")
     sight = sights.sight_of(C.scene, root())
     return pixel((sight.to_world @ [*sight.handles()[sights.Handle(kind, name)], 1])[:3])
 

@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 from molen_addon.analysis.collisions import collision_warnings
-from tests.support.stages import overlaps, stage_for
+from tests.support.embodiments import embodiment_for, overlaps
 
 
 def warnings_of(**data):
-    return collision_warnings(stage_for(data))
+    return collision_warnings(embodiment_for(data))
 
 
 def two_gears(**second):
@@ -52,14 +52,14 @@ def test_a_sail_strikes_a_post_when_it_gets_there():
 
 @pytest.mark.parametrize("name", ["klann", "quick_return", "geared_fourbar"])
 def test_links_pressed_into_one_layer_are_found_as_manifold_finds_them(name):
-    stage = stage_for(name)
-    links = stage.film.assembly.design.links
+    embodiment = embodiment_for(name)
+    links = embodiment.poses.assembly.design.links
     flat = tuple(
         dataclasses.replace(piece, origin=piece.origin * [1, 1, 0])
-        for piece in stage.pieces
+        for piece in embodiment.pieces
         if piece.name in links or piece.role == "gear"
     )
-    pressed = dataclasses.replace(stage, pieces=flat)
+    pressed = dataclasses.replace(embodiment, pieces=flat)
     found = {tuple(re.findall("'(.*?)'", line)) for line in collision_warnings(pressed)}
     expected = overlaps(pressed)
     assert found >= expected != set()

@@ -11,7 +11,7 @@ import shapely
 from shapely import MultiLineString, Point, Polygon, affinity
 
 import molen_addon as molen
-from molen_addon.api.solving import film_of
+from molen_addon.api.solving import poses_of
 from molen_addon.geometry.piece import Solid
 from tests.support.pace import every
 from tests.support.sheets import center_of, parts_on, points_of, read_sheet
@@ -118,7 +118,7 @@ def test_involutes_and_bores_are_true_at_any_size(units, module, m, suffix, kerf
 @pytest.mark.parametrize("kind", MATES)
 def test_every_curve_is_within_five_microns_of_a_far_finer_one(kind):
     mechanism = pair(kind, module=20)
-    form = film_of(mechanism).assembly.gearing.wheels["b"].form
+    form = poses_of(mechanism).assembly.gearing.wheels["b"].form
     for coarse, fine in zip(form.profile(0.002), form.profile(0.00002), strict=True):
         ring, points = Polygon(coarse.whole()).exterior, fine.points[:3000]
         assert len(fine.points) > 3 * len(coarse.points)

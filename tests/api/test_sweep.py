@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import molen_addon as molen
-from molen_addon.api.sweep_job import Job
+from molen_addon.api.sweep_job import SweepJob
 from tests.support.linkages import BACKENDS, case, meet
 from tests.support.sweeps import COUPLER, CRANK, ROCKER, assert_same, swing
 
@@ -15,8 +15,8 @@ from tests.support.sweeps import COUPLER, CRANK, ROCKER, assert_same, swing
 @pytest.fixture
 def singly(monkeypatch):
     """The designs that take the ordinary route in this process."""
-    seen, figures = [], Job._figures
-    monkeypatch.setattr(Job, "_figures", lambda job, at: seen.append(at) or figures(job, at))
+    seen, figures = [], SweepJob._figures
+    monkeypatch.setattr(SweepJob, "_figures", lambda job, at: seen.append(at) or figures(job, at))
     return seen
 
 
@@ -92,7 +92,7 @@ def test_both_routes_give_the_same_table(backend, singly, monkeypatch):
     fast = molen.sweep(case("fourbar"), vary, measures, rate=200, backend=backend)
     failed = np.count_nonzero(fast["error"] != "")
     assert 0 < failed <= len(singly) <= 36 - 8
-    monkeypatch.setattr(Job, "family", None)
+    monkeypatch.setattr(SweepJob, "family", None)
     assert_same(fast, molen.sweep(case("fourbar"), vary, measures, rate=200, backend=backend), 1e-9)
 
 

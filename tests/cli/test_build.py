@@ -9,7 +9,7 @@ import pytest
 
 import molen_addon as molen
 from molen_addon import cli
-from molen_addon.api.solving import stage_of
+from molen_addon.api.solving import embodiment_of
 from tests.support.blender import CASES
 
 pytestmark = pytest.mark.blender
@@ -81,11 +81,11 @@ def test_a_glb_is_one_clip_that_turns_the_right_way(tmp_path, capfd, rpm):
 
 
 def test_a_run_too_long_for_gltfs_samples_gets_a_warning(bpy):
-    from molen_addon.scene.output import gltf_rate
+    from molen_addon.scene.render.output import gltf_rate
 
-    stage = stage_of(molen.load(FOURBAR, {"drivers.pinion.rpm": 1000}), duration=3600)
+    embodiment = embodiment_of(molen.load(FOURBAR, {"drivers.pinion.rpm": 1000}), duration=3600)
     with pytest.warns(molen.MolenWarning, match="250 degrees"):
-        assert gltf_rate(stage, 24) == 24
+        assert gltf_rate(embodiment, 24) == 24
 
 
 @pytest.mark.parametrize(

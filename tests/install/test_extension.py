@@ -67,7 +67,7 @@ def used(folder):
 def test_this_platforms_zip_solves_in_c(native_zip, tmp_path):
     in_blender(INSTALL, native_zip, tmp_path)
     found = used(tmp_path)
-    assert found["modules"] == ["bl_ext.user_default.molen.solver._native"]
+    assert found["modules"] == ["bl_ext.user_default.molen.solver.autodiff._native"]
     assert (found["backend"], found["said"], found["sidebar"]) == ("native", [], [])
 
 
@@ -80,7 +80,9 @@ def test_the_pure_zip_does_the_same_on_numpy(zips, tmp_path):
 @pytest.mark.parametrize(("damage", "reason"), [("halved", "damaged"), ("junk", "does not load")])
 def test_a_binary_that_will_not_load_falls_back_and_says_so(native_zip, tmp_path, damage, reason):
     in_blender(INSTALL, native_zip, tmp_path)
-    binary, checksum = sorted(tmp_path.glob("extensions/user_default/molen/solver/_native.*"))
+    binary, checksum = sorted(
+        tmp_path.glob("extensions/user_default/molen/solver/autodiff/_native.*")
+    )
     if damage == "halved":
         binary.write_bytes(binary.read_bytes()[: binary.stat().st_size // 2])
     else:  # with nothing to warn of it, so the system's loader must refuse it
@@ -95,7 +97,7 @@ def test_a_binary_that_will_not_load_falls_back_and_says_so(native_zip, tmp_path
 CHILD = """
 import importlib, subprocess, sys, bpy
 bpy.ops.preferences.addon_enable(module="bl_ext.user_default.molen")
-booting = importlib.import_module("bl_ext.user_default.molen.api.booting")
+booting = importlib.import_module("bl_ext.user_default.molen.blender_process")
 subprocess.run(booting.command_for(None, "probe", [sys.argv[1]]), check=True)
 """
 PROBE = """
@@ -113,7 +115,7 @@ def test_a_child_process_imports_the_bundled_wheels(zips, tmp_path):
 
 @pytest.mark.parametrize("last", ["pass", "molen.unregister()"])
 def test_python_ends_with_its_own_status_once_molen_was_registered(tmp_path, last):
-    """See scene/leaving.py: without it, bpy 4.2 crashes here and 4.5 hangs."""
+    """See scene/data/shutdown.py: without it, bpy 4.2 crashes here and 4.5 hangs."""
     script = f"import sys, bpy, molen_addon as molen; molen.register(); {last}; sys.exit(7)"
     path = molen.__path__[0] + "/.."
     assert call(sys.executable, "-c", script, cwd=tmp_path, PYTHONPATH=path).returncode == 7

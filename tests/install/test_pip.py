@@ -122,7 +122,9 @@ def test_without_blender_it_says_what_to_install(bare_molen, tmp_path, words):
 def test_a_strict_build_fails_on_a_warning(sdist, tmp_path):
     shutil.unpack_archive(sdist, tmp_path)
     (source,) = tmp_path.iterdir()
-    (source / "molen_addon/solver/native/a.c").write_text("int f(int unused) { return 0; }\n")
+    (source / "molen_addon/solver/autodiff/native/a.c").write_text(
+        "int f(int unused) { return 0; }\n"
+    )
     done = call(sys.executable, "setup.py", "build_ext", "--strict", cwd=source)
     assert done.returncode != 0
     assert "unused" in done.stderr

@@ -15,9 +15,9 @@ import molen_addon as molen
 from tests.support.commands import ROOT, must, package_files
 
 BINARIES = {
-    "linux_x64": "solver/_native.abi3.so",
-    "windows_x64": "solver/_native.pyd",
-    "macos_arm64": "solver/_native.abi3.so",
+    "linux_x64": "solver/autodiff/_native.abi3.so",
+    "windows_x64": "solver/autodiff/_native.pyd",
+    "macos_arm64": "solver/autodiff/_native.abi3.so",
 }
 # All are in the stable ABI of Python 3.11.
 FROM_PYTHON = {
@@ -55,7 +55,7 @@ def test_each_zip_is_the_whole_product_for_the_platform_in_its_name(zips):
                     assert any(each.endswith("/LICENSE") for each in wheel.namelist())
         assert manifest.get("platforms", [""]) == [platform.replace("_", "-")]
         extra = {BINARIES[platform], f"{BINARIES[platform]}.crc32"} if platform else set()
-        assert {name for name in held if not name.startswith("solver/native/")} == {
+        assert {name for name in held if not name.startswith("solver/autodiff/native/")} == {
             *("LICENSE", "blender_manifest.toml"),
             *package_files(),
             *wheels,
@@ -81,7 +81,11 @@ def test_this_platforms_binary_passes_the_back_ends_own_tests(native_zip, tmp_pa
     """Another compiler made it."""
     shutil.unpack_archive(native_zip, tmp_path / "molen_addon")
     options = ("-o", f"pythonpath='{tmp_path.as_posix()}' .", f"--copy={tmp_path}")
-    tests = ("tests/solver/native", "tests/solver/trace", "tests/export/test_lines.py")
+    tests = (
+        "tests/solver/autodiff/native",
+        "tests/solver/autodiff",
+        "tests/export/series/test_lines.py",
+    )
     must(sys.executable, "-P", "-m", "pytest", *options, *tests, cwd=ROOT)
 
 

@@ -5,7 +5,7 @@ import contextvars
 import pytest
 
 import molen_addon as molen
-from molen_addon.model.stopping import stopper
+from molen_addon.model.cancellation import stopper
 
 
 class Stopped(BaseException):

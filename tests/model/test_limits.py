@@ -13,7 +13,7 @@ import pytest
 
 import molen_addon as molen
 from molen_addon.api.examples import example_paths
-from molen_addon.model.syntax import parse_mended
+from molen_addon.model.io.syntax import parse_mended
 from tests.support.linkages import CASES
 
 GEAR = "[gears]\na = { teeth = 20 }\n"

@@ -4,11 +4,11 @@ import json
 import pytest
 
 import molen_addon as molen
-from molen_addon.api.drafts import draft_of
+from molen_addon.editing.drafts import draft_of
 from molen_addon.model.documents import declared_names
 from molen_addon.model.renaming import remove, rename, users_of
 from molen_addon.model.validation import read_design
-from molen_addon.solver.trace.backends import choose_backend
+from molen_addon.solver.autodiff.backends import choose_backend
 
 
 @pytest.mark.parametrize("example", molen.examples())

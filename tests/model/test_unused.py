@@ -12,14 +12,14 @@ from functools import cache
 import pytest
 
 import molen_addon as molen
-from molen_addon.model import seeds
+from molen_addon.editing import defaults
 from molen_addon.model.design import DRIVERS, TARGETS, Design
 from molen_addon.model.documents import keys_in, locate, names_for
 from molen_addon.model.keys import Section, Table, Variants, keys_of
-from molen_addon.model.shapes import SHAPES, Color
+from molen_addon.model.parts.shapes import SHAPES, Color
+from molen_addon.model.parts.wheels import KINDS
 from molen_addon.model.values import Choice, Either, Flag, Interval, ListOf, Name, Number, Position
-from molen_addon.model.wheels import KINDS
-from molen_addon.solver.gearing.train import PAIRS
+from molen_addon.solver.assembly.gearing.train import PAIRS
 from tests.support.outcomes import Outcome
 
 # Values to try, by "section.key" or by key, where the key's type does not suggest a usable one.
@@ -215,7 +215,9 @@ def samples(document, path, key):
 
 def verdict(base, path, value):
     document = copy.deepcopy(base.document)
-    seeds.assign(document, path, value, seeds.Hints())  # which ousts the keys that it excludes
+    defaults.assign(
+        document, path, value, defaults.Hints()
+    )  # which ousts the keys that it excludes
     try:
         outcome = Outcome(document)
         changed = outcome.differs_from(base)

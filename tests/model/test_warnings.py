@@ -5,12 +5,12 @@ import tomllib
 import pytest
 
 import molen_addon as molen
-from molen_addon.api.drafts import draft_of
 from molen_addon.cli import main
+from molen_addon.editing.drafts import draft_of
 from molen_addon.model import renaming
 from molen_addon.model.validation import read_design
-from molen_addon.solver.assembly import assemble
-from molen_addon.solver.trace.backends import choose_backend
+from molen_addon.solver.assembly.assembly import assemble
+from molen_addon.solver.autodiff.backends import choose_backend
 
 PAIR = """
 drivers.a.rpm = 30
@@ -88,11 +88,11 @@ def test_the_warning_reaches_every_kind_of_user(tmp_path, capsys):
     file, said = tmp_path / "pair.toml", "gears.a.faces: this has no effect: without a `hub`"
     file.write_text(PAIR.replace("at =", "faces = -1, at ="))
     mechanism = molen.load(file)
-    film = draft_of(mechanism.to_dict(), choose_backend(None)).film
+    poses = draft_of(mechanism.to_dict(), choose_backend(None)).poses
     for warnings in (
         mechanism.check()["warnings"],
         mechanism.simulate().warnings,
-        film.course.warnings(film.duration),  # the sidebar's status
+        poses.trajectory.warnings(poses.duration),  # the sidebar's status
     ):
         assert [text for text in warnings if text.startswith(said)]
     with pytest.warns(molen.MolenWarning, match=said):

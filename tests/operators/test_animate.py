@@ -147,19 +147,24 @@ def test_hours_of_frames_stay_exact_though_the_run_is_one_period(bpy, start, lin
     assert live.status_of(root).stale
     bpy.ops.molen.rebuild()
     assert not live.status_of(root).stale
-    stage = live.solved(root).stage
+    embodiment = live.solved(root).embodiment
     frames = scene.frame_end - np.random.default_rng(0).integers(0, 20_000, 12)
-    for piece in (piece for piece in stage.pieces if piece.name == piece.body):
+    for piece in (piece for piece in embodiment.pieces if piece.name == piece.body):
         found = np.array([world(bpy, piece.name, int(frame)) for frame in frames])
         found = np.linalg.solve(world(bpy, root.name), found)
-        wanted = stage.film.matrices(piece.body, (frames - start) / 24)[:, :3, :3] @ piece.rotation
+        wanted = (
+            embodiment.poses.matrices(piece.body, (frames - start) / 24)[:, :3, :3] @ piece.rotation
+        )
         assert degrees_between(found, wanted).max() < 0.005, piece.name
 
 
 @pytest.mark.parametrize("rpm", [2003, -2003, 4001])
 def test_a_fast_gear_blurs_through_its_true_arc(bpy, tmp_path, rpm):
     """A lamp rides on it and draws 250 degrees, or a whole ring, while the shutter is open."""
-    from molen_addon.scene import fcurves, live, materials, rendering
+    from molen_addon.scene import live
+    from molen_addon.scene.animation import fcurves
+    from molen_addon.scene.build import materials
+    from molen_addon.scene.render import rendering
 
     root, scene = created(bpy, pair(rpm)), bpy.context.scene
     scene.frame_end = 2000

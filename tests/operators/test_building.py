@@ -10,7 +10,8 @@ pytestmark = [pytest.mark.blender, pytest.mark.usefixtures("registered")]
 
 class Studio:
     def __init__(self, bpy):
-        from molen_addon.scene import live, storage
+        from molen_addon.scene import live
+        from molen_addon.scene.data import storage
 
         self.bpy, self.ops, self.live, self.storage = bpy, bpy.ops.molen, live, storage
 

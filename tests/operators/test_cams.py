@@ -12,7 +12,8 @@ pytestmark = pytest.mark.blender
 @pytest.fixture
 def report(bpy):
     """Checks the current mechanism, which must be shown with no complaint."""
-    from molen_addon.scene import live, storage
+    from molen_addon.scene import live
+    from molen_addon.scene.data import storage
 
     def check():
         root = storage.current_root(bpy.context)

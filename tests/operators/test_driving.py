@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import molen_addon as molen
-from molen_addon.analysis.starters import SECTIONS
+from molen_addon.editing.motion_defaults import SECTIONS
 from tests.support.driving import in_file, in_world, opened, undoable
 from tests.support.motions import arm
 
@@ -86,7 +86,7 @@ def test_drivers_are_added_changed_and_removed_a_step_each(bpy, live):
 
 
 def test_a_target_is_added_and_takes_every_motion(bpy, live):
-    from molen_addon.scene.overlay.sight import sight_of
+    from molen_addon.scene.ui.overlay.sight import sight_of
 
     root = opened(bpy, bent())
     undoable(bpy.ops.molen.add_target, name="tip")

@@ -19,7 +19,8 @@ def _registered(bpy):
 
 @pytest.mark.parametrize(("suffix", "parse"), [(".toml", tomllib.loads), (".json", json.loads)])
 def test_what_was_built_is_saved_and_opened_again(bpy, tmp_path, suffix, parse):
-    from molen_addon.scene import live, storage
+    from molen_addon.scene import live
+    from molen_addon.scene.data import storage
 
     bpy.ops.molen.add_gear(module=39.3)
     bpy.ops.molen.add_meshing_gear()
@@ -36,7 +37,7 @@ def test_what_was_built_is_saved_and_opened_again(bpy, tmp_path, suffix, parse):
 
 
 def test_a_refused_save_harms_no_file(bpy, tmp_path):
-    from molen_addon.scene import recent
+    from molen_addon.scene.data import recent
 
     path = tmp_path / "mine.toml"
     path.write_text("mine")
@@ -51,7 +52,7 @@ def test_a_refused_save_harms_no_file(bpy, tmp_path):
 
 
 def test_recent_files_are_the_latest_each_once(bpy, tmp_path):
-    from molen_addon.scene import recent
+    from molen_addon.scene.data import recent
 
     bpy.ops.molen.add_gear()
     paths = [str(tmp_path / f"{number}.toml") for number in range(10)]
@@ -67,7 +68,7 @@ def test_recent_files_are_the_latest_each_once(bpy, tmp_path):
 
 
 def test_the_first_releases_list_of_recent_files_moves_to_molens_own_folder(bpy):
-    from molen_addon.scene import recent
+    from molen_addon.scene.data import recent
 
     (former := Path(bpy.utils.user_resource("CONFIG"), "molen-recent.json")).write_text(
         '["a.toml"]'

@@ -119,7 +119,7 @@ def test_attached_meshes_count_and_hidden_solids_do_not(bpy):
     assert looped(bpy) == 9 * 24
 
     cube.data.materials.append(bpy.data.materials.new("checks"))
-    from molen_addon.scene.materials import nodes_of
+    from molen_addon.scene.build.materials import nodes_of
 
     nodes_of(cube.active_material).nodes.new("ShaderNodeTexChecker")
     assert looped(bpy) == 36 * 24
@@ -142,9 +142,9 @@ def test_the_speed_gives_way_a_little_where_no_frames_fit(bpy, example, fps_base
 
     bpy.context.scene.render.fps_base = fps_base
     root = created(bpy, example)
-    before = live.solved(root).stage.film.period
+    before = live.solved(root).embodiment.poses.period
     assert looped(bpy) < 120
-    assert 0 < abs(live.solved(root).stage.film.period / before - 1) < 0.01
+    assert 0 < abs(live.solved(root).embodiment.poses.period / before - 1) < 0.01
 
 
 @pytest.mark.parametrize("example", ["fourbar", "waving_arm", "five_bar_plotter"])

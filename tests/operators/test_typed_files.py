@@ -30,7 +30,8 @@ def _registered(bpy):
 
 def test_comments_and_layout_last_through_edits_and_under_a_new_name(bpy, tmp_path):
     from molen_addon.model.renaming import rename
-    from molen_addon.scene import live, storage
+    from molen_addon.scene import live
+    from molen_addon.scene.data import storage
 
     (first := tmp_path / "first.toml").write_bytes(TYPED)
     bpy.ops.molen.open(filepath=str(first))

@@ -42,7 +42,8 @@ def test_a_saved_path_keeps_its_points(folder, name):
 @pytest.mark.blender
 @RELEASES
 def test_a_saved_scene_plays_and_can_still_be_edited(bpy, folder):
-    from molen_addon.scene import live, storage
+    from molen_addon.scene import live
+    from molen_addon.scene.data import storage
 
     def turn_of_the_cube():
         """In degrees, over the frame after the start frame."""

@@ -53,7 +53,7 @@ def vertices_of(bpy, item):
 
 def built(bpy, mechanism, root=None, duration=None):
     """Build into the open scene; return the root."""
-    from molen_addon.scene import building
+    from molen_addon.scene.build import building
 
     return building.build(*building.staged(mechanism, duration), bpy.context.scene, root)
 

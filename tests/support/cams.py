@@ -4,7 +4,7 @@ import numpy as np
 import shapely
 
 import molen_addon as molen
-from tests.support.stages import placement
+from tests.support.embodiments import placement
 
 PI = np.pi
 # Each gives a rise of 1 over u from 0 to 1, and its two derivatives.
@@ -95,9 +95,9 @@ def jets_of(result, name):
     return np.array([result[f"{name}.{word}"] for word in (first, "speed", "accel")])
 
 
-def outlines(stage, name, times):
+def outlines(embodiment, name, times):
     """A piece's outer edge in the XY plane, at each time."""
-    piece = next(piece for piece in stage.pieces if piece.name == name)
+    piece = next(piece for piece in embodiment.pieces if piece.name == name)
     edge = piece.slabs[0].loops[0].whole()
-    poses = stage.film.matrices(piece.body, times) @ placement(piece)
+    poses = embodiment.poses.matrices(piece.body, times) @ placement(piece)
     return shapely.polygons(edge @ poses[:, :2, :2].transpose(0, 2, 1) + poses[:, None, :2, 3])

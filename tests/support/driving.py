@@ -18,7 +18,8 @@ def finished(work):
 
 def opened(bpy, mechanism):
     """An example or a declaration, with an undo step behind it. Returns a finder of its root."""
-    from molen_addon.scene import live, storage
+    from molen_addon.scene import live
+    from molen_addon.scene.data import storage
 
     document = molen.load(mechanism).to_dict() if isinstance(mechanism, str) else mechanism
     live.create(bpy.context, document)

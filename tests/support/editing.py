@@ -19,7 +19,9 @@ class Studio:
     """With no event loop, `live.settle` does what Blender's timer would."""
 
     def __init__(self, bpy):
-        from molen_addon.scene import fields, live, storage
+        from molen_addon.scene import live
+        from molen_addon.scene.data import storage
+        from molen_addon.scene.ui import fields
 
         self.bpy, self.live, self.storage, self._fields = bpy, live, storage, fields
 
@@ -83,7 +85,8 @@ class Studio:
 
 
 def _studio(bpy, monkeypatch, threaded, warm=True):
-    from molen_addon.scene.live import pool, scheduler
+    from molen_addon.scene.live import scheduler
+    from molen_addon.scene.workers import pool
 
     if warm:  # the next test need not start a Blender
         monkeypatch.setattr(pool, "shut_down", pool.cancel_all)

@@ -8,8 +8,8 @@ import shapely
 
 from molen_addon.geometry.arrays import unit, vector
 from molen_addon.model.validation import read_design
-from molen_addon.solver.gearing import place_wheels
-from molen_addon.solver.gearing.placed import Pivot
+from molen_addon.solver.assembly.gearing import place_wheels
+from molen_addon.solver.multibody.placed_wheels import Pivot
 from tests.support.solids import manifold_of
 
 

@@ -22,9 +22,9 @@ def geared_pair(slow_crank=30, limits=None, **driver):
         mechanism.link(f"coupler{tag}", [f"B{tag}", f"C{tag}"], length=90)
         mechanism.link(f"rocker{tag}", [f"D{tag}", f"C{tag}"], length=70)
     mechanism.gear("p0", teeth=20, module=2, joint="A", on="crank")
-    for stage in (1, 2):
-        mechanism.gear(f"w{stage}", teeth=200, meshes=f"p{stage - 1}", toward=0)
-        mechanism.gear(f"p{stage}", teeth=20, module=2, on=f"w{stage}")
+    for embodiment in (1, 2):
+        mechanism.gear(f"w{embodiment}", teeth=200, meshes=f"p{embodiment - 1}", toward=0)
+        mechanism.gear(f"p{embodiment}", teeth=20, module=2, on=f"w{embodiment}")
     mechanism.gear("w3", teeth=200, meshes="p2", joint="A2", on="crank2")
     return mechanism.driver("crank", **(driver or {"rpm": 60}))
 

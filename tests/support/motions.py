@@ -4,12 +4,12 @@ import numpy as np
 
 import molen_addon as molen
 from molen_addon.model.design import DRIVERS
-from molen_addon.solver.motions.base import Setting
+from molen_addon.solver.motions.drivers.base import DriverContext
 
 
 def law_of(x0=0.0, **keys):
     """For motions that need to know nothing of the mechanism."""
-    return DRIVERS.read(keys).law(Setting("it", x0, False, None, None))
+    return DRIVERS.read(keys).law(DriverContext("it", x0, False, None, None))
 
 
 def assert_true_derivatives(sample, times, step=1e-6):

@@ -5,10 +5,10 @@ from functools import cached_property
 import numpy as np
 
 import molen_addon as molen
+from molen_addon.embodiment.build import build_embodiment
 from molen_addon.model.validation import read_design
-from molen_addon.solver.assembly import assemble
-from molen_addon.solver.trace.backends import choose_backend
-from molen_addon.staging.stage import build_stage
+from molen_addon.solver.assembly.assembly import assemble
+from molen_addon.solver.autodiff.backends import choose_backend
 
 _WAVE = np.array([7.31, 4.17, 9.53])
 _SPAN = 3.1  # seconds
@@ -67,7 +67,7 @@ class Outcome:
         """The columns, and the limits that the solver watches."""
         result = self._result
         found = {name: np.cos(1e3 * np.nan_to_num(result[name]) + 1).sum() / 1e3 for name in result}
-        quantities = result._film.course.machine.quantities
+        quantities = result._poses.trajectory.model.quantities
         return found | {(name, each.limits): 0.0 for name, each in quantities.items()}
 
     @cached_property
@@ -78,9 +78,9 @@ class Outcome:
 
     @cached_property
     def pieces(self):
-        stage = build_stage(self._result._film)
-        found = {(trace.name, trace.target): 0.0 for trace in stage.traces}
-        for piece in stage.pieces:
+        embodiment = build_embodiment(self._result._poses)
+        found = {(trace.name, trace.target): 0.0 for trace in embodiment.traces}
+        for piece in embodiment.pieces:
             digest = _digest(_corners(piece.slabs), piece.origin, piece.rotation)
             found[piece.name, piece.body, piece.color] = digest
         return found

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import numpy as np
 
 import molen_addon as molen
-from molen_addon.api.solving import stage_of
+from molen_addon.api.solving import embodiment_of
 from molen_addon.export.svg import animated_svg
 from molen_addon.geometry.forms import members_of
 from molen_addon.geometry.solids import extrude
@@ -23,7 +23,7 @@ def case(name):
 def drawn(data, view=None):
     """The mechanism of some plain data, and its picture."""
     mechanism = molen.Mechanism(**data)
-    return mechanism, animated_svg(stage_of(mechanism), view)
+    return mechanism, animated_svg(embodiment_of(mechanism), view)
 
 
 def scale_of(svg):
@@ -34,15 +34,17 @@ def scale_of(svg):
     return length / float(items[items.index(bar) + 1].text.split()[0])
 
 
-def painted(stage, view, time, scale, origin, shape):
+def painted(embodiment, view, time, scale, origin, shape):
     """Which piece is nearest at each pixel, or -1: a depth buffer of their slabs.
 
     `origin` is where the mechanism's origin is in the picture, as (x, y).
     """
     nearest, owners = np.full(shape, np.inf), np.full(shape, -1)
-    members = [(i, member) for i, piece in enumerate(stage.pieces) for member in members_of(piece)]
+    members = [
+        (i, member) for i, piece in enumerate(embodiment.pieces) for member in members_of(piece)
+    ]
     for index, member in members:
-        pose = stage.film.matrices(stage.pieces[index].body, np.array([time]))[0]
+        pose = embodiment.poses.matrices(embodiment.pieces[index].body, np.array([time]))[0]
         member = member.moved(pose)
         solid = extrude(member.slabs)
         points = solid.vertices @ member.rotation.T + member.origin

@@ -18,8 +18,8 @@ import numpy as np
 from ...geometry.arrays import Array
 from ...model.errors import InputError, MolenWarning
 from ...model.threads import threads_allowed
-from .ledger import Indices, Ledger, Rows
 from .processes import NoProcessError, Processes, ProcessLostError, core_count
+from .rows import Indices, Ledger, Rows
 
 Submit = Callable[..., Any]  # as Executor.submit
 # The seconds of work left that pay for starting threads, and for starting Python anew.

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from ...embodiment.fabrication.kit import Item
 from ...geometry.lettering import ADVANCE, strokes
 from ...geometry.offset import gaps_to, offset
 from ...geometry.outlines import Points, convex_hull, signed_area
-from ...staging.kit import Item
 
 ROUNDING = 0.001  # mm: how far the path round a corner may lie from its arc
 HEIGHTS = (5.0, 4.0, 3.0, 2.4, 1.8, 1.4)  # mm, of letters

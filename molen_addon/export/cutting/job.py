@@ -9,11 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
+from ...embodiment.fabrication.kit import Item
 from ...geometry.lettering import spelled
 from ...geometry.outlines import loop_of
 from ...geometry.piece import Slab, Solid
 from ...geometry.solids import extrude, merge, transformed
-from ...staging.kit import Item
 from ..cells import csv_encoding, csv_line
 from .blanks import blank_of, bounds
 from .formats import to_dxf, to_stl, to_svg
@@ -22,7 +22,7 @@ from .sheets import arranged
 WEB = 3.0  # mm of stock left between two cuts, and at a sheet's edge
 
 
-class Job:
+class CutJob:
     """Later sheets, and parts that are not flat, get files beside `path`."""
 
     def __init__(

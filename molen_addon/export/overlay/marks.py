@@ -7,7 +7,7 @@ from typing import Literal, TypeVar
 
 import numpy as np
 
-from ...analysis.tracing import Steering
+from ...analysis.probes import Steering
 from ...geometry.arrays import Array, norm, vector
 from . import shapes
 from .shapes import FAULT, INK, SHADE, TARGET, Box, Color, Dots, Fill, Label, Line, Shape, faded

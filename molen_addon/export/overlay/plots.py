@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ...analysis.study import Curve
+from ...analysis.trails import PlotCurve
 from ...geometry.arrays import Array, vector
 from ..ticks import room_for, tick_labels, ticks_over
 from . import shapes
@@ -38,7 +38,7 @@ def card_box(free: Box, rows: int, scale: float, size: float = 1.0) -> Box | Non
 class Pane:
     """One curve's part of the card, from the value `low` at its bottom to `high` at its top."""
 
-    curve: Curve
+    curve: PlotCurve
     box: Box
     low: float
     high: float
@@ -58,7 +58,13 @@ class Plot:
     """`backdrop` stays the same from frame to frame, and `cursor` is what moves."""
 
     def __init__(
-        self, title: str, curves: Sequence[Curve], start: float, end: float, box: Box, scale: float
+        self,
+        title: str,
+        curves: Sequence[PlotCurve],
+        start: float,
+        end: float,
+        box: Box,
+        scale: float,
     ) -> None:
         self.box, self.start, self.end, self._scale = box, start, end, scale
         row = (box.height - (_HEAD + _FOOT) * scale) / len(curves)
@@ -138,7 +144,7 @@ class Plot:
         self.backdrop.append(Line(points, pane.color, 1.6 * scale))
 
 
-def _scale_of(curve: Curve, height: float) -> tuple[float, float, dict[float, str]]:
+def _scale_of(curve: PlotCurve, height: float) -> tuple[float, float, dict[float, str]]:
     """The values at a pane's bottom and top, and its labelled ticks."""
     low, high = (float(f(curve.values)) if len(curve.values) else 0.0 for f in (np.min, np.max))
     if max(abs(low), abs(high)) <= curve.noise:

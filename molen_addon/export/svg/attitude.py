@@ -17,64 +17,75 @@ from functools import cached_property
 import numpy as np
 
 from ...geometry.arrays import Array, parallel
-from ...solver.film import Signal
+from ...solver.trajectory.poses import Signal
 from ..keyframes import with_rates
 from .paths import Points, complex_of
-from .rig import Rig, angle_tolerance
-from .timeline import TOLERANCE, Step
+from .projection import Projection, angle_tolerance
+from .timeline import TOLERANCE, TransformStep
 
 _LEAST = 0.002  # of s, and of a constant c: a singular transform would hide an outline altogether
 
 
-class Attitude:
+class OutlineTransform:
     """Of a body's frame `rotation` about the point `anchor`.
 
     The outlines reach `across` from the axis, and `along` it from the anchor.
     """
 
     def __init__(
-        self, rig: Rig, body: str, anchor: Array, rotation: Array, across: float, along: float
+        self,
+        projection: Projection,
+        body: str,
+        anchor: Array,
+        rotation: Array,
+        across: float,
+        along: float,
     ) -> None:
-        self.rig, self.body, self.anchor, self.reach = rig, body, anchor, max(across, 12)
+        self.projection, self.body, self.anchor, self.reach = (
+            projection,
+            body,
+            anchor,
+            max(across, 12),
+        )
         self.extent = max(self.reach, along)
         self.axis = rotation[:, 2]
-        self.frame = rig.axes @ rotation
-        axle = rig.film.axis(body)
+        self.frame = projection.axes @ rotation
+        axle = projection.poses.axis(body)
         # A turn about the frame's own axis is a step of its own, with its own period.
         self.spins = axle is not None and parallel(axle, self.axis) != 0
-        self.carrier = rig.film.base(body) if self.spins else body
-        self.swing = rig.film.orientation(self.carrier)
-        self.times = rig.turning_times(self.carrier)
+        self.carrier = projection.poses.base(body) if self.spins else body
+        self.swing = projection.poses.orientation(self.carrier)
+        self.times = projection.turning_times(self.carrier)
         axes = self._frames(self.times)[:, :, 2]
         self.tumbles = bool(np.ptp(axes, axis=0).max() > 1e-6)
         self.cosines, self.sines = axes[:, 2], self._sine(self.times)
 
     @cached_property
-    def outer(self) -> list[Step]:
+    def outer(self) -> list[TransformStep]:
         # The squash undoes the scale across the axis, so its error counts relative to its size.
         share = TOLERANCE / self.extent
         return [
-            *self.rig.carry(self.body, self.anchor),
+            *self.projection.carry(self.body, self.anchor),
             self._step("rotate", "{}", self.heading, angle_tolerance(self.extent)),
             self._step("scale", "1 {}", self._sine, share * _LEAST, share),
         ]
 
     @cached_property
-    def squash(self) -> Step:
+    def squash(self) -> TransformStep:
         share = TOLERANCE / self.reach if self.tumbles else 1e-4
         return self._step("scale", "1 {}", self.flatness, share, share)
 
     @cached_property
-    def turning(self) -> list[Step]:
+    def turning(self) -> list[TransformStep]:
         return self._turning(1)
 
     @cached_property
-    def unturning(self) -> list[Step]:
+    def unturning(self) -> list[TransformStep]:
         return self._turning(-1)[::-1]
 
     def shown_while(self, content: str, function: Callable[[Array], Array]) -> str:
         """`content`, there while a function of c is positive."""
-        return self.rig.timeline.while_positive(content, self.times, function(self.cosines))
+        return self.projection.timeline.while_positive(content, self.times, function(self.cosines))
 
     def flatness(self, times: Array) -> Array:
         """c / s."""
@@ -87,25 +98,27 @@ class Attitude:
 
     def twists(self, times: Array) -> Points:
         """The whole twist, any spin included, as unit complex numbers."""
-        return _twists(self.rig.poses(self.body, times)[0] @ self.frame)
+        return _twists(self.projection.rigid_motions(self.body, times)[0] @ self.frame)
 
-    def _turning(self, sense: float) -> list[Step]:
+    def _turning(self, sense: float) -> list[TransformStep]:
         def twist(times: Array) -> Array:
             return sense * self._unwrapped(_twists, times)
 
         steps = [self._step("rotate", "{}", twist, angle_tolerance(self.reach))]
         if self.spins:
-            steps.append(self.rig.spin(self.body, sense * self.axis, self.reach))
+            steps.append(self.projection.spin(self.body, sense * self.axis, self.reach))
         return steps
 
-    def _step(self, kind: str, form: str, value: Callable[[Array], Array], *errors: float) -> Step:
+    def _step(
+        self, kind: str, form: str, value: Callable[[Array], Array], *errors: float
+    ) -> TransformStep:
         sample = with_rates(lambda times: value(times)[None], 0, self.times[-1])
         signal = Signal(sample, self.swing.still, False, self.swing.period)
-        return self.rig.timeline.transform(kind, form, signal, *errors)
+        return self.projection.timeline.transform(kind, form, signal, *errors)
 
     def _frames(self, times: Array) -> Array:
         """The frame's axes at each time, but for any spin."""
-        return np.asarray(self.rig.poses(self.carrier, times)[0] @ self.frame)
+        return np.asarray(self.projection.rigid_motions(self.carrier, times)[0] @ self.frame)
 
     def _sine(self, times: Array) -> Array:
         return np.asarray(np.maximum(np.hypot(*self._frames(times)[:, :2, 2].T), _LEAST))

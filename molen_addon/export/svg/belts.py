@@ -11,11 +11,11 @@ import numpy as np
 
 from ...geometry.arrays import Array, vector
 from ...geometry.piece import Band, Loop, Piece, Stroke
-from ...solver.film import Signal
+from ...solver.trajectory.poses import Signal
 from .markup import element, number
 from .palette import PAPER, mixed, toned
 from .paths import fitted_data, outline_data
-from .rig import Rig, mapped
+from .projection import Projection, mapped
 from .timeline import TOLERANCE
 
 _PITCH = 22  # about so far from mark to mark
@@ -23,20 +23,20 @@ _THINNEST = 3.0
 _DOT = 0.1  # the shortest dash: one of no length could slip between two stretches
 
 
-def belt_markup(rig: Rig, piece: Piece, band: Band) -> str:
+def belt_markup(projection: Projection, piece: Piece, band: Band) -> str:
     """In the piece's XY plane, in picture units."""
-    length = band.length * rig.scale
-    offset = mapped(rig.film.belt_travel(piece.name), vector([[-rig.scale]]))
+    length = band.length * projection.scale
+    offset = mapped(projection.poses.belt_travel(piece.name), vector([[-projection.scale]]))
     if band.strokes:
-        return _strokes(rig, band, offset, rig.colors[piece])
+        return _strokes(projection, band, offset, projection.colors[piece])
     pitch = length / max(round(length / _PITCH), 1)
-    if not offset.still and offset.period is None and rig.timeline.loops:
-        offset, pitch = _looped(offset, length, pitch, rig.film.period)
-    travel = rig.timeline.attribute("stroke-dashoffset", offset, TOLERANCE)
+    if not offset.still and offset.period is None and projection.timeline.loops:
+        offset, pitch = _looped(offset, length, pitch, projection.poses.period)
+    travel = projection.timeline.attribute("stroke-dashoffset", offset, TOLERANCE)
     # The belt's one loop keeps its start and its direction, so that the marks run the right way.
-    data = outline_data([Loop(band.path)], rig.scale)
-    width = max(band.thickness * rig.scale, _THINNEST)
-    color = rig.colors[piece]
+    data = outline_data([Loop(band.path)], projection.scale)
+    width = max(band.thickness * projection.scale, _THINNEST)
+    color = projection.colors[piece]
     marks = element(
         "path",
         travel.animation,
@@ -64,17 +64,19 @@ def _looped(
     return replace(offset, period=period), advance / max(round(advance / pitch), 1) or pitch
 
 
-def _strokes(rig: Rig, band: Band, offset: Signal, color: str) -> str:
-    pattern = max(stroke.every for stroke in band.strokes) * rig.scale
-    if not offset.still and offset.period is None and rig.timeline.loops:
-        offset = _looped(offset, band.length * rig.scale, pattern, rig.film.period)[0]
+def _strokes(projection: Projection, band: Band, offset: Signal, color: str) -> str:
+    pattern = max(stroke.every for stroke in band.strokes) * projection.scale
+    if not offset.still and offset.period is None and projection.timeline.loops:
+        offset = _looped(offset, band.length * projection.scale, pattern, projection.poses.period)[
+            0
+        ]
         if offset.period and not offset.steady:
             # After an odd count of teeth, a chain's inner links stand where its outer ones did.
             advance = float(np.ptp(offset.sample(vector([0, offset.period]))[0]))
             periods = Fraction(advance / pattern).limit_denominator(100).denominator
             offset = replace(offset, period=periods * offset.period)
-    travel = rig.timeline.attribute("stroke-dashoffset", offset, TOLERANCE)
-    lines = "".join(_stroke(band, stroke, rig.scale, color) for stroke in band.strokes)
+    travel = projection.timeline.attribute("stroke-dashoffset", offset, TOLERANCE)
+    lines = "".join(_stroke(band, stroke, projection.scale, color) for stroke in band.strokes)
     style = {"fill": "none", "stroke_linecap": "round", "stroke_dashoffset": travel.start}
     return element("g", travel.animation + lines, **style)
 

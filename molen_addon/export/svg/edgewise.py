@@ -1,6 +1,6 @@
 """The walls of slabs that are thin or edge-on, where copies of an outline would be mere lines.
 
-All is in the coordinates of `Attitude.outer`: X across the axis, and Y the height along it.
+All is in the coordinates of `OutlineTransform.outer`: X across the axis, and Y the height along it.
 """
 
 from __future__ import annotations
@@ -13,12 +13,12 @@ import numpy as np
 from ...geometry.arrays import Array
 from ...geometry.piece import Loop, Slab
 from ...geometry.solids import area
-from ...solver.film import Signal
+from ...solver.trajectory.poses import Signal
 from ..keyframes import with_rates
-from .attitude import Attitude
+from .attitude import OutlineTransform
 from .markup import element, number
 from .paths import Points, complex_of, polyline_data
-from .timeline import Step, nested
+from .timeline import TransformStep, nested
 
 _SOLID = 0.06  # with a smaller c, the copies of even a large outline no longer overlap
 _TAPERED = 0.35  # the same for a long cone, whose copies lie farther apart
@@ -28,8 +28,13 @@ _STRETCH = 400  # puts a point of the rim far above or below the wall that it is
 
 
 class Edgewise:
-    def __init__(self, attitude: Attitude, slabs: Sequence[Slab], center: complex) -> None:
-        self.attitude, self.rig, self.slabs, self.center = attitude, attitude.rig, slabs, center
+    def __init__(self, attitude: OutlineTransform, slabs: Sequence[Slab], center: complex) -> None:
+        self.attitude, self.projection, self.slabs, self.center = (
+            attitude,
+            attitude.projection,
+            slabs,
+            center,
+        )
         self.loops = [loop for loop in slabs[0].loops if area(loop.whole()) > 0]
         self.points = [self._points(loop) for loop in self.loops]
         cosines = attitude.cosines
@@ -56,14 +61,14 @@ class Edgewise:
         return self.attitude.shown_while(wall, lambda cosines: solid - np.abs(cosines))
 
     def _points(self, loop: Loop) -> Points:
-        return (complex_of(loop.whole()) - self.center) * self.rig.scale
+        return (complex_of(loop.whole()) - self.center) * self.projection.scale
 
     def _upright(self, shape: str, places: Points, stretch: float) -> str:
         """Copies of a shape that go round with the outline, yet neither turn nor flatten."""
-        inner = [*self.attitude.unturning, Step(f"scale(1 {1 / stretch:.6g})")]
-        name = self.rig.definitions.add(nested(inner, shape))
+        inner = [*self.attitude.unturning, TransformStep(f"scale(1 {1 / stretch:.6g})")]
+        name = self.projection.definitions.add(nested(inner, shape))
         copies = "".join(element("use", href=name, x=at.real, y=at.imag) for at in places)
-        return nested([Step(f"scale(1 {stretch:.6g})"), *self.attitude.turning], copies)
+        return nested([TransformStep(f"scale(1 {stretch:.6g})"), *self.attitude.turning], copies)
 
     def _pegs(self, low: float, high: float, lit: str) -> str:
         middles = np.array([points.mean() for points in self.points])
@@ -73,7 +78,9 @@ class Edgewise:
 
     def _wheel(self, low: float, high: float, lit: str, ink: str) -> str:
         """The outline of all that it sweeps, and a line for each tooth on the near side."""
-        middles = np.array([slab.bottom + slab.top for slab in self.slabs]) * self.rig.scale / 2
+        middles = (
+            np.array([slab.bottom + slab.top for slab in self.slabs]) * self.projection.scale / 2
+        )
         radii = [np.abs(self._points(slab.loops[0])).max() for slab in self.slabs]
         heights = np.concatenate([[low], middles[(middles > low) & (middles < high)], [high]])
         side = np.interp(heights, middles, radii) + 1j * heights
@@ -87,15 +94,15 @@ class Edgewise:
         # The near side has Y above 0, so only its lines reach back to the wall.
         reach = 2 * _STRETCH * max(radii)
         line = element("path", d=f"M0 0V{number(-reach, 0)}", stroke=ink, stroke_width=0.8)
-        clip = self.rig.definitions.add(element("clipPath", element("path", d=data)))
+        clip = self.projection.definitions.add(element("clipPath", element("path", d=data)))
         return wall + element("g", self._upright(line, gaps, _STRETCH), clip_path=f"url({clip})")
 
     @cached_property
     def _shadows(self) -> str:
         """For each loop, a strip of unit height from its leftmost point to its rightmost."""
-        timeline, body, twists = self.rig.timeline, self.attitude.body, self.attitude.twists
-        period = self.rig.periods[body]
-        still = self.rig.film.orientation(body).still
+        timeline, body, twists = self.projection.timeline, self.attitude.body, self.attitude.twists
+        period = self.projection.periods[body]
+        still = self.projection.poses.orientation(body).still
         strips = []
         for points in self.points:
 
@@ -110,4 +117,4 @@ class Edgewise:
                 signal = Signal(with_rates(value, 0, timeline.span(period)), still, False, period)
                 steps.append(timeline.transform(kind, form, signal, 0.3))
             strips.append(nested(steps, element("rect", width=1, height=1)))
-        return self.rig.definitions.add(element("g", "".join(strips)))
+        return self.projection.definitions.add(element("g", "".join(strips)))

@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from ...geometry.arrays import Array
 from ...geometry.piece import Piece, Solid
 from ..keyframes import with_rates
-from .forms import Cut, Form, Index, Surface, ring_edges
+from .forms import Cut, Index, PaintedForm, PaintedSurface, ring_edges
 from .markup import element
 from .palette import edge, lighting, toned
 from .paths import complex_of, polyline_data
-from .rig import Rig
+from .projection import Projection
 
 _CREASE = np.cos(np.radians(25))  # faces that meet more sharply have a line between them
 _MORPH_TOLERANCE = 0.45
@@ -47,20 +47,20 @@ class Face:
         return Face(np.array(points), self.normal, np.array(inked)) if points else None
 
 
-class Facets(Form):
+class Facets(PaintedForm):
     """Faces that never hide one another, or, if they stand still, are in order of depth."""
 
     filled = False
 
-    def __init__(self, rig: Rig, piece: Piece, faces: Sequence[Face]) -> None:
-        self.rig, self.piece, self.faces = rig, piece, faces
-        self.surface = Surface(
+    def __init__(self, projection: Projection, piece: Piece, faces: Sequence[Face]) -> None:
+        self.projection, self.piece, self.faces = projection, piece, faces
+        self.surface = PaintedSurface(
             np.concatenate([ring_edges(face.points) for face in faces]),
             np.repeat(np.arange(len(faces)), [len(face.points) for face in faces]),
             np.array([face.normal for face in faces]),
         )
         self.directions = np.linalg.eigh(np.cov(self.surface.edges[:, 0].T))[1].T
-        self.price = 16.0 if piece.body in rig.moving else 1.0
+        self.price = 16.0 if piece.body in projection.moving else 1.0
 
     def markup(self, cuts: Sequence[Cut]) -> str:
         faces = list(self.faces)
@@ -68,10 +68,12 @@ class Facets(Form):
             faces = [part for face in faces if (part := face.clipped(cut))]
         if not faces:
             return ""
-        return self._moving(faces) if self.piece.body in self.rig.moving else self._still(faces)
+        return (
+            self._moving(faces) if self.piece.body in self.projection.moving else self._still(faces)
+        )
 
     def _still(self, faces: list[Face]) -> str:
-        color = self.rig.colors[self.piece]
+        color = self.projection.colors[self.piece]
         found = []
         for shade, alike in groupby(faces, lambda face: toned(color, lighting(face.normal))):
             data = "".join(polyline_data(complex_of(face.points)) + "z" for face in alike)
@@ -88,20 +90,20 @@ class Facets(Form):
 
     def _moving(self, faces: list[Face]) -> str:
         """Each face's corners go straight from key to key, and it shows while it faces the eye."""
-        rig, body, timeline = self.rig, self.piece.body, self.rig.timeline
+        projection, body, timeline = self.projection, self.piece.body, self.projection.timeline
         corners = np.unique(np.concatenate([face.points for face in faces]), axis=0)
 
         def seen(points: Array, times: Array) -> Array:
-            turned, shift = rig.poses(body, times)
+            turned, shift = projection.rigid_motions(body, times)
             return np.asarray(points @ turned.transpose(0, 2, 1) + shift[:, None])[..., :2]
 
-        period = rig.periods[body]
+        period = projection.periods[body]
         sample = with_rates(
             lambda times: seen(corners, times).reshape(len(times), -1).T, 0, timeline.span(period)
         )
         times = timeline.keys(sample, period, _MORPH_TOLERANCE, "linear").times
-        turned = rig.poses(body, times)[0]
-        color = rig.colors[self.piece]
+        turned = projection.rigid_motions(body, times)[0]
+        color = projection.colors[self.piece]
         found = []
         for face in faces:
             shapes = [polyline_data(each) + "z" for each in complex_of(seen(face.points, times))]
@@ -114,12 +116,12 @@ class Facets(Form):
         return element("g", "".join(found), stroke=edge(color), stroke_width=0.5)
 
 
-def facets_of(rig: Rig, piece: Piece, solid: Solid) -> list[Facets]:
+def facets_of(projection: Projection, piece: Piece, solid: Solid) -> list[Facets]:
     """A form for each convex lump of a solid where it stands, and for each face of other lumps."""
-    vertices = rig.placed(solid.vertices)
-    still = piece.body not in rig.moving
+    vertices = projection.placed(solid.vertices)
+    still = piece.body not in projection.moving
     forms = []
-    for triangles in _lumps(solid.triangles.astype(np.intp)):
+    for triangles in _masses(solid.triangles.astype(np.intp)):
         faces = _faces(vertices, triangles, still)
         points = vertices[np.unique(triangles)]
         if all(((points - face.points[0]) @ face.normal).max() < 0.05 for face in faces):
@@ -130,11 +132,11 @@ def facets_of(rig: Rig, piece: Piece, solid: Solid) -> list[Facets]:
                 plane = np.append(face.normal, face.normal @ face.points[0] / 100).round(3)
                 planes.setdefault(tuple(plane), []).append(face)
             groups = list(planes.values())
-        forms += [Facets(rig, piece, group) for group in groups if group]
+        forms += [Facets(projection, piece, group) for group in groups if group]
     return forms
 
 
-def _lumps(triangles: Index) -> list[Index]:
+def _masses(triangles: Index) -> list[Index]:
     """The triangles, in connected sets."""
     labels = np.arange(triangles.max() + 1)
     while (labels[triangles] != (least := labels[triangles].min(axis=1, keepdims=True))).any():

@@ -10,19 +10,21 @@ from .lofts import runs_of
 from .markup import element, number, numbers
 from .palette import INK, PAPER, edge
 from .paths import circle_of, complex_of
-from .rig import Rig, corners_of
-from .timeline import Step, nested
+from .projection import Projection, corners_of
+from .timeline import TransformStep, nested
 
 _OPACITY = {"link": 0.88, "gear": 0.78, "pulley": 0.78, "shape": 0.8}
 
 
-def flat_markup(rig: Rig) -> tuple[str, str]:
+def flat_markup(projection: Projection) -> tuple[str, str]:
     """The parts from the farthest to the nearest, and the pins, which go over everything."""
 
     def height(piece: Piece) -> tuple[bool, float]:
-        return piece.role != "frame", -rig.placed(corners_of(piece))[:, 2].min()
+        return piece.role != "frame", -projection.placed(corners_of(piece))[:, 2].min()
 
-    drawn = [(piece.role, _piece(rig, piece)) for piece in sorted(rig.pieces, key=height)]
+    drawn = [
+        (piece.role, _piece(projection, piece)) for piece in sorted(projection.pieces, key=height)
+    ]
     parts = "\n".join(markup for role, markup in drawn if role != "pin")
     return parts, "\n".join(markup for role, markup in drawn if role == "pin")
 
@@ -46,14 +48,14 @@ def index_mark(slab: Slab, scale: float) -> str:
     return ""
 
 
-def _outlines(rig: Rig, piece: Piece) -> str:
-    away = float(rig.axes[2] @ piece.rotation[:, 2])
+def _outlines(projection: Projection, piece: Piece) -> str:
+    away = float(projection.axes[2] @ piece.rotation[:, 2])
 
     def nearness(slab: Slab) -> float:
         return -away * (slab.bottom + slab.top)
 
     def reach(slab: Slab) -> float:
-        return round(rig.scale * float(np.hypot(*slab.loops[0].points.T).max()))
+        return round(projection.scale * float(np.hypot(*slab.loops[0].points.T).max()))
 
     # Of a smooth shape's many slabs, the nearest shows its face and the widest its outline.
     slabs = []
@@ -61,31 +63,37 @@ def _outlines(rig: Rig, piece: Piece) -> str:
         nearest = max(run, key=nearness)
         slabs += [max((nearest, *run), key=reach), nearest]
     slabs.sort(key=nearness)
-    outlines = reversed(dict.fromkeys(rig.outline(slab) for slab in slabs[::-1]))
+    outlines = reversed(dict.fromkeys(projection.outline(slab) for slab in slabs[::-1]))
     found = "".join(element("use", href=outline) for outline in outlines)
-    if piece.role in ("gear", "pulley") and not rig.film.orientation(piece.body).still:
-        found += next(filter(None, (index_mark(slab, rig.scale) for slab in slabs[::-1])), "")
+    if piece.role in ("gear", "pulley") and not projection.poses.orientation(piece.body).still:
+        found += next(
+            filter(None, (index_mark(slab, projection.scale) for slab in slabs[::-1])), ""
+        )
     return found
 
 
-def _piece(rig: Rig, piece: Piece) -> str:
-    color = rig.colors[piece]
-    rotation = rig.axes @ piece.rotation
+def _piece(projection: Projection, piece: Piece) -> str:
+    color = projection.colors[piece]
+    rotation = projection.axes @ piece.rotation
     circles = [circle_of(loop) for slab in piece.slabs for loop in slab.loops]
     if piece.role == "pin" and all(c and abs(c[0]) < 1e-6 * c[1] for c in circles):
-        steps = rig.carry(piece.body, piece.origin)
-        radius = rig.scale * max(each[1] for each in circles if each)
+        steps = projection.carry(piece.body, piece.origin)
+        radius = projection.scale * max(each[1] for each in circles if each)
         dot = element("circle", r=min(1.5, radius / 4), fill=INK, stroke="none")
         content = element("circle", r=radius) + dot
     else:
-        pivot = rig.pivot(piece)
-        reach = rig.scale * np.linalg.norm(corners_of(piece) - pivot, axis=1).max()
-        offset = rig.scale * rig.axes[:2] @ (piece.origin - pivot)
-        content = belt_markup(rig, piece, piece.band) if piece.band else _outlines(rig, piece)
+        pivot = projection.pivot(piece)
+        reach = projection.scale * np.linalg.norm(corners_of(piece) - pivot, axis=1).max()
+        offset = projection.scale * projection.axes[:2] @ (piece.origin - pivot)
+        content = (
+            belt_markup(projection, piece, piece.band)
+            if piece.band
+            else _outlines(projection, piece)
+        )
         steps = [
-            *rig.carry(piece.body, pivot),
-            rig.spin(piece.body, rig.axes[2], reach),
-            Step(f"matrix({numbers(rotation[:2, :2].T.ravel(), 5)} {numbers(offset)})"),
+            *projection.carry(piece.body, pivot),
+            projection.spin(piece.body, projection.axes[2], reach),
+            TransformStep(f"matrix({numbers(rotation[:2, :2].T.ravel(), 5)} {numbers(offset)})"),
         ]
     opacity = _OPACITY.get(piece.role)
     return nested(

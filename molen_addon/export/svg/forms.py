@@ -16,7 +16,7 @@ Index = NDArray[np.intp]
 
 
 @dataclass(frozen=True, eq=False)
-class Surface:
+class PaintedSurface:
     """Flat faces, each given by the edges round it and its holes."""
 
     edges: Array  # (n, 2, 3)
@@ -24,7 +24,7 @@ class Surface:
     normals: Array  # (faces, 3), outward
 
     @classmethod
-    def joined(cls, surfaces: Sequence[Surface]) -> Surface:
+    def joined(cls, surfaces: Sequence[PaintedSurface]) -> PaintedSurface:
         firsts = np.cumsum([0] + [len(each.normals) for each in surfaces])
         return cls(
             np.concatenate([each.edges for each in surfaces]),
@@ -41,11 +41,11 @@ class Cut:
     level: float
 
 
-class Form(ABC):
+class PaintedForm(ABC):
     """Some of a piece, which paints itself correctly, whole or cut down."""
 
     piece: Piece
-    surface: Surface
+    surface: PaintedSurface
     directions: Array  # (n, 3): the normals that it prefers to be cut by
     # A filled form is cut only by its one direction, and the nearer portion must cover the cut.
     # A hollow one is a skin, and can be cut any way.

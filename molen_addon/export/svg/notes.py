@@ -12,7 +12,7 @@ from ...geometry.piece import Piece
 from .markup import element, numbers, shortened, text, text_width
 from .palette import INK, PAPER, PATHS, QUIET
 from .paths import Points, complex_of, curve_data
-from .rig import MARGIN, Rig, corners_of
+from .projection import MARGIN, Projection, corners_of
 from .timeline import TOLERANCE, common_period, many_beats, nested, without_beats
 
 _LABEL_SIZE = 13
@@ -21,21 +21,23 @@ _BEARINGS = np.exp(1j * np.radians([-45, -135, 45, 135, -90, 90, 0, 180]))
 _CROSSHAIR = "M6 0A6 6 0 0 0-6 0A6 6 0 0 0 6 0M3 0h8M-3 0h-8M0 3v8M0-3v-8"
 
 
-def traces_markup(rig: Rig) -> tuple[str, str]:
+def traces_markup(projection: Projection) -> tuple[str, str]:
     """The paths, and the markers of the targets."""
     paths, markers = [], []
-    names = list(dict.fromkeys(trace.name for trace in rig.stage.traces))
-    for trace in rig.stage.traces:
+    names = list(dict.fromkeys(trace.name for trace in projection.embodiment.traces))
+    for trace in projection.embodiment.traces:
         color = PATHS[names.index(trace.name) % len(PATHS) if len(names) <= len(PATHS) else 0]
-        path = rig.projected(trace.path, trace.lift)
+        path = projection.projected(trace.path, trace.lift)
         if trace.target:
             marker = element("path", d=_CROSSHAIR, fill="none", stroke=INK, stroke_width=1.3)
-            markers.append(nested(rig.follow(path), marker, data_name=f"{trace.name}.target"))
+            markers.append(
+                nested(projection.follow(path), marker, data_name=f"{trace.name}.target")
+            )
         if path.still:
             continue
-        if rig.timeline.loops and many_beats(path):
+        if projection.timeline.loops and many_beats(path):
             path = replace(path, sample=without_beats(path.sample, path.beat or 1.0))
-        keys = rig.timeline.keys(path.sample, path.period, TOLERANCE, "cubic")
+        keys = projection.timeline.keys(path.sample, path.period, TOLERANCE, "cubic")
         curves = complex_of(np.array([*keys.handles(), keys.values[:, 1:]]).transpose(2, 0, 1))
         paths.append(
             element(
@@ -52,33 +54,35 @@ def traces_markup(rig: Rig) -> tuple[str, str]:
     return "\n".join(paths), "\n".join(markers)
 
 
-def labels_markup(rig: Rig) -> str:
+def labels_markup(projection: Projection) -> str:
     """Each joint's name, then each wheel's, where it is clear of the others all the time."""
-    joints = [piece for piece in rig.pieces if piece.role == "pin" and "." not in piece.name]
-    wheels = [p for p in rig.pieces if p.role in ("gear", "pulley") and "." not in p.name]
-    if not rig.flat:
+    joints = [piece for piece in projection.pieces if piece.role == "pin" and "." not in piece.name]
+    wheels = [p for p in projection.pieces if p.role in ("gear", "pulley") and "." not in p.name]
+    if not projection.flat:
         wheels = []
-        if any(piece.role == "shape" for piece in rig.pieces):
+        if any(piece.role == "shape" for piece in projection.pieces):
             return ""
     if len(joints) > _MOST_LABELS:
         return ""
-    span = rig.timeline.span(common_period(rig.periods[body] for body in rig.moving))
+    span = projection.timeline.span(
+        common_period(projection.periods[body] for body in projection.moving)
+    )
     times = np.arange(48) * 0.618034 % 1 * span
 
     def seen(piece: Piece, points: Array) -> Points:
-        turned, shift = rig.poses(piece.body, times)
-        return complex_of(rig.placed(points) @ turned.transpose(0, 2, 1) + shift[:, None])
+        turned, shift = projection.rigid_motions(piece.body, times)
+        return complex_of(projection.placed(points) @ turned.transpose(0, 2, 1) + shift[:, None])
 
     # Labels shun the parts, which points between each part's corners stand for.
     shares = np.linspace(0.04, 0.96, 12)[:, None, None]
-    crowd = [np.zeros((len(times), 0), dtype=np.complex128)]
-    for piece in rig.pieces:
-        if piece.role in ("link", "frame") or not rig.flat:
+    spatial_hash = [np.zeros((len(times), 0), dtype=np.complex128)]
+    for piece in projection.pieces:
+        if piece.role in ("link", "frame") or not projection.flat:
             corners = corners_of(piece)
             corners = corners[:: max(len(corners) // 8, 1)]
             inside = corners + shares * (np.roll(corners, len(corners) // 4, axis=0) - corners)
-            crowd.append(seen(piece, inside.reshape(-1, 3)))
-    parts = np.hstack(crowd)
+            spatial_hash.append(seen(piece, inside.reshape(-1, 3)))
+    parts = np.hstack(spatial_hash)
 
     taken = [(seen(joint, joint.origin[None])[:, 0], 4 + 4j) for joint in joints]
     labels = []
@@ -86,23 +90,28 @@ def labels_markup(rig: Rig) -> str:
         name = shortened(piece.name, _LABEL_SIZE, 140)
         half = complex(text_width(name, _LABEL_SIZE) / 2 + 1, _LABEL_SIZE / 2 + 1)
         center = seen(piece, piece.origin[None])[:, 0]
-        radius = rig.scale * max(np.hypot(*s.loops[0].points.T).min() for s in piece.slabs)
+        radius = projection.scale * max(np.hypot(*s.loops[0].points.T).min() for s in piece.slabs)
         if piece.role == "pin":
-            clear, bearings = min(2.1 * radius, radius + (20 if rig.flat else 6)) + 3, _BEARINGS
+            clear, bearings = (
+                min(2.1 * radius, radius + (20 if projection.flat else 6)) + 3,
+                _BEARINGS,
+            )
         elif radius > 1.2 * half.real:
-            bore = rig.scale * min(np.hypot(*e.points.T).min() for e in piece.slabs[-1].loops)
+            bore = projection.scale * min(
+                np.hypot(*e.points.T).min() for e in piece.slabs[-1].loops
+            )
             middle = 0.42 * radius if bore < 0.4 * radius else (bore + 2 * radius) / 3
             clear, bearings = max(middle - half.imag, 6), np.array([1j, -1j])
         else:
             continue
         offsets = clear * bearings + half.real * bearings.real + 1j * half.imag * bearings.imag
-        costs = [_cost(rig, center + offset, half, taken, parts) for offset in offsets]
+        costs = [_cost(projection, center + offset, half, taken, parts) for offset in offsets]
         if min(costs) < math.inf:
             offset = offsets[int(np.argmin(costs))]
             taken.append((center + offset, half))
             style = None if piece.role == "pin" else "italic"
             words = text(name, offset.real, offset.imag + 0.35 * _LABEL_SIZE, font_style=style)
-            labels.append(nested(rig.carry(piece.body, piece.origin), words))
+            labels.append(nested(projection.carry(piece.body, piece.origin), words))
     return element(
         "g",
         "\n".join(labels),
@@ -116,12 +125,16 @@ def labels_markup(rig: Rig) -> str:
 
 
 def _cost(
-    rig: Rig, places: Points, half: complex, taken: list[tuple[Points, complex]], parts: Points
+    projection: Projection,
+    places: Points,
+    half: complex,
+    taken: list[tuple[Points, complex]],
+    parts: Points,
 ) -> float:
     def within(offsets: Points, box: complex) -> float:
         return float(((abs(offsets.real) < box.real) & (abs(offsets.imag) < box.imag)).mean())
 
-    page = complex(rig.width, rig.height) / 2
+    page = complex(projection.width, projection.height) / 2
     clash = sum(within(places - others, half + size) for others, size in taken)
     if clash > 0.15 or within(places - page, page - half - 14j) < 1:
         return math.inf
@@ -129,15 +142,21 @@ def _cost(
     return 50 * clash + covered
 
 
-def legend_markup(rig: Rig, title: str) -> str:
+def legend_markup(projection: Projection, title: str) -> str:
     """The title above; below, a scale bar and how long the motion takes."""
-    left, base = MARGIN / 2 + 2, rig.height - 18
-    most = 130 / rig.scale
+    left, base = MARGIN / 2 + 2, projection.height - 18
+    most = 130 / projection.scale
     power = 10.0 ** math.floor(math.log10(most))
     length = max(step * power for step in (1, 2, 5) if step * power <= most * (1 + 1e-9))
-    bar = length * rig.scale
+    bar = length * projection.scale
     found = [
-        text(shortened(title, 18, rig.width - 2 * left), left, 32, font_size=17, font_weight="600"),
+        text(
+            shortened(title, 18, projection.width - 2 * left),
+            left,
+            32,
+            font_size=17,
+            font_weight="600",
+        ),
         element(
             "path",
             d=f"M{numbers([left, base - 7])}v6h{numbers([bar])}v-6",
@@ -145,10 +164,12 @@ def legend_markup(rig: Rig, title: str) -> str:
             stroke=QUIET,
             stroke_width=1.2,
         ),
-        text(f"{length:g} {rig.film.assembly.design.units}", left + bar + 8, base, fill=QUIET),
+        text(
+            f"{length:g} {projection.poses.assembly.design.units}", left + bar + 8, base, fill=QUIET
+        ),
     ]
-    seconds = rig.film.period if rig.timeline.loops else rig.timeline.duration
-    if seconds and seconds < 1e6 and rig.moving:
-        words = f"{'Period' if rig.timeline.loops else 'Duration'} {seconds:.6g} s"
-        found.append(text(words, rig.width - left, base, fill=QUIET, text_anchor="end"))
+    seconds = projection.poses.period if projection.timeline.loops else projection.timeline.duration
+    if seconds and seconds < 1e6 and projection.moving:
+        words = f"{'Period' if projection.timeline.loops else 'Duration'} {seconds:.6g} s"
+        found.append(text(words, projection.width - left, base, fill=QUIET, text_anchor="end"))
     return "\n".join(found)

@@ -16,8 +16,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...geometry.arrays import Array
-from .forms import Cut, Form, Index
-from .sightings import Sightings
+from .forms import Cut, Index, PaintedForm
+from .occlusion import Occlusion
 
 Pair = tuple[int, int]  # the portion that covers, and the one that is covered
 Flags = NDArray[np.bool_]
@@ -52,18 +52,18 @@ class Ordering:
 
     def __init__(
         self,
-        forms: Sequence[Form],
-        sightings: Sightings,
+        forms: Sequence[PaintedForm],
+        occlusion: Occlusion,
         tilts: Array,
         timed: Flags,
         changing: Flags,
         area: float,
     ) -> None:
-        self.forms, self.sightings, self.tilts = forms, sightings, tilts
+        self.forms, self.occlusion, self.tilts = forms, occlusion, tilts
         self.timed, self.changing, self.area = timed, changing, area
         self.count = tilts.shape[1]
         self.portions = [Portion(index) for index in range(len(forms))]
-        self.owners = sightings.forms.copy()  # the portion of each hit
+        self.owners = occlusion.forms.copy()  # the portion of each hit
         self._tally()
         for _ in range(_ROUNDS):
             if not self._cut_conflicts():
@@ -113,8 +113,8 @@ class Ordering:
 
     def _tally(self) -> None:
         """For each pair of portions: its sightings, and the area covered at each moment."""
-        sightings, size = self.sightings, len(self.portions)
-        keys = self.owners[sightings.seen] * size + self.owners[sightings.hidden]
+        occlusion, size = self.occlusion, len(self.portions)
+        keys = self.owners[occlusion.seen] * size + self.owners[occlusion.hidden]
         order = np.argsort(keys, kind="stable")
         self.records: dict[Pair, Index] = {}
         self.areas: dict[Pair, Array] = {}
@@ -122,7 +122,7 @@ class Ordering:
             a, b = divmod(int(keys[records[0]]), size) if len(records) else (0, 0)
             if a != b:
                 self.records[a, b] = records
-                counts = np.bincount(sightings.moments[records], minlength=self.count)
+                counts = np.bincount(occlusion.moments[records], minlength=self.count)
                 self.areas[a, b] = counts * self.area
         families: dict[int, list[int]] = {}
         for index, portion in enumerate(self.portions):
@@ -162,7 +162,7 @@ class Ordering:
                 continue
             elif self._may_swap(a, b):
                 wrong = np.minimum(areas, reverse).mean()
-                records = records[reverse[self.sightings.moments[records]] > 0]
+                records = records[reverse[self.occlusion.moments[records]] > 0]
             else:
                 wrong = areas.mean()
             if wrong > _NOTICEABLE:
@@ -177,7 +177,7 @@ class Ordering:
             chain = np.flatnonzero(above[b] & above[:, a]).tolist() if (a, b) in net else []
             over_a = [self.records[k, a] for k in {b, *chain} if (k, a) in self.records]
             under_b = [self.records[b, k] for k in {a, *chain} if (b, k) in self.records]
-            seen, hidden = self.sightings.seen, self.sightings.hidden
+            seen, hidden = self.occlusion.seen, self.occlusion.hidden
             offers = []
             for own, other, first, against, second in (
                 (a, b, seen[records], over_a, hidden),
@@ -207,7 +207,7 @@ class Ordering:
             directions = np.concatenate([directions, normals])
         first, second = (hits[:: 1 + len(hits) // 3000] for hits in (first, second))
         shares = np.repeat([1 / len(first), -1 / len(second)], [len(first), len(second)])
-        points = self.sightings.points[np.concatenate([first, second])]
+        points = self.occlusion.points[np.concatenate([first, second])]
         best: tuple[float, Cut | None] = (0.25, None)
         for direction in directions:
             order = np.argsort(heights := points @ direction)
@@ -221,7 +221,7 @@ class Ordering:
     def _cut(self, index: int, cut: Cut) -> None:
         whole = self.portions[index]
         hits = np.flatnonzero(self.owners == index)
-        self.owners[hits[self.sightings.points[hits] @ cut.normal > cut.level]] = len(self.portions)
+        self.owners[hits[self.occlusion.points[hits] @ cut.normal > cut.level]] = len(self.portions)
         self.portions[index] = Portion(whole.form, (*whole.cuts, cut))
         self.portions.append(Portion(whole.form, (*whole.cuts, Cut(-cut.normal, -cut.level))))
 

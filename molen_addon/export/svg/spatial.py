@@ -11,13 +11,13 @@ from ...geometry.forms import members_of
 from ...geometry.piece import Piece
 from ...geometry.solids import extrude, transformed
 from .facets import facets_of
-from .forms import Form
+from .forms import PaintedForm
 from .lofts import runs_of
 from .markup import element, identifier
+from .occlusion import covered_area, look
 from .ordering import Ordering, Portion
-from .rig import Rig, corners_of
-from .sightings import covered_area, look
-from .stacks import SPACING, Ball, Stack, is_ball
+from .projection import Projection, corners_of
+from .stacks import SPACING, PaintedBall, Stack, is_ball
 from .timeline import common_period, nested
 
 _LONG = 32 * SPACING  # a plain bar that is longer is painted by its few faces, not by many copies
@@ -25,18 +25,18 @@ _HITS = 1e6  # of rays on surfaces, over all the moments
 _EDGES = 3e6  # to look at, over all the moments
 
 
-def spatial_markup(rig: Rig) -> str:
-    forms = [form for piece in rig.pieces for form in _forms(rig, piece)]
+def spatial_markup(projection: Projection) -> str:
+    forms = [form for piece in projection.pieces for form in _forms(projection, piece)]
     if not forms:
         return ""
-    beats = {piece: _beat(rig, piece) for piece in rig.pieces}
-    span, timed = _span(rig, beats)
-    times = _moments(rig, [piece for piece in timed if beats[piece]], span, forms)
+    beats = {piece: _beat(projection, piece) for piece in projection.pieces}
+    span, timed = _span(projection, beats)
+    times = _moments(projection, [piece for piece in timed if beats[piece]], span, forms)
     cell = max(2.0, (covered_area(forms) * len(times) / _HITS) ** 0.5)
-    depths = {body: rig.poses(body, times)[0][:, 2] for body in rig.periods}
+    depths = {body: projection.rigid_motions(body, times)[0][:, 2] for body in projection.periods}
     coats = Ordering(
         forms,
-        look(rig, forms, times, cell),
+        look(projection, forms, times, cell),
         np.array([depths[form.piece.body] for form in forms]),
         np.array([form.piece in timed for form in forms]),
         np.array([beats[form.piece] > 0 for form in forms]),
@@ -52,14 +52,14 @@ def spatial_markup(rig: Rig) -> str:
         coat, *alike = group
         if coat.moments is not None:
             again = "".join(element("use", href=f"#{names[c.portion]}") for c in (coat, *alike))
-            found.append(rig.timeline.shown(again, starts, coat.moments, span))
+            found.append(projection.timeline.shown(again, starts, coat.moments, span))
             continue
         portion, form = coat.portion, forms[coat.portion.form]
         piece, name = form.piece, form.piece.name
-        if piece.role == "pin" and name in rig.film.assembly.pivots:
+        if piece.role == "pin" and name in projection.poses.assembly.pivots:
             name += ".pin"
             if piece not in named:
-                found.append(_joint(rig, piece, forms))
+                found.append(_joint(projection, piece, forms))
                 named.add(piece)
         markup = form.markup(portion.cuts)
         if portion in repeated:
@@ -68,60 +68,60 @@ def spatial_markup(rig: Rig) -> str:
     return "\n".join(found)
 
 
-def _joint(rig: Rig, pin: Piece, forms: list[Form]) -> str:
+def _joint(projection: Projection, pin: Piece, forms: list[PaintedForm]) -> str:
     """A joint's one element, which is centred on it.
 
     Face-on that is its whole pin, painted before the pin's portions. From elsewhere a pin may
     reach farther to one side, so it is an unpainted circle.
     """
-    if rig.face_on:
+    if projection.face_on:
         whole = "".join(form.markup(()) for form in forms if form.piece is pin)
         return element("g", whole, data_name=pin.name)
-    steps = rig.carry(pin.body, rig.film.assembly.pivots[pin.name].at)
+    steps = projection.carry(pin.body, projection.poses.assembly.pivots[pin.name].at)
     return nested(steps, element("circle", r=4, fill="none"), data_name=pin.name)
 
 
-def _forms(rig: Rig, piece: Piece) -> list[Form]:
-    forms: list[Form] = []
+def _forms(projection: Projection, piece: Piece) -> list[PaintedForm]:
+    forms: list[PaintedForm] = []
     for member in members_of(piece):
         for slabs in runs_of(member.slabs):
-            stack = Stack(rig, piece, member, slabs)
+            stack = Stack(projection, piece, member, slabs)
             corners = sum(len(loop.whole()) for slab in slabs for loop in slab.loops)
             plain = corners <= 8 and len(slabs) == 1 and piece.band is None
-            if plain and (piece.body not in rig.moving or stack.length > _LONG):
+            if plain and (piece.body not in projection.moving or stack.length > _LONG):
                 solid = transformed(extrude(slabs), member.rotation, member.origin)
-                forms += facets_of(rig, piece, solid)
+                forms += facets_of(projection, piece, solid)
             else:
-                forms.append(Ball(stack) if is_ball(stack) else stack)
+                forms.append(PaintedBall(stack) if is_ball(stack) else stack)
     return forms
 
 
-def _beat(rig: Rig, piece: Piece) -> float:
+def _beat(projection: Projection, piece: Piece) -> float:
     """The time after which a piece takes up the same room again; 0 if it always does."""
-    film, body = rig.film, piece.body
-    if body not in rig.moving:
+    poses, body = projection.poses, piece.body
+    if body not in projection.moving:
         return 0.0
-    axis = film.axis(body)
+    axis = poses.axis(body)
     if (
         piece.role in ("gear", "pulley")
         and axis is not None
         and parallel(axis, piece.rotation[:, 2])
     ):
-        signals = film.point(body, piece.origin), film.orientation(film.base(body))
+        signals = poses.point(body, piece.origin), poses.orientation(poses.base(body))
         periods = [signal.period for signal in signals if not signal.still]
-        return rig.timeline.span(common_period(periods)) if periods else 0.0
-    return rig.timeline.span(rig.periods[body])
+        return projection.timeline.span(common_period(periods)) if periods else 0.0
+    return projection.timeline.span(projection.periods[body])
 
 
-def _span(rig: Rig, beats: dict[Piece, float]) -> tuple[float, set[Piece]]:
+def _span(projection: Projection, beats: dict[Piece, float]) -> tuple[float, set[Piece]]:
     """The time over which the order changes, and the pieces that keep step with it."""
     spans = sorted(set(filter(None, beats.values())))
     whole = common_period(spans)
     if whole and whole <= 6 * spans[0]:
-        spans.append(rig.timeline.span(whole))
+        spans.append(projection.timeline.span(whole))
 
     def keeping_step(span: float) -> set[Piece]:
-        if not rig.timeline.loops and span == rig.timeline.duration:
+        if not projection.timeline.loops and span == projection.timeline.duration:
             return {piece for piece, beat in beats.items() if span <= 12 * beat or not beat}
         return {
             p for p, beat in beats.items() if not beat or abs((span / beat + 0.5) % 1 - 0.5) < 1e-6
@@ -129,18 +129,20 @@ def _span(rig: Rig, beats: dict[Piece, float]) -> tuple[float, set[Piece]]:
 
     sizes = {piece: float(np.linalg.norm(np.ptp(corners_of(piece), axis=0))) for piece in beats}
     span = max(
-        spans or [rig.timeline.span(rig.film.period)],
+        spans or [projection.timeline.span(projection.poses.period)],
         key=lambda span: sum(sizes[p] for p in keeping_step(span) if span <= 12 * beats[p]),
     )
     return span, keeping_step(span)
 
 
-def _moments(rig: Rig, pieces: list[Piece], span: float, forms: list[Form]) -> Array:
+def _moments(
+    projection: Projection, pieces: list[Piece], span: float, forms: list[PaintedForm]
+) -> Array:
     """Times so close that nothing gets far between them, if the work allows."""
     travel, probes = 0.0, np.linspace(0, span, 257)
     for piece in pieces:
-        turned, shift = rig.poses(piece.body, probes)
-        path = rig.placed(corners_of(piece)) @ turned.transpose(0, 2, 1) + shift[:, None]
+        turned, shift = projection.rigid_motions(piece.body, probes)
+        path = projection.placed(corners_of(piece)) @ turned.transpose(0, 2, 1) + shift[:, None]
         travel = max(travel, np.linalg.norm(np.diff(path, axis=0), axis=2).sum(axis=0).max())
     affordable = _EDGES / sum(len(form.surface.edges) for form in forms)
     count = int(max(min(max(travel / 14, 32), 240, affordable), 8)) | 1

@@ -13,35 +13,37 @@ from ...geometry.arrays import Array, vector
 from ...geometry.forms import Member
 from ...geometry.piece import Loop, Piece, Slab
 from ...geometry.solids import area
-from .attitude import Attitude
+from .attitude import OutlineTransform
 from .belts import belt_markup
 from .edgewise import Edgewise
 from .flat import index_mark
-from .forms import Cut, Form, Surface, ring_edges
+from .forms import Cut, PaintedForm, PaintedSurface, ring_edges
 from .lofts import Loft
 from .markup import element, number, numbers
 from .palette import edge, lighting, toned
 from .paths import Points, circle_of, complex_of, outline_data, sector_of, simplified
-from .rig import Rig
-from .timeline import Step, nested
+from .projection import Projection
+from .timeline import TransformStep, nested
 
 SPACING = 1.5  # between copies, in the picture
 _MOST_COPIES = 100
 _LIKENESS = 0.9  # an outline that comes this near a section, when turned and scaled, serves for it
 
 
-class Stack(Form):
+class Stack(PaintedForm):
     filled = True
 
-    def __init__(self, rig: Rig, piece: Piece, member: Member, slabs: tuple[Slab, ...]) -> None:
-        self.rig, self.piece, self.slabs = rig, piece, slabs
-        self.color = rig.colors[piece]
-        self.frame = rig.axes @ member.rotation
+    def __init__(
+        self, projection: Projection, piece: Piece, member: Member, slabs: tuple[Slab, ...]
+    ) -> None:
+        self.projection, self.piece, self.slabs = projection, piece, slabs
+        self.color = projection.colors[piece]
+        self.frame = projection.axes @ member.rotation
         self.directions = self.frame[None, :, 2]
-        self.origin = rig.placed(member.origin)
-        self.bottom, self.top = slabs[0].bottom * rig.scale, slabs[-1].top * rig.scale
-        self.middles = np.array([slab.bottom + slab.top for slab in slabs]) * rig.scale / 2
-        self.surface = Surface.joined([self._surface(slab) for slab in slabs])
+        self.origin = projection.placed(member.origin)
+        self.bottom, self.top = slabs[0].bottom * projection.scale, slabs[-1].top * projection.scale
+        self.middles = np.array([slab.bottom + slab.top for slab in slabs]) * projection.scale / 2
+        self.surface = PaintedSurface.joined([self._surface(slab) for slab in slabs])
 
         circles = [circle_of(loop) for slab in slabs for loop in slab.loops]
         center = circles[0][0] if circles[0] else 0j
@@ -51,15 +53,17 @@ class Stack(Form):
         if not self.round:
             center = 0j
             if len(slabs) == 1 and piece.role not in ("gear", "pin"):
-                center = complex(*((rig.pivot(piece) - member.origin) @ member.rotation)[:2])
+                center = complex(*((projection.pivot(piece) - member.origin) @ member.rotation)[:2])
         points = np.concatenate([complex_of(loop.whole()) for s in slabs for loop in s.loops])
-        self.reach = float(np.abs(points - center).max()) * rig.scale
+        self.reach = float(np.abs(points - center).max()) * projection.scale
         # The point of the outline that the transforms act about.
-        self.center = center if abs(center) * rig.scale > 1e-3 else 0j
+        self.center = center if abs(center) * projection.scale > 1e-3 else 0j
 
         anchor = member.origin + member.rotation[:, :2] @ [self.center.real, self.center.imag]
         along = max(abs(self.bottom), abs(self.top))
-        self.attitude = Attitude(rig, piece.body, anchor, member.rotation, self.reach, along)
+        self.attitude = OutlineTransform(
+            projection, piece.body, anchor, member.rotation, self.reach, along
+        )
         self.loft = Loft(slabs, self.center)
         self._sections: list[tuple[Points, str]] = []
         self.edgewise = Edgewise(self.attitude, slabs, self.center)
@@ -115,11 +119,11 @@ class Stack(Form):
     def _copy(self, z: float, **attributes: str | float) -> str:
         if len(self.slabs) == 1:
             return element("use", href=self._prism, y=z, **attributes)
-        loops = self.loft.section(z / self.rig.scale)
-        points = complex_of(loops[0].points) * self.rig.scale
+        loops = self.loft.section(z / self.projection.scale)
+        points = complex_of(loops[0].points) * self.projection.scale
         if len(loops) > 1:
             # A hole counts for less: little of its wall is ever seen.
-            points = np.append(points, complex_of(loops[1].points) * self.rig.scale / 8)
+            points = np.append(points, complex_of(loops[1].points) * self.projection.scale / 8)
         turns = not (self.round or self.attitude.tumbles)
         # A face is drawn exactly; a copy within the wall may borrow a like outline.
         for known, name in self._sections if z not in (self.bottom, self.top) else ():
@@ -131,8 +135,10 @@ class Stack(Form):
                         "use", href=name, transform=self._fitted(z, factor), **attributes
                     )
         rough = bool(not attributes and not self.round)
-        data = outline_data(loops, self.rig.scale, rough)
-        name = self._slice(element("use", href=self.rig.definitions.add(element("path", d=data))))
+        data = outline_data(loops, self.projection.scale, rough)
+        name = self._slice(
+            element("use", href=self.projection.definitions.add(element("path", d=data)))
+        )
         self._sections.append((points, name))
         return element("use", href=name, y=z, **attributes)
 
@@ -191,7 +197,7 @@ class Stack(Form):
 
     def _threads(self, loop: Loop) -> str:
         """The same for a worm, whose section is not centred in its own box."""
-        radii = np.abs(complex_of(loop.points)) * self.rig.scale
+        radii = np.abs(complex_of(loop.points)) * self.projection.scale
         box = {"gradientUnits": "userSpaceOnUse", "cx": "0", "cy": "0", "r": number(radii.max())}
         places = np.array([radii.min() / radii.max(), 0.96, 1])
         return self._gradient("radialGradient", places, [-1, -0.3, 0.3], **box)
@@ -201,39 +207,41 @@ class Stack(Form):
             element("stop", offset=number(place, 3), stop_color=toned(self.color, max(light, -1)))
             for place, light in zip(places, lights, strict=True)
         )
-        return f"url({self.rig.definitions.add(element(tag, stops, **box))})"
+        return f"url({self.projection.definitions.add(element(tag, stops, **box))})"
 
     @cached_property
     def _prism(self) -> str:
         """The reference to the outline of a single slab, in place."""
-        rig, slab = self.rig, self.slabs[0]
+        projection, slab = self.projection, self.slabs[0]
         if self.piece.band is not None:
-            shape = belt_markup(rig, self.piece, self.piece.band)
+            shape = belt_markup(projection, self.piece, self.piece.band)
         else:
-            shape = element("use", href=rig.outline(slab))
+            shape = element("use", href=projection.outline(slab))
         if self.center:
-            shift = numbers([-self.center.real * rig.scale, -self.center.imag * rig.scale])
+            shift = numbers(
+                [-self.center.real * projection.scale, -self.center.imag * projection.scale]
+            )
             shape = element("g", shape, transform=f"translate({shift})")
         return self._slice(shape)
 
     def _slice(self, shape: str) -> str:
         """The reference to a flat shape that is squashed and, unless it is round, turning."""
         turning = [] if self.round else self.attitude.turning
-        return self.rig.definitions.add(nested([self.attitude.squash, *turning], shape))
+        return self.projection.definitions.add(nested([self.attitude.squash, *turning], shape))
 
     def _mark(self, z: float) -> str:
         """A dot on a round face, which would not show its turn otherwise."""
         attitude = self.attitude
         if not self.round or self.center or self.reach < 14 or self.piece.role == "pin":
             return ""
-        if not attitude.spins or self.rig.film.turn(self.piece.body).still:
+        if not attitude.spins or self.projection.poses.turn(self.piece.body).still:
             return ""
-        mark = index_mark(self.slabs[0 if z == self.bottom else -1], self.rig.scale)
-        steps = [Step(f"translate(0 {number(z)})"), attitude.squash, *attitude.turning]
+        mark = index_mark(self.slabs[0 if z == self.bottom else -1], self.projection.scale)
+        steps = [TransformStep(f"translate(0 {number(z)})"), attitude.squash, *attitude.turning]
         return mark and nested(steps, mark, stroke=edge(self.color))
 
-    def _surface(self, slab: Slab) -> Surface:
-        scale, surfaces, caps = self.rig.scale, [], []
+    def _surface(self, slab: Slab) -> PaintedSurface:
+        scale, surfaces, caps = self.projection.scale, [], []
         for loop in slab.loops:
             sector, turns = sector_of(loop)
             points = np.outer(turns, simplified(sector * scale, 0.4)[:-1]).ravel()
@@ -244,18 +252,20 @@ class Stack(Form):
             corners = np.stack([low, np.roll(low, -1, 0), np.roll(high, -1, 0), high], axis=1)
             edges = np.stack([corners, np.roll(corners, -1, axis=1)], axis=2).reshape(-1, 2, 3)
             normals = np.cross(np.roll(low, -1, 0) - low, [0, 0, 1])
-            surfaces.append(Surface(edges, np.arange(len(edges)) // 4, normals))
+            surfaces.append(PaintedSurface(edges, np.arange(len(edges)) // 4, normals))
             caps.append((ring_edges(low), ring_edges(high)))
         for rings, sense in zip(zip(*caps, strict=True), (-1, 1), strict=True):
             edges = np.concatenate(rings)
-            surfaces.append(Surface(edges, np.zeros(len(edges), np.intp), vector([[0, 0, sense]])))
-        whole = Surface.joined(surfaces)
-        return Surface(
+            surfaces.append(
+                PaintedSurface(edges, np.zeros(len(edges), np.intp), vector([[0, 0, sense]]))
+            )
+        whole = PaintedSurface.joined(surfaces)
+        return PaintedSurface(
             whole.edges @ self.frame.T + self.origin, whole.faces, whole.normals @ self.frame.T
         )
 
 
-class Ball(Form):
+class PaintedBall(PaintedForm):
     """A stack of discs that stands for a sphere."""
 
     filled = False
@@ -265,17 +275,17 @@ class Ball(Form):
         self.directions = np.zeros((0, 3))
 
     def markup(self, cuts: Sequence[Cut]) -> str:
-        stack, rig = self.stack, self.stack.rig
+        stack, projection = self.stack, self.stack.projection
         stops = "".join(
             element("stop", offset=offset, stop_color=toned(stack.color, light))
             for offset, light in ((0, 1), (0.4, 0), (1, -0.9))
         )
-        paint = rig.definitions.add(element("radialGradient", stops, cx=0.36, cy=0.3, r=0.7))
+        paint = projection.definitions.add(element("radialGradient", stops, cx=0.36, cy=0.3, r=0.7))
         radius, ink = (stack.top - stack.bottom) / 2, edge(stack.color)
         ball = element("circle", r=radius, fill=f"url({paint})", stroke=ink, stroke_width=0.7)
         height = (stack.slabs[0].bottom + stack.slabs[-1].top) / 2
         center = stack.attitude.anchor + height * stack.attitude.axis
-        return nested(rig.carry(self.piece.body, center), ball)
+        return nested(projection.carry(self.piece.body, center), ball)
 
 
 def is_ball(stack: Stack) -> bool:
@@ -283,5 +293,5 @@ def is_ball(stack: Stack) -> bool:
         return False
     radii = [abs(complex(*slab.loops[0].points[0]) - stack.center) for slab in stack.slabs]
     heights = stack.middles - (stack.bottom + stack.top) / 2
-    distances = np.hypot(vector(radii) * stack.rig.scale, heights)
+    distances = np.hypot(vector(radii) * stack.projection.scale, heights)
     return bool(np.allclose(distances, (stack.top - stack.bottom) / 2, rtol=0.04, atol=0))

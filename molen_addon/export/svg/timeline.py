@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...geometry.arrays import Array
-from ...solver.film import Signal
-from ...solver.timegrid import jittered
-from ..keyframes import Curve, Keys, Sampler, TooManyKeys, choose_keys
+from ...solver.trajectory.poses import Signal
+from ...solver.trajectory.time_grid import jittered
+from ..keyframes import Curve, Keyframes, Sampler, TooManyKeys, choose_keys
 from .markup import digits_for, element, number, numbers
 
 TOLERANCE = 0.08  # picture units, for each of the few animations that add up to a pose
@@ -25,21 +25,21 @@ _MOST_TURNS = 360  # in one repeat of a steady turn: single precision then holds
 
 
 @dataclass(frozen=True)
-class Step:
+class TransformStep:
     """One transform: its value at time 0, and the element that animates it, if it changes."""
 
     start: str
     animation: str = ""
 
 
-def nested(steps: Sequence[Step], content: str, **attributes: str | float | None) -> str:
+def nested(steps: Sequence[TransformStep], content: str, **attributes: str | float | None) -> str:
     """`content` under the steps, outermost first. The innermost group gets the attributes."""
-    groups: list[Step] = []
+    groups: list[TransformStep] = []
     for step in steps:
         if groups and not step.animation and not groups[-1].animation:
-            step = Step(groups.pop().start + step.start)
+            step = TransformStep(groups.pop().start + step.start)
         groups.append(step)
-    for step in reversed(groups or [Step("")]):
+    for step in reversed(groups or [TransformStep("")]):
         content = element("g", step.animation + content, transform=step.start or None, **attributes)
         attributes = {}
     return content
@@ -79,7 +79,7 @@ class Timeline:
 
     def keys(
         self, sample: Sampler, period: float | None, error: float, curve: Curve, relative: float = 0
-    ) -> Keys:
+    ) -> Keyframes:
         """Raises TooManyKeys if there is too much to store, as of a loop that never closes."""
         if self.loops and not period:
             raise TooManyKeys
@@ -94,22 +94,22 @@ class Timeline:
 
     def transform(
         self, kind: str, form: str, signal: Signal, tolerance: float, relative: float = 0
-    ) -> Step:
+    ) -> TransformStep:
         """A transform such as "translate" whose form, such as "0 {}", a signal fills in."""
         turning = kind == "rotate"
         if self.accumulates(signal):
             return self._accumulated(kind, form, signal, tolerance)
         start, attributes = self._track(form, signal, tolerance, relative, turning)
         if not attributes:
-            return Step("" if start == "0" else f"{kind}({start})")
+            return TransformStep("" if start == "0" else f"{kind}({start})")
         moving = element("animateTransform", "", attributeName="transform", type=kind, **attributes)
-        return Step(f"{kind}({start})", moving)
+        return TransformStep(f"{kind}({start})", moving)
 
     def accumulates(self, signal: Signal) -> bool:
         """Whether it is played as one beat, again and again, each from where the last ended."""
         return self.loops and signal.accumulates and many_beats(signal)
 
-    def _accumulated(self, kind: str, form: str, signal: Signal, tolerance: float) -> Step:
+    def _accumulated(self, kind: str, form: str, signal: Signal, tolerance: float) -> TransformStep:
         assert signal.beat is not None
         first, last = signal.sample(np.array([0, signal.beat]))[0][0].tolist()
         keys = self.keys(signal.sample, signal.beat, tolerance / 2, "eased")
@@ -126,12 +126,12 @@ class Timeline:
             **self._timing(signal.beat),
             **_easing(keys, np.full(len(values), tolerance / 2), signal.beat),
         )
-        return Step(f"{kind}({form.format(number(first, digits_for(tolerance)))})", moving)
+        return TransformStep(f"{kind}({form.format(number(first, digits_for(tolerance)))})", moving)
 
-    def attribute(self, name: str, signal: Signal, tolerance: float) -> Step:
+    def attribute(self, name: str, signal: Signal, tolerance: float) -> TransformStep:
         start, attributes = self._track("{}", signal, tolerance, 0, turning=False)
         moving = element("animate", "", attributeName=name, **attributes) if attributes else ""
-        return Step(start, moving)
+        return TransformStep(start, moving)
 
     def sequence(self, name: str, times: Array, values: Sequence[str]) -> str:
         """An attribute that goes straight from each value to the next."""
@@ -174,7 +174,7 @@ class Timeline:
         span = 0.0 if signal.still else self.span(signal.period)
         if signal.steady or not span:
             times = np.array([0, span])
-            keys = Keys(times, *signal.sample(times), "linear")
+            keys = Keyframes(times, *signal.sample(times), "linear")
         else:
             keys = self.keys(signal.sample, signal.period, tolerance, "eased", relative)
         values = keys.values[0]
@@ -221,7 +221,7 @@ def without_beats(sample: Sampler, beat: float) -> Sampler:
     return even
 
 
-def _easing(keys: Keys, allowed: Array, span: float) -> dict[str, str]:
+def _easing(keys: Keyframes, allowed: Array, span: float) -> dict[str, str]:
     """The attributes that time and shape the steps between keys, within each key's error."""
     values = keys.values[0]
     rises = np.diff(values)

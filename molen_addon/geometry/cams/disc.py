@@ -10,9 +10,9 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Array
-from ..blades import Blade
 from ..outlines import Points, loop_of
 from ..piece import Loop
+from ..plate_wheel import PlateWheel
 from .followers import Follower, Touch
 from .laws import Stretch
 
@@ -20,7 +20,7 @@ _SHARES = np.linspace(0, 1, 129)  # of each segment; both ends count, as the cur
 
 
 @dataclass(frozen=True)
-class Curve:
+class CamCurve:
     """The edge of a cam that turns counter-clockwise."""
 
     follower: Follower
@@ -80,10 +80,10 @@ class Curve:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Disc(Blade):
+class CamDisc(PlateWheel):
     """Its own frame is that of its holder when its segments begin."""
 
-    curve: Curve
+    curve: CamCurve
     clockwise: bool  # it is the mirror image of its curve
 
     @cached_property

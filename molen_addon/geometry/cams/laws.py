@@ -11,7 +11,7 @@ from ..arrays import Array
 
 
 @dataclass(frozen=True)
-class Law:
+class CamLaw:
     """From rest at 0 to rest at 1, as u does the same: a polynomial + wave sin(pace u + lead)."""
 
     powers: tuple[float, ...]  # the constant first
@@ -33,10 +33,10 @@ class Law:
 
 
 LAWS = {
-    "harmonic": Law((0.5,), -0.5, math.pi, math.pi / 2),
-    "cycloidal": Law((0.0, 1.0), -1 / math.tau, math.tau),
-    "polynomial": Law((0.0, 0.0, 0.0, 10.0, -15.0, 6.0)),
-    "polynomial7": Law((0.0, 0.0, 0.0, 0.0, 35.0, -84.0, 70.0, -20.0)),
+    "harmonic": CamLaw((0.5,), -0.5, math.pi, math.pi / 2),
+    "cycloidal": CamLaw((0.0, 1.0), -1 / math.tau, math.tau),
+    "polynomial": CamLaw((0.0, 0.0, 0.0, 10.0, -15.0, 6.0)),
+    "polynomial7": CamLaw((0.0, 0.0, 0.0, 0.0, 35.0, -84.0, 70.0, -20.0)),
 }
 
 
@@ -48,7 +48,7 @@ class Stretch:
     width: float
     level: float
     lift: float
-    law: Law
+    law: CamLaw
 
     def jets(self, shares: Array) -> Array:
         """The level and its two derivatives by the cam's turn, at these shares of its width."""

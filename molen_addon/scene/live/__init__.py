@@ -1,5 +1,6 @@
 """Live editing. The declaration stored on a root is the only truth, and all else follows it."""
 
+from ..data.window import complain
 from .editing import (
     cancel,
     create,
@@ -18,7 +19,6 @@ from .scheduler import finish_quick, warm_up
 from .selection import select, selected
 from .status import Status, solved, status_of
 from .tasks import run, settle
-from .window import complain
 from .work import Solved
 
 __all__ = [

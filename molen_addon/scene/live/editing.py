@@ -13,10 +13,12 @@ import numpy as np
 
 from ...model.documents import Document
 from ...model.errors import InputError
-from .. import building, framing, occupancy, storage, viewport
-from ..settings import settings_of
+from ..build import building, occupancy
+from ..data import storage, viewport
+from ..data.settings import settings_of
+from ..data.window import redraw, windows
+from ..render import framing
 from . import history, scheduler, tasks
-from .window import redraw, windows
 
 Root = bpy.types.Object
 

@@ -7,11 +7,12 @@ from typing import Any
 
 import bpy
 
-from ...api.reuse import forget_solids
-from .. import storage
-from ..meshes import forget_surfaces
-from ..timing import timing_of
-from . import history, marks, scheduler, selection, tasks
+from ..build.meshes import forget_surfaces
+from ..build.solid_cache import forget_solids
+from ..data import storage
+from ..data.timing import timing_of
+from ..undo import marks
+from . import history, scheduler, selection, tasks
 from .status import is_timed
 
 _clocks: dict[int, tuple[float, int]] = {}  # each scene's frame rate and last frame, when last seen

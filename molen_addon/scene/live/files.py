@@ -12,9 +12,9 @@ from typing import Any
 
 from ...model.documents import Document
 from ...model.errors import InputError
-from ...model.paths import read_path
-from ..paths import file_targets
-from ..storage import Record
+from ...model.io.waypoint_files import read_path
+from ..data.paths import file_targets
+from ..data.storage import Record
 
 
 def _points(file: str, units: object) -> list[dict[str, Any]] | None:

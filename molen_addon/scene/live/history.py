@@ -20,10 +20,10 @@ from typing import Any
 
 import bpy
 
-from .. import storage
-from . import marks, steps, updates
-from .steps import UndoStack, UndoStep
-from .window import user_is_busy
+from ..data import storage
+from ..data.window import user_is_busy
+from ..undo import marks, steps, updates
+from ..undo.steps import UndoStack, UndoStep
 
 Root = bpy.types.Object
 

@@ -13,7 +13,8 @@ import bpy
 
 from ...model import renaming
 from ...model.errors import InputError
-from .. import attaching, storage
+from ..build import attaching
+from ..data import storage
 from . import scheduler
 from .editing import document_of, edit, writable
 

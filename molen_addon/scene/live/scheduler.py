@@ -14,12 +14,15 @@ from functools import partial
 
 import bpy
 
-from .. import building, framing, storage
-from ..settings import settings_of
-from ..storage import scene_of
-from . import history, pool, work
-from .jobs import Failed, Job, Work, failure
-from .window import must_wait, redraw, windows
+from ..build import building
+from ..data import storage
+from ..data.settings import settings_of
+from ..data.storage import scene_of
+from ..data.window import must_wait, redraw, windows
+from ..render import framing
+from ..workers import pool
+from ..workers.jobs import Failed, Job, Work, failure
+from . import history, work
 
 Root = bpy.types.Object
 
@@ -275,7 +278,7 @@ def _take(root: Root, state: State, result: object) -> None:
         baked = settings_of(scene, record.options) == order.settings or not state.wanted
         built = replace(record, shown=shown, baked=baked, warnings=result.solved.warnings)
         built = replace(built, copies=result.copies, unplaced=False)
-        building.build(result.solved.stage, built, scene, root, result.kit)
+        building.build(result.solved.embodiment, built, scene, root, result.kit)
         if follows and scene.is_editable and not result.solved.draft.is_resting:
             building.fit_range(scene, root)
         if record.unplaced and (others := [r for r in storage.roots_in(scene) if r != root]):

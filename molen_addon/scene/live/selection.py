@@ -11,7 +11,7 @@ import bpy
 
 from ...model.documents import declared_names
 from ...model.errors import MolenError
-from .. import storage
+from ..data import storage
 from . import scheduler
 
 Root = bpy.types.Object

@@ -9,11 +9,11 @@ from pathlib import PurePath
 import bpy
 
 from ...model.errors import MolenError, listing
-from .. import storage
-from ..fcurves import has_baked
-from ..timing import Timing, timing_of
+from ..animation.fcurves import has_baked
+from ..data import storage
+from ..data.timing import Timing, timing_of
+from ..data.window import windows
 from . import files, scheduler, tasks
-from .window import windows
 from .work import Solved
 
 
@@ -91,7 +91,7 @@ def _staleness(root: bpy.types.Object, record: storage.Record, state: scheduler.
 
 
 def _losses(root: bpy.types.Object, record: storage.Record, state: scheduler.State) -> str:
-    made, pieces = storage.made_under(root), state.solved.stage.pieces if state.solved else ()
+    made, pieces = storage.made_under(root), state.solved.embodiment.pieces if state.solved else ()
     if gone := [piece.name for piece in pieces if piece.name not in made]:
         return f"there is no object for {listing(gone, most=3)}"
     if still := [n for n in record.animated if n in made and not has_baked(made[n])]:

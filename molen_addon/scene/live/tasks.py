@@ -9,11 +9,12 @@ from typing import Any
 
 import bpy
 
-from .. import storage
-from ..timing import timing_of
-from . import history, pool, scheduler
-from .jobs import Failed, Job, failure
-from .window import complain, redraw
+from ..data import storage
+from ..data.timing import timing_of
+from ..data.window import complain, redraw
+from ..workers import pool
+from ..workers.jobs import Failed, Job, failure
+from . import history, scheduler
 
 Done = Callable[[bpy.types.Object, Any, str], None]  # the root, the result, and the error or ""
 

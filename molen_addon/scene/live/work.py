@@ -10,18 +10,18 @@ from functools import cached_property
 from typing import Any
 
 from ...analysis.collisions import collision_warnings
-from ...api.drafts import Draft, draft_of
 from ...api.mechanism import Mechanism
+from ...editing.drafts import Draft, draft_of
+from ...embodiment.build import Embodiment
 from ...geometry.detail import detailed
 from ...model.documents import Document
 from ...model.errors import MolenError
-from ...solver.trace.backends import choose_backend, fallback_notice
-from ...staging.stage import Stage
-from .. import building
-from ..settings import Settings
-from ..storage import Record
+from ...solver.autodiff.backends import choose_backend, fallback_notice
+from ..build import building
+from ..data.settings import Settings
+from ..data.storage import Record
+from ..workers.jobs import Failed, Job
 from . import files
-from .jobs import Failed, Job
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +39,7 @@ class Solved:
     """A solved mechanism. Panels and the overlay sample its film."""
 
     document: Document
-    stage: Stage
+    embodiment: Embodiment
     report: dict[str, Any]  # "mobility", "period", "ratios", "gears", "meshes" and "belts"
     draft: Draft
     warnings: tuple[str, ...]
@@ -52,7 +52,7 @@ class Solved:
 @dataclass(frozen=True, eq=False)
 class Posed:
     document: Document  # as the record has it
-    pose: building.Pose
+    pose: building.PosedPieces
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +60,7 @@ class Finished:
     document: Document  # as the record has it
     copies: dict[str, Any]  # its waypoint files, from before they were read for solving
     solved: Solved
-    kit: building.Kit | None  # None if the objects show it already
+    kit: building.BakeData | None  # None if the objects show it already
     seconds: float  # that the work took
 
 
@@ -90,24 +90,28 @@ def _states(order: Order, stored: Document, build: bool, job: Job) -> Iterator[o
     draft = draft_of(document, choose_backend(settings.backend))
     job.step("Fitting parts", 0.25)
     with detailed(settings.detail):
-        stage, kit = draft.stage(), None
+        embodiment, kit = draft.embodiment(), None
     if build:
-        solids = building.solids_of(stage, settings, lambda x: job.step("Shaping", 0.4 + 0.2 * x))
+        solids = building.solids_of(
+            embodiment, settings, lambda x: job.step("Shaping", 0.4 + 0.2 * x)
+        )
         if order.time is not None:
-            yield Posed(stored, building.pose_of(stage, solids, order.time))
-        kit = building.kit_of(stage, settings, solids, lambda x: job.step("Baking", 0.6 + 0.4 * x))
-    film = stage.film
+            yield Posed(stored, building.pose_of(embodiment, solids, order.time))
+        kit = building.kit_of(
+            embodiment, settings, solids, lambda x: job.step("Baking", 0.6 + 0.4 * x)
+        )
+    poses = embodiment.poses
     slower = filter(None, [None if settings.backend else fallback_notice(faults_only=True)])
-    solved = film.warnings()
-    said = map(settings.timing.in_frames, (*solved, *stage.warnings, *slower))
+    solved = poses.warnings()
+    said = map(settings.timing.in_frames, (*solved, *embodiment.warnings, *slower))
     warnings = tuple(dict.fromkeys(said))
-    state = Solved(document, stage, draft.report(), draft, warnings)
+    state = Solved(document, embodiment, draft.report(), draft, warnings)
     yield Finished(stored, copies, state, kit, time.monotonic() - began)
 
 
 def collide(document: Document, backend: str | None, job: Job) -> Iterator[object]:
     """It solves again, in another worker than the edit's, so that it holds up no edit."""
     job.step("Looking for collisions", 0.3)
-    stage = draft_of(document, choose_backend(backend)).stage()
+    embodiment = draft_of(document, choose_backend(backend)).embodiment()
     job.step("Looking for collisions", 0.6)
-    yield tuple(collision_warnings(stage)) if len(stage.pieces) > 1 else ()
+    yield tuple(collision_warnings(embodiment)) if len(embodiment.pieces) > 1 else ()

@@ -17,9 +17,9 @@ from numpy.typing import NDArray
 
 from ...geometry.arrays import Array
 from ...model.design import Ik
-from ..trace.algebra import Vector, dot, minus, times, total
-from ..trace.expr import Graph, Value, divide, larger, select, sqrt
-from ..trace.tape import Tape, compile_tape
+from ..autodiff.algebra import Vector, dot, minus, times, total
+from ..autodiff.expr import Graph, Value, divide, larger, select, sqrt
+from ..autodiff.tape import Tape, compile_tape
 from .guard import StepGuard
 from .problem import Problem
 
@@ -126,7 +126,7 @@ class Stepper:
 
     def tolerance(self, options: Ik) -> float:
         """As a fraction of the size."""
-        size = self.problem.machine.assembly.size
+        size = self.problem.model.assembly.size
         return DEFAULT_TOLERANCE if options.tolerance is None else options.tolerance / size
 
     def solve(
@@ -151,7 +151,7 @@ class Stepper:
         count, hidden, searches = len(poses), len(unknowns), poses.shape[1]
         width = count + hidden + len(problem.rows) * (count + 1)
         books, trial = width, width + 3  # where the tape's inputs begin, after the best pose's
-        damping = max((options.damping or 0.0) / problem.machine.assembly.size, _LEAST_DAMPING)
+        damping = max((options.damping or 0.0) / problem.model.assembly.size, _LEAST_DAMPING)
         share = _ERROR_SHARE if options.damping is None else 0.0
         # A shade under the tolerance, so that rounding cannot put a result just outside it.
         goal = (0.999 * self.tolerance(options)) ** 2

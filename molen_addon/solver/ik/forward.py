@@ -9,53 +9,55 @@ import numpy as np
 
 from ...geometry.arrays import Array
 from ...model.errors import MechanismError, listing
-from ..machine import Machine
-from ..routes import Routes
-from ..scout import STRIDE
-from ..stops import first_stop
-from ..trace.algebra import plus
-from ..trace.expr import Value
-from ..trace.tape import Tape, compile_tape
+from ..autodiff.algebra import plus
+from ..autodiff.expr import Value
+from ..autodiff.tape import Tape, compile_tape
+from ..continuation.branch_builder import BranchBuilder
+from ..continuation.predictor_corrector import STRIDE
+from ..continuation.stops import first_stop
+from ..planning.compiled_model import CompiledModel
 from .problem import at_rest
 
 
 class Poser:
     """Any input beyond the machine's drivers stays as assembled. Limits are not applied."""
 
-    def __init__(self, machine: Machine) -> None:
-        self.machine, self.plan = machine, machine.plan
-        self._routes = Routes(machine, self.plan)
+    def __init__(self, model: CompiledModel) -> None:
+        self.model, self.plan = model, model.plan
+        self._branch_builder = BranchBuilder(model, self.plan)
 
     def close(self, moves: Array) -> tuple[Array, Array]:
         """For the drivers' moves (drivers, n): all the inputs, and the unknowns."""
         plan, count = self.plan, moves.shape[1]
-        rest = np.array([self.machine.rest[u] for u in plan.inputs]).reshape(-1, 1)
+        rest = np.array([self.model.rest[u] for u in plan.inputs]).reshape(-1, 1)
         inputs = np.concatenate([moves, rest[len(moves) :].repeat(count, axis=1)])
-        gains = self._routes.gains[: len(moves)]
+        gains = self._branch_builder.gains[: len(moves)]
         if not plan.unknowns or not count:
             return inputs, np.empty((len(plan.unknowns), count))
         if np.count_nonzero(gains) == 1 and not rest.any():
             return inputs, self._along(int(np.argmax(gains)), inputs)
 
         # Several inputs move the loops: walk there, keeping each two-link group on its side.
-        unknowns = self._routes.rest[:, None].repeat(count, axis=1)
-        signs = plan.inspect(rest[:, 0], self._routes.rest)[0][:, None].repeat(count, axis=1)
-        far = np.abs((inputs - rest) * self._routes.gains[:, None]).max(initial=0.0)
-        volumes = plan.inspect(rest, self._routes.rest[:, None])[1]
+        unknowns = self._branch_builder.rest[:, None].repeat(count, axis=1)
+        signs = plan.inspect(rest[:, 0], self._branch_builder.rest)[0][:, None].repeat(
+            count, axis=1
+        )
+        far = np.abs((inputs - rest) * self._branch_builder.gains[:, None]).max(initial=0.0)
+        abs_dets = plan.inspect(rest, self._branch_builder.rest[:, None])[1]
         dips, opened = np.zeros(count, bool), np.zeros(count, int)
         for share in np.linspace(0, 1, 2 + int(min(4 * far / STRIDE, 10_000)))[1:]:
             found = plan.solve(at_rest(rest + share * (inputs - rest)), unknowns, signs, rounds=10)
             closed = found.gaps <= plan.system.tolerance
             unknowns = np.where(closed.all(axis=0), found.jets[0], unknowns)
             # A volume that at least halves or doubles in a step may have passed through zero.
-            steady = (found.volumes < 2 * volumes) & (volumes < 2 * found.volumes)
+            steady = (found.abs_dets < 2 * abs_dets) & (abs_dets < 2 * found.abs_dets)
             dips |= ~steady.all(axis=0)
-            volumes, opened = found.volumes, opened + ~closed.all(axis=0)
+            abs_dets, opened = found.abs_dets, opened + ~closed.all(axis=0)
         # Beyond a change point the branch has the other side, which only a scout can tell.
         for lane in np.flatnonzero(dips & (opened < 2) & (not rest.any())).tolist():
-            track = self._routes.straight(inputs[:, lane])
-            if track.extend(0.0) == 0 and track.extend(1.0) == 1:
-                unknowns[:, lane], closed[:, lane] = track.jets(np.ones(1))[0, :, 0], True
+            branch = self._branch_builder.straight(inputs[:, lane])
+            if branch.extend(0.0) == 0 and branch.extend(1.0) == 1:
+                unknowns[:, lane], closed[:, lane] = branch.jets(np.ones(1))[0, :, 0], True
         if not closed.all():
             equation, sample = np.argwhere(~closed)[0]
             parts = plan.equations[equation].parts
@@ -65,41 +67,41 @@ class Poser:
         return inputs, unknowns
 
     def _along(self, driver: int, inputs: Array) -> Array:
-        track, moves = self._routes.along(driver), inputs[driver]
+        branch, moves = self._branch_builder.along(driver), inputs[driver]
         for sample in (np.argmin(moves), np.argmax(moves)):
-            if stop := first_stop(track, 0.0, moves[sample], None):
+            if stop := first_stop(branch, 0.0, moves[sample], None):
                 raise self._refusal(
                     inputs[:, sample], f"on the way there {stop.reason}", stop.parts
                 )
-        found: Array = track.jets(moves)[0]
+        found: Array = branch.jets(moves)[0]
         return found
 
     def _refusal(self, inputs: Array, reason: str, parts: Sequence[str]) -> MechanismError:
-        values = ", ".join(map(self.machine.position_text, self.machine.driven, inputs))
+        values = ", ".join(map(self.model.position_text, self.model.driven, inputs))
         return MechanismError(f"no pose has {values}: {reason}", parts)
 
     def adopt(self, other: Poser, inputs: Array, unknowns: Array) -> tuple[Array, Array]:
         """Another poser's poses of the same assembly, as this one's inputs and unknowns."""
         # Rigs of one assembly have the same coordinates, in the same order.
-        theirs = other.machine.system.reduce(list(other.machine.rig.coordinates))
+        theirs = other.model.system.reduce(list(other.model.tree.coordinates))
         tape = compile_tape(theirs, [*other.plan.inputs, *other.plan.unknowns])
-        coordinates = list(self.machine.rig.coordinates)
-        mine = compile_tape([*self.machine.moves.values(), *self.plan.unknowns], coordinates)
+        coordinates = list(self.model.tree.coordinates)
+        mine = compile_tape([*self.model.moves.values(), *self.plan.unknowns], coordinates)
         run, count = self.plan.backend.run, len(self.plan.inputs)
         found = run(mine, run(tape, np.concatenate([inputs, unknowns])))
         return found[:count], found[count:]
 
     @cached_property
     def _tape(self) -> Tape:
-        machine, origin = self.machine, self.machine.rig.skeleton.origin.tolist()
-        values: list[Value] = [q.zero + q.gain * q.move for q in machine.quantities.values()]
-        for name in machine.assembly.pivots:
-            values += plus(machine.rig.joint(name), origin)
-        return compile_tape(machine.system.reduce(values), [*self.plan.inputs, *self.plan.unknowns])
+        model, origin = self.model, self.model.tree.body_graph.origin.tolist()
+        values: list[Value] = [q.zero + q.gain * q.move for q in model.quantities.values()]
+        for name in model.assembly.pivots:
+            values += plus(model.tree.joint(name), origin)
+        return compile_tape(model.system.reduce(values), [*self.plan.inputs, *self.plan.unknowns])
 
     def describe(self, inputs: Array, unknowns: Array) -> tuple[dict[str, Array], dict[str, Array]]:
         """Every quantity as the user sees it (n,), and every joint's position (n, 3)."""
-        quantities, joints = self.machine.quantities, self.machine.assembly.pivots
+        quantities, joints = self.model.quantities, self.model.assembly.pivots
         found = self.plan.backend.run(self._tape, np.concatenate([inputs, unknowns]))
         positions = (
             found[len(quantities) :].reshape(len(joints), 3, found.shape[1]).transpose(0, 2, 1)

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...geometry.arrays import Array
-from ..scout import STRIDE
+from ..continuation.predictor_corrector import STRIDE
 from .problem import Problem
 
 _NUDGE = 1e-6  # radians, or the share of a step: for finite differences
@@ -54,7 +54,7 @@ class StepGuard:
         found = plan.solve(jets, unknowns, plan.inspect(inputs, unknowns)[0], rounds=1)
         ahead = plan.inspect(inputs + _NUDGE * step, found.jets[0] + _NUDGE * found.jets[1])[1]
         with np.errstate(all="ignore"):
-            return found.jets[1], (1 - ahead / found.volumes).max(axis=0) / _NUDGE
+            return found.jets[1], (1 - ahead / found.abs_dets).max(axis=0) / _NUDGE
 
     def is_continuous(
         self, before: Array, old: Array, after: Array, new: Array

@@ -15,10 +15,10 @@ from numpy.typing import NDArray
 
 from ...geometry.arrays import Array
 from ...model.errors import MechanismError, listing
-from ..machine import Machine
-from ..plan import Plan
-from ..trace.expr import Expr, Value, Variable, mask_of, select
-from ..trace.tape import Tape, compile_tape
+from ..autodiff.expr import Expr, Value, Variable, mask_of, select
+from ..autodiff.tape import Tape, compile_tape
+from ..planning.compiled_model import CompiledModel
+from ..planning.plan import Plan
 
 # A limit that is not simply on one input acts as a stiff spring that begins just inside it.
 _STIFFNESS, _MARGIN = 300.0, 1e-3
@@ -27,9 +27,9 @@ _STIFFNESS, _MARGIN = 300.0, 1e-3
 _CLEARANCE = 0.02
 
 
-def _split(machine: Machine) -> tuple[Plan | None, Plan]:
+def _split(model: CompiledModel) -> tuple[Plan | None, Plan]:
     """The loops that the drivers alone move, if any; and the rest, which takes those as given."""
-    plan, drivers = machine.plan, len(machine.driven)
+    plan, drivers = model.plan, len(model.driven)
     free = mask_of(*plan.inputs[drivers:])
     led = [x for x in plan.unknowns if not plan.needs(x.mask) & free]
     own = [each for each in plan.equations if not plan.needs(each.mask) & free]
@@ -42,38 +42,38 @@ def _split(machine: Machine) -> tuple[Plan | None, Plan]:
 
 
 class Problem:
-    def __init__(self, machine: Machine, joints: Sequence[str]) -> None:
-        self.machine = machine
-        self.unsteered, self.plan = _split(machine)
-        rig, plan, size = machine.rig, self.plan, machine.assembly.size
-        self.drivers = len(machine.driven)
-        self.free = machine.plan.inputs[self.drivers :]
+    def __init__(self, model: CompiledModel, joints: Sequence[str]) -> None:
+        self.model = model
+        self.unsteered, self.plan = _split(model)
+        tree, plan, size = model.tree, self.plan, model.assembly.size
+        self.drivers = len(model.driven)
+        self.free = model.plan.inputs[self.drivers :]
         if not self.free:
             raise MechanismError(
                 f"no freedom is left to steer {listing(joints)} with; remove a driver", joints
             )
-        quantities = [machine.quantities.get(name) for name in list(machine.moves)[self.drivers :]]
+        quantities = [model.quantities.get(name) for name in list(model.moves)[self.drivers :]]
         self.scales = np.array([size if q and q.kind == "travel" else 1.0 for q in quantities])
         # The inputs whose whole turns change nothing, as no limit, wheel or loop counts them.
-        counted = machine.assembly.gearing.ties or machine.declared or machine.plan.unknowns
+        counted = model.assembly.gearing.ties or model.declared or model.plan.unknowns
         self.endless = np.array(
             [bool(q and q.kind == "angle" and not (q.limits or counted)) for q in quantities]
         )
         self.low, self.high = np.full((2, len(self.free)), [[-np.inf], [np.inf]])
-        self.targets = {name: [rig.graph.variable() for _ in "xyz"] for name in joints}
+        self.targets = {name: [tree.graph.variable() for _ in "xyz"] for name in joints}
         led = self.unsteered.unknowns if self.unsteered else []
         self.driven = [*plan.inputs[: self.drivers], *led]
-        slides = [machine.quantities[name].kind == "travel" for name in machine.driven]
-        self.driven_scales = np.array([*np.where(slides, size, 1.0), *map(rig.scale, led)])
+        slides = [model.quantities[name].kind == "travel" for name in model.driven]
+        self.driven_scales = np.array([*np.where(slides, size, 1.0), *map(tree.scale, led)])
         self.given = [*self.driven, *(v for t in self.targets.values() for v in t)]
-        self.rest_setting = np.array([machine.rest.get(x, 0.0) for x in self.given])
+        self.rest_setting = np.array([model.rest.get(x, 0.0) for x in self.given])
 
         # For each joint, the way to its target, in the file's units.
         self.offsets: dict[str, list[Value]] = {}
         self.rows: list[Value] = []
         for name, target in self.targets.items():
-            position = machine.system.reduce(rig.joint(name))
-            terms = zip(target, rig.skeleton.origin.tolist(), position, strict=True)
+            position = model.system.reduce(tree.joint(name))
+            terms = zip(target, tree.body_graph.origin.tolist(), position, strict=True)
             self.offsets[name] = [(goal - origin) - at for goal, origin, at in terms]
             rows = [row * (1 / size) for row in self.offsets[name] if self._is_steered(row)]
             if not rows:
@@ -81,24 +81,24 @@ class Problem:
                 raise MechanismError(message, [name])
             self.rows += rows
         self.target_rows = len(self.rows)  # the rest are springs
-        self.rest = np.array([machine.rest[u] for u in self.free]) / self.scales
-        self.rest_unknowns = np.array([machine.rest[unknown] for unknown in plan.unknowns])
-        inputs = np.array([machine.rest[u] for u in plan.inputs])
-        self.signs, volumes, _ = plan.inspect(inputs, self.rest_unknowns)
+        self.rest = np.array([model.rest[u] for u in self.free]) / self.scales
+        self.rest_unknowns = np.array([model.rest[unknown] for unknown in plan.unknowns])
+        inputs = np.array([model.rest[u] for u in plan.inputs])
+        self.signs, abs_dets, _ = plan.inspect(inputs, self.rest_unknowns)
         self._add_limits()
         needed = plan.needs(mask_of(*self.rows))
         # The rows that keep blocks clear of flat, as they are where they press. They come last.
         self.clearances: list[Value] = []
-        for block, volume, assembled in zip(
-            plan.blocks, plan.volumes, volumes.tolist(), strict=True
+        for block, abs_det, assembled in zip(
+            plan.blocks, plan.abs_dets, abs_dets.tolist(), strict=True
         ):
-            aims_a_rod = all(rig.coordinates[x].kind == "quaternion" for x in block.unknowns)
+            aims_a_rod = all(tree.coordinates[x].kind == "quaternion" for x in block.unknowns)
             if (
                 (block.mask & needed or not aims_a_rod)
-                and self._is_steered(volume)
+                and self._is_steered(abs_det)
                 and assembled > 0
             ):
-                lack = _CLEARANCE - volume * (1 / assembled)
+                lack = _CLEARANCE - abs_det * (1 / assembled)
                 self.clearances.append(_STIFFNESS / 10 * lack)
         # A volume's derivatives cost many times all the rest, so `pressing` has them on demand.
         self.columns = self._columns([*self.rows, *[0.0] * len(self.clearances)])
@@ -132,9 +132,9 @@ class Problem:
         return bool(self.plan.needs(mask_of(value)) & mask_of(*self.free))
 
     def _add_limits(self) -> None:
-        system, size = self.machine.system, self.machine.assembly.size
+        system, size = self.model.system, self.model.assembly.size
         places: dict[Expr | None, int] = {u: index for index, u in enumerate(self.free)}
-        for quantity in self.machine.quantities.values():
+        for quantity in self.model.quantities.values():
             move = system.reduce([quantity.limited])[0]
             if quantity.limits is None or not self._is_steered(move):
                 continue

@@ -13,10 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...geometry.arrays import Array
-from ..plan import jets_of
-from ..trace.algebra import dot
-from ..trace.calculus import rate
-from ..trace.tape import compile_tape
+from ..autodiff.algebra import dot
+from ..autodiff.calculus import rate
+from ..autodiff.tape import compile_tape
+from ..planning.plan import jets_of
 from .problem import Problem, at_rest
 
 _AT_LIMIT = 1e-12  # radians or sizes

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from molen_addon.analysis import study
-from molen_addon.analysis.study import Curve
-from molen_addon.api.solving import film_of
+from molen_addon.analysis import trails
+from molen_addon.analysis.trails import PlotCurve
+from molen_addon.api.solving import poses_of
 from molen_addon.export.overlay import marks, shapes
 from molen_addon.export.overlay.plots import Plot, card_box
 from molen_addon.export.overlay.shapes import Box, Fill, Label, Line
@@ -35,8 +35,8 @@ def scale_of(plot, pane):
 @pytest.mark.parametrize("scale", [1, 2])
 def test_the_scales_read_as_the_motion(scale):
     wave = {"motion": "sine", "amplitude": 25, "period": 2}
-    film = film_of(arm({"shoulder": wave, "elbow": {"rpm": 0}}), 3)
-    curves = finished(study.curves(film, study.plotted(film, "upper"), 0, 3))
+    poses = poses_of(arm({"shoulder": wave, "elbow": {"rpm": 0}}), 3)
+    curves = finished(trails.curves(poses, trails.plotted(poses, "upper"), 0, 3))
     plot = Plot("upper", curves, 0, 3, card_box(FREE, 3, scale), scale)
     stations = [each for each in of_kind(plot.backdrop, Label) if each.words.endswith(" s")]
     seconds = np.polyfit([each.x for each in stations], list(map(number, stations)), 1)
@@ -59,7 +59,7 @@ def test_any_curves_stay_on_the_card_with_labels_apart(seed):
     random = np.random.default_rng(seed)
     scale, end = random.choice([1, 1.5, 2]), 10 ** random.uniform(-3, 6)
     spread, offset = (random.choice([0, 1]) * 10 ** random.uniform(-9, 9) for _ in range(2))
-    curve = Curve(
+    curve = PlotCurve(
         "Angle", "°", 1e-9, np.linspace(0, end, 9), offset + spread * random.normal(size=9)
     )
     box = card_box(FREE, 4, scale, random.uniform(0.6, 3))

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import molen_addon as molen
-from molen_addon.api.solving import stage_of
+from molen_addon.api.solving import embodiment_of
+from tests.support.chain_drives import drive
 from tests.support.pictures import drawn, scale_of
-from tests.support.strands import drive
 
 DRIVERS = {
     "steady": {"rpm": -23},
@@ -22,10 +22,10 @@ def loop(size, driver="steady", **count):
 
 def seats(player, data, svg, time, aside=0.0):
     """The pixel of every seat at a time, and of the points midway between them."""
-    stage = stage_of(molen.Mechanism(**data))
-    (piece,) = (each for each in stage.pieces if each.band)
-    strap = stage.film.assembly.gearing.belts["loop"].strap
-    travel = stage.film.belt_travel("loop").sample(np.array([time]))[0][0, 0]
+    embodiment = embodiment_of(molen.Mechanism(**data))
+    (piece,) = (each for each in embodiment.pieces if each.band)
+    strap = embodiment.poses.assembly.gearing.belts["loop"].strap
+    travel = embodiment.poses.belt_travel("loop").sample(np.array([time]))[0][0, 0]
     travels = strap.seat + travel + strap.strand.pitch * np.arange(2 * strap.count) / 2
     origin = player.centers(["p0.axle"], [0])[0, 0]
     return (origin + scale_of(svg) * piece.band.at(travels, aside)).conj()

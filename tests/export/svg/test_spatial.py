@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import molen_addon as molen
-from molen_addon.api.solving import stage_of
+from molen_addon.api.solving import embodiment_of
 from molen_addon.export.svg import animated_svg, parse_view
-from molen_addon.export.svg.rig import Rig, signals_of
+from molen_addon.export.svg.projection import Projection, signals_of
 from molen_addon.export.svg.timeline import Timeline
 from molen_addon.export.svg.view import view_from
 from tests.support.pictures import case, drawn, painted, scale_of
@@ -45,22 +45,31 @@ def test_a_planar_mechanism_is_face_on_whatever_its_plane(player):
     np.testing.assert_allclose(*places, atol=0.1)
 
 
-def wrongly_painted(player, stage, view, times):
+def wrongly_painted(player, embodiment, view, times):
     """The worst share of the mechanism's pixels that show another body than the nearest."""
-    bodies = sorted({piece.body for piece in stage.pieces})
-    hues = np.array([bodies.index(piece.body) / len(bodies) for piece in stage.pieces])
+    bodies = sorted({piece.body for piece in embodiment.pieces})
+    hues = np.array([bodies.index(piece.body) / len(bodies) for piece in embodiment.pieces])
     colors = ["#" + bytes(round(255 * c) for c in colorsys.hsv_to_rgb(h, 1, 1)).hex() for h in hues]
-    pieces = [replace(piece, color=c) for piece, c in zip(stage.pieces, colors, strict=True)]
-    stage = replace(stage, pieces=tuple(pieces), traces=())
-    player.open(animated_svg(stage, view))
+    pieces = [replace(piece, color=c) for piece, c in zip(embodiment.pieces, colors, strict=True)]
+    embodiment = replace(embodiment, pieces=tuple(pieces), traces=())
+    player.open(animated_svg(embodiment, view))
     player.page.evaluate("document.querySelectorAll('text').forEach(each => each.remove())")
-    signals = signals_of(stage)
+    signals = signals_of(embodiment)
     loops = all(signal.period for signal in signals)
-    rig = Rig(stage, parse_view(view), Timeline(signals, stage.film.duration, loops))
+    projection = Projection(
+        embodiment, parse_view(view), Timeline(signals, embodiment.poses.duration, loops)
+    )
     shares = []
     for time in times:
         pixels = player.pixels(time)
-        truth = painted(stage, rig.axes, time, rig.scale, rig.placed(np.zeros(3)), pixels.shape[:2])
+        truth = painted(
+            embodiment,
+            projection.axes,
+            time,
+            projection.scale,
+            projection.placed(np.zeros(3)),
+            pixels.shape[:2],
+        )
         truth = np.where(truth < 0, -1, hues[truth])
         # Outlines blur the pixels beside a boundary.
         plain = np.all(
@@ -86,8 +95,8 @@ def wrongly_painted(player, stage, view, times):
     ],
 )
 def test_nearer_parts_cover_farther_ones_all_through_the_cycle(player, name, view):
-    stage = stage_of(molen.Mechanism(**case(name)))
-    assert wrongly_painted(player, stage, view, [0.13, 0.66, 7.41]) < 0.01
+    embodiment = embodiment_of(molen.Mechanism(**case(name)))
+    assert wrongly_painted(player, embodiment, view, [0.13, 0.66, 7.41]) < 0.01
 
 
 def test_they_do_so_in_a_mill_whose_sails_pass_before_its_tower(player):
@@ -104,14 +113,14 @@ def test_they_do_so_in_a_mill_whose_sails_pass_before_its_tower(player):
         },
         drivers={"brake": {"rpm": 10}},
     )
-    assert wrongly_painted(player, stage_of(mill), "35,22", [0.4, 100.1]) < 0.01
+    assert wrongly_painted(player, embodiment_of(mill), "35,22", [0.4, 100.1]) < 0.01
 
 
 def test_they_do_so_too_in_motion_that_plays_once(player):
     data = case("hooke") | {"run": {"duration": 2}}
     data["drivers"]["input_bearing"] = {"motion": "keys", "times": [0, 2], "values": [0, 250]}
-    stage = stage_of(molen.Mechanism(**data))
-    assert wrongly_painted(player, stage, "iso", [0.7, 1.3, 2]) < 0.01
+    embodiment = embodiment_of(molen.Mechanism(**data))
+    assert wrongly_painted(player, embodiment, "iso", [0.7, 1.3, 2]) < 0.01
 
 
 @pytest.mark.browser

@@ -130,7 +130,7 @@ def test_several_mechanisms_are_each_moved_and_edited_alone(either):
 
 
 def test_a_stale_bake_says_so(studio):
-    from molen_addon.scene.fcurves import fcurves_of
+    from molen_addon.scene.animation.fcurves import fcurves_of
 
     studio.create()
     scene = studio.bpy.context.scene

@@ -247,7 +247,7 @@ def test_a_blend_that_travels_alone_has_its_waypoints(studio, project):
     status = studio.status()
     assert not status.error
     assert any("path.csv is gone" in warning for warning in status.warnings)
-    assert studio.live.solved(studio.root).stage.film.duration == duration
+    assert studio.live.solved(studio.root).embodiment.poses.duration == duration
 
 
 def test_a_changed_waypoint_file_makes_the_bake_stale(studio, project):

@@ -10,7 +10,7 @@ pytestmark = pytest.mark.blender
 @pytest.fixture
 def skin(studio):  # noqa: F811
     """The user's mesh, attached to the pinion in place of Molen's solid."""
-    from molen_addon.scene import attaching
+    from molen_addon.scene.build import attaching
 
     studio.create()
     studio.bpy.ops.mesh.primitive_cube_add(size=0.01)

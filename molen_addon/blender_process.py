@@ -1,0 +1,54 @@
+"""Running a function of this package in a new Blender."""
+
+from __future__ import annotations
+
+import importlib.util
+import json
+import sys
+from pathlib import Path
+
+PACKAGE = __name__.rpartition(".")[0]  # Blender gives an extension a name of its own
+_LIBRARIES = ("cloudpickle", "tomlkit")  # what Molen needs, and a new Blender lacks
+# Run by Blender's own Python. It loads this package and its libraries by name. Their folders go
+# last on the path, for further child processes: they may hold a NumPy for another Python too.
+_BOOT = """
+import importlib.machinery, importlib.util, json, sys, types
+start, package, libraries, module, *argv = sys.argv[sys.argv.index("--") + 1 :]
+def load(spec):
+    sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(sys.modules[spec.name])
+for name, folder in json.loads(libraries).items():
+    sys.path.append(folder)
+    if name not in sys.modules:
+        load(importlib.machinery.PathFinder.find_spec(name, [folder]))
+parent = package
+if "." in package:
+    import bpy  # it makes the package that holds extensions
+while parent := parent.rpartition(".")[0]:
+    sys.modules.setdefault(parent, types.ModuleType(parent))
+if package not in sys.modules:
+    load(importlib.util.spec_from_file_location(package, start))
+sys.exit(importlib.import_module(package + "." + module).main(argv))
+"""
+
+
+def library_folders() -> dict[str, str]:
+    """For each library that the extension bundles, the folder or wheel that it is imported from."""
+    specs = (importlib.util.find_spec(name) for name in _LIBRARIES)
+    return {spec.name: str(Path(spec.origin).parents[1]) for spec in specs if spec and spec.origin}
+
+
+def command_for(
+    program: str | None, module: str, argv: list[str], factory: bool = True
+) -> list[str]:
+    """What calls `main(argv)` of one of Molen's modules in a new Blender, and exits with that.
+
+    With no program, the new Blender is of the same kind as this one. Unless `factory`, the
+    program reads its user's preferences.
+    """
+    start = Path(__file__).resolve().parent / "__init__.py"
+    call = [_BOOT, "--", str(start), PACKAGE, json.dumps(library_folders()), module, *argv]
+    if program := program or sys.modules["bpy"].app.binary_path:
+        flags = ["--background", *["--factory-startup"] * factory, "--python-exit-code", "1"]
+        return [program, *flags, "--python-expr", *call]
+    return [sys.executable, "-P", "-c", *call]

@@ -1,0 +1,142 @@
+"""Everything that a drawing or a Blender scene shows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..geometry.arrays import Array
+from ..geometry.piece import Piece
+from ..model.keys import GROUND
+from ..model.parts.shapes import Shaft
+from ..solver.trajectory.poses import PoseSampler, Signal
+from .attachments import attachment_pieces, mount_pieces
+from .clearance import CollisionShape, bulk_of, on_own_axle
+from .cycle import Cycle
+from .frame import frame_pieces
+from .planar.arrangement import arrange
+from .planar.plane import Plane
+from .planar.plates import column_pieces, feet_of, lowest_along, lowest_of, plate_pieces
+from .proportions import Proportions, proportions_of, up_of
+from .shapes import shape_pieces
+from .spatial.links import SpatialLinks
+from .spatial.spindles import add_wheel_spindles
+from .spatial.stands import Stands
+from .wheels import wheel_pieces
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """A path to draw: that of a joint, or of the target that it follows."""
+
+    name: str
+    path: Signal  # x, y, z
+    lift: Array  # (3,): from the solved path to where the joint's pin is shown
+    target: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Embodiment:
+    poses: PoseSampler
+    pieces: tuple[Piece, ...]
+    traces: tuple[Trace, ...]
+    warnings: tuple[str, ...] = ()
+
+
+def build_embodiment(poses: PoseSampler) -> Embodiment:
+    """Wheels and shapes stay where they are; links, pins and a frame are fitted round them."""
+    proportions = proportions_of(poses)
+    given = [*wheel_pieces(poses), *attachment_pieces(poses.assembly, proportions)]
+    given += shape_pieces(poses.assembly, proportions)
+    scenery = any(piece.role == "shape" and piece.body == GROUND for piece in given)
+    framed = _framed(poses, given) if scenery else frozenset[str]()
+    if _holds_itself(poses, framed):
+        return Embodiment(poses, tuple(given), ())
+    bulks = [bulk_of(poses, piece) for piece in given]
+    plane = Plane(cycle_of(poses, proportions, bulks), given)
+
+    spatial = SpatialLinks(plane, proportions)
+    add_wheel_spindles(plane, proportions, bulks, spatial.spindles, framed)
+    layout, warnings = arrange(plane, proportions, bulks, framed)
+    spatial.pieces += mount_pieces(plane, proportions, spatial.seats, framed)
+    bulks += [bulk_of(poses, piece) for piece in spatial.pieces]
+    room = max((2.2 * spindle.reach for spindle in spatial.spindles), default=0.0)
+    ends = (plane.height(spindle.at) - spindle.reach for spindle in spatial.spindles)
+    floor = min(lowest_of(layout), _lowest(plane, bulks, plane.axis), *ends)
+    floor -= max(0.9 * proportions.radius, 1.5 * room)
+    stacked = [*plate_pieces(plane, layout), *column_pieces(plane, layout, floor)]
+
+    stands = Stands(plane, proportions, bulks, floor)
+    if spatial.spindles:
+        stands.bulks += [bulk_of(poses, piece) for piece in stacked]
+    for spindle in sorted(spatial.spindles, key=lambda s: (bool(s.carrier), s.carrier != GROUND)):
+        stands.add(spindle)
+    pieces = [*given, *spatial.pieces, *stacked, *stands.pieces]
+
+    up, ground = up_of(poses.assembly.design), None
+    if not scenery and abs(up @ plane.axis) < 1e-6:
+        ground = min(_lowest(plane, stands.bulks, up), lowest_along(plane, layout, plane.flat(up)))
+    feet, front = [*feet_of(layout), *stands.feet], max(plane.height(p.origin) for p in pieces)
+    pieces += frame_pieces(plane, layout.proportions, feet, floor, front, ground)
+    return Embodiment(poses, tuple(pieces), tuple(_traces(poses, pieces)), tuple(warnings))
+
+
+def cycle_of(
+    poses: PoseSampler, proportions: Proportions, bulks: Sequence[CollisionShape]
+) -> Cycle:
+    assembly = poses.assembly
+    probes = {
+        name: [assembly.pivots[joint].at for joint in link.joints]
+        for name, link in assembly.design.links.items()
+    }
+    for bulk in bulks:
+        probes.setdefault(bulk.body, []).extend(bulk.corners)
+        # A ring sweeps only its own room, but the spider that it stands on sweeps more.
+        wheel = assembly.gearing.wheels.get(bulk.piece.name)
+        if wheel is not None and not wheel.form.core:
+            probes.setdefault(wheel.body, []).extend(bulk.corners)
+    return Cycle(
+        poses, {body: np.array(at) for body, at in probes.items()}, 0.5 * proportions.radius
+    )
+
+
+def _framed(poses: PoseSampler, pieces: Sequence[Piece]) -> frozenset[str]:
+    """The bodies that have a shaft of the user's own."""
+    shapes = poses.assembly.design.shapes
+    shafts = (piece for piece in pieces if isinstance(shapes.get(piece.name), Shaft))
+    return frozenset(piece.body for piece in shafts if on_own_axle(poses, piece))
+
+
+def _holds_itself(poses: PoseSampler, framed: frozenset[str]) -> bool:
+    """Whether there is nothing to fit: only wheels, each on a shaft of the user's own."""
+    assembly = poses.assembly
+    wheels = assembly.gearing.wheels.values()
+    shafted = all(wheel.body in framed and wheel.carrier == GROUND for wheel in wheels)
+    return shafted and not assembly.design.joints and not assembly.attachments
+
+
+def _lowest(plane: Plane, bulks: Sequence[CollisionShape], up: Array) -> float:
+    """The least height, by `up`, that any of them reaches over the cycle."""
+    lowest = np.inf
+    for bulk in bulks:
+        corners = np.concatenate([block.corners() for block in bulk.blocks])
+        rows = up @ plane.cycle.matrices(bulk.body)[:, :3]
+        rows = rows[:1] if bulk.body == GROUND else rows
+        lowest = min(lowest, float((rows[:, :3] @ corners.T + rows[:, 3:]).min()))
+    return lowest
+
+
+def _traces(poses: PoseSampler, pieces: Sequence[Piece]) -> Iterator[Trace]:
+    design, pins = poses.assembly.design, {piece.name: piece for piece in pieces}
+    for name, joint in design.joints.items():
+        holders, at = design.holders[name], poses.assembly.pivots[name].at
+        alone = len(holders) == 1 and joint.slides is None
+        steered, lift = name in design.targets, pins[name].origin - at
+        if steered:
+            yield Trace(name, poses.target(name), lift, target=True)
+        if (alone or steered if joint.trace is None else joint.trace) and not joint.ground:
+            path = poses.point(holders[0], at)
+            if not path.still:
+                yield Trace(name, path, lift)

@@ -1,0 +1,206 @@
+"""The things that a working model is built from: plates to cut, solids to print, pins to buy."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from ...geometry.gears.form import TOLERANCE, Toothed
+from ...geometry.offset import distinct
+from ...geometry.outlines import Points, convex_hull, heading, loop_of, union
+from ...geometry.piece import Loop, Piece, Slab, Solid
+from ...geometry.solids import extrude, transformed
+from ...model.keys import GROUND
+from ...solver.multibody.placed_wheels import Wheel
+from ...solver.trajectory.poses import PoseSampler
+from ..attachments import pin_radius
+from ..planar.parts import Plate
+from ..planar.plates import block_edge, outline, slot_edge
+from ..timing_marks import mesh_marks, stroke_within
+from .pinning import CHORD, Pinning
+
+
+@dataclass(frozen=True, eq=False)
+class Item:
+    """A thing to cut if it has loops, to print if it has a solid, else to buy. All is in mm."""
+
+    name: str
+    layers: tuple[int, ...] = ()  # the lowest of each copy; none if it is not in the stack
+    loops: tuple[Points, ...] = ()  # as assembled; counter-clockwise round material, else a hole
+    marks: tuple[Points, ...] = ()
+    solid: Callable[[], Solid] | None = None
+    along: complex | None = None  # the direction that is best laid level, if one is
+    module: float = 0.0  # of its teeth
+    note: str = ""
+    spacer: bool = False
+
+
+@dataclass(frozen=True)
+class Kit:
+    items: list[Item]
+    warnings: list[str]
+
+
+def build_kit(poses: PoseSampler, stock: float, clearance: float, printed: bool = False) -> Kit:
+    """`stock` and `clearance` are in mm. If `printed`, even flat wheels keep their own width."""
+    pins = Pinning(poses, stock, clearance, printed)
+    builder = _Builder(pins)
+    items = [*builder.wheels(), *builder.attachments(), *builder.plates()]
+    items += [*builder.frame(), *builder.hardware()]
+    return Kit(items, list(dict.fromkeys(pins.warnings)))
+
+
+def _points(loop: Loop) -> Points:
+    points: Points = loop.whole() @ np.array([1, 1j])
+    return points
+
+
+class _Builder:
+    def __init__(self, pins: Pinning) -> None:
+        self.pins, self.plane, self.layout, self.stack = pins, pins.plane, pins.layout, pins.stack
+        self.gearing, self.mm, self.chord = pins.gearing, pins.mm, pins.chord
+
+    def item(
+        self, name: str, plate: Plate | None, loops: Sequence[Points], marks: Sequence[Points] = ()
+    ) -> Item:
+        if plate:
+            marks = [*marks, *self.pins.index_marks(plate.body, plate.columns, loops)]
+        return Item(
+            name,
+            tuple(self.stack.layers[plate]) if plate else (),
+            tuple(distinct(loop * self.mm, 0.01 * CHORD) for loop in loops),
+            tuple(mark * self.mm for mark in marks),
+        )
+
+    def printed(self, name: str, solid: Callable[[], Solid], plate: Plate | None = None) -> Item:
+        layers = tuple(self.stack.layers[plate][:1]) if plate else ()
+        return Item(name, layers, solid=lambda: transformed(solid(), self.mm * np.eye(3)))
+
+    def as_seen_by(self, wheel: Wheel, loop: Points) -> Loop:
+        """A loop of the plane in a wheel's own coordinates, running the same way round."""
+        x, y = self.plane.flats(wheel.rotation[:, :2].T)
+        own = (loop - self.plane.flat(wheel.center)) / x
+        return loop_of(own if (y / x).imag > 0 else own.conj()[::-1])
+
+    def wheels(self) -> Iterator[Item]:
+        for name, wheel in self.gearing.wheels.items():
+            level = name in self.plane.wheels
+            plate = self.pins.stacked[name] if level else None
+            columns = plate.columns if plate else []
+            form = self.pins.fitted(wheel, columns)
+            module = form.module if isinstance(form, Toothed) else 0.0
+            profile = form.profile(min(self.chord, TOLERANCE * module or math.inf)) or ()
+            studs = [
+                self.pins.hole(c, wheel.body) for c in columns if not self.pins.is_axle(wheel, c)
+            ]
+            loops = [self.pins.placed(wheel, loop) if level else _points(loop) for loop in profile]
+            loops += studs
+            if wheel.form not in self.pins.flat:
+                center = self.plane.flat(wheel.center)
+                slab = Slab(tuple(loop_of(loop - center) for loop in loops), *form.span)
+                solid = partial(extrude, [slab]) if profile and studs else form.solid
+                if studs and not profile:
+                    solid = partial(form.drilled, [self.as_seen_by(wheel, hole) for hole in studs])
+                yield self.printed(name, solid, plate)
+                continue
+            marks = list(mesh_marks(self.plane, wheel, loops)) if level else []
+            along = self.plane.flat(wheel.rotation[:, 0]) if level else 1
+            yield replace(
+                self.item(name, plate, loops, marks),
+                along=along * (1j if wheel.slides else 1),
+                module=module * self.mm,
+                note=form.note(self.mm),
+            )
+
+    def attachments(self) -> Iterator[Item]:
+        for name, each in self.pins.attached.items():
+            wheel, plate = self.gearing.wheels[each.wheels[0]], self.pins.stacked.get(name)
+            loops, at = [each.edge(self.chord)], 0j
+            if plate and plate.columns:
+                at = self.plane.flat(each.origin)
+                loops = [self.pins.in_plane(each.origin, each.rotation, loop_of(loops[0]))]
+                loops += [
+                    self.pins.hole(c, None if each.spins else each.body) for c in plate.columns
+                ]
+            else:
+                plate, radius = None, pin_radius(each, self.layout.proportions)
+                loops += [self.pins.circle(pin, radius)[::-1] for pin in each.pins.values()]
+            if wheel.form not in self.pins.flat:
+                slab = Slab(tuple(loop_of(loop - at) for loop in loops), *wheel.form.span)
+                yield self.printed(name, partial(extrude, [slab]), plate)
+                continue
+            layers = tuple(self.stack.layers[plate]) if plate else ()
+            note = f"runs against {', '.join(each.wheels)}"
+            yield replace(self.item(name, None, loops), layers=layers, note=note)
+
+    def plates(self) -> Iterator[Item]:
+        proportions, play = self.layout.proportions, self.pins.clearance / 2
+        for plate in self.layout.plates:
+            if plate.fixed:
+                continue
+            bosses = [(c.at, plate.boss(c, self.pins.boss(c))) for c in plate.columns]
+            fillet = 0.0 if plate.width else proportions.radius
+            loops = outline(plate.bars, bosses, 0j, fillet, self.chord)
+            loops += [self.pins.hole(column, plate.body) for column in plate.columns]
+            slots = [slot_edge(slot, proportions, play, 0j, self.chord) for slot in plate.slots]
+            loops += [loop[::-1] for loop in (union(slots) if len(slots) > 1 else slots)]
+            item = self.item(plate.name, plate, loops)
+            if wanted := plate.declared_thickness:
+                made = len(item.layers) * self.pins.stock
+                note = f"{wanted * self.mm:.6g} mm thick; its layers make {made:.6g}"
+                item = replace(item, note=note)
+            yield item
+            for slot in plate.slots:
+                edge = block_edge(slot, slot.column.at, self.chord)
+                loops = [edge, self.pins.hole(slot.column, slot.body)]
+                marks = list(self.pins.index_marks(slot.body, [slot.column], loops))
+                block = self.item(slot.block, None, loops, marks)
+                layers, note = tuple(self.stack.layers[plate]), f"slides in {plate.name}"
+                yield replace(block, layers=layers, note=note)
+        links: list[Piece] = [piece for piece in self.pins.spatial if piece.role == "link"]
+        yield from (self.printed(piece.name, piece.solid) for piece in links)
+
+    def frame(self) -> Iterator[Item]:
+        if not (columns := [column for column in self.layout.columns if column.grounded]):
+            return
+        places = np.array([column.at for column in columns])
+        span = float(np.abs(places - places.mean()).max())
+        margin = max(2 * max(map(self.pins.boss, columns)), 0.15 * span) * (1 if span else 2)
+        pads = np.concatenate([self.pins.circle(at, margin) for at in convex_hull(places)])
+        loops = [np.array(convex_hull(pads)), *(self.pins.hole(c, GROUND) for c in columns)]
+        marks = [
+            mark
+            for c in columns
+            for mark in stroke_within(loops, c.at + c.reach, 1, 0.8 * self.pins.boss(c))
+        ]
+        along = heading(columns[0].at, columns[-1].at) if len(columns) < 3 else None
+        yield replace(self.item("ground.frame", None, loops, marks), layers=(0,), along=along)
+
+    def hardware(self) -> Iterator[Item]:
+        for column, span in self.stack.spans.items():
+            stations = self.pins.stations(column)
+            if len(stations) < 2:
+                continue
+            filled = {layer for layer, *_ in stations}
+            glued = [
+                f"{lower} to {upper}"
+                for (low, lower, body), (high, upper, other) in itertools.pairwise(stations)
+                if body == other and high > low + 1
+            ]
+            if empty := tuple(layer for layer in span if layer not in filled):
+                loops = [self.pins.circle(column.at, column.reach), self.pins.hole(column, None)]
+                note = f"glue {', '.join(glued)} through them" if glued else ""
+                spacer = self.item(f"{column.name}.spacer", None, loops)
+                yield replace(spacer, layers=empty, along=1, note=note, spacer=True)
+            order = ", ".join(dict.fromkeys(name for _, name, _ in stations))
+            diameter, length = self.pins.shafts[column] * self.mm, len(span) * self.pins.stock
+            size = f"{diameter:.6g} x {length:.6g} mm"
+            note = f"pin {size}, tight in {self.pins.owners[column]}; through {order}"
+            yield Item(column.name, (span.start,), note=note)
+        for name, run in self.gearing.belts.items():
+            yield Item(name, note=run.strap.note(self.mm))

@@ -1,0 +1,119 @@
+"""From joints, links and wheels to the plates and columns of a stack."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Mapping, Sequence
+
+from ...model.keys import GROUND
+from ..clearance import CollisionShape
+from ..proportions import Proportions
+from .link_bars import bars_between
+from .parts import Bar, Layout, Plate, Post, Slot, Split
+from .plane import Plane
+from .posts import Posts
+from .slides import Slides
+
+
+def lay_out(
+    plane: Plane,
+    proportions: Proportions,
+    fixed: Sequence[tuple[CollisionShape, Plate]],
+    splits: Mapping[str, Split],
+    framed: frozenset[str],
+) -> Layout:
+    """`framed` holds the bodies whose axles the user's own shapes provide."""
+    columns = Posts(plane, proportions, fixed, splits, framed)
+    _Plates(columns, Slides(columns)).add_plates()
+    columns.fit_columns()
+    return columns.layout
+
+
+class _Plates:
+    """Adds the links, arms and rails that join the columns and hold the slots."""
+
+    def __init__(self, columns: Posts, slides: Slides) -> None:
+        self.columns, self.slides, self.splits = columns, slides, columns.splits
+        self.plane, self.proportions, self.layout = (
+            columns.plane,
+            columns.proportions,
+            columns.layout,
+        )
+        self.assembly, self.design = columns.assembly, columns.design
+        self.held, self.slots, self.telescopes = columns.held, slides.slots, slides.telescopes
+
+    def plate(self, name: str, body: str, columns: Sequence[Post], slots: Sequence[Slot]) -> Plate:
+        link = self.design.links.get(body)
+        own = link.joints if link else ()
+        guests = [joint for slot in slots for joint in slot.column.joints]
+        joints = [joint for column in columns for joint in column.joints if joint in own]
+        height = self.columns.drawn(
+            joints or guests or [j for column in columns for j in column.joints]
+        )
+        plate = Plate(
+            name, body, list(columns), self.proportions.thickness, height, slots=list(slots)
+        )
+        if link:
+            plate.width, plate.declared_thickness = link.width, link.thickness
+        blocks = (slot.thickness for slot in slots if slot.thickness)
+        plate.thickness = max([plate.declared_thickness or plate.thickness, *blocks])
+        plate.bars = bars_between(plate, self.proportions)
+        self.layout.plates.append(plate)
+        return plate
+
+    def add_plates(self) -> None:
+        for slots in self.slides.rails():
+            name = f"{slots[0].block.partition('.')[0]}.rail"
+            self.plate(name, GROUND, self.slides.studs(name, GROUND, slots, []), slots).rear = True
+        rods = {telescope.rod for telescope in self.telescopes.values()}
+        for name in self.plane.links:
+            link = self.design.links[name]
+            own = (self.columns.column_of[joint] for joint in link.joints)
+            columns = list(dict.fromkeys([*own, *self.held[name]]))
+            if name in self.telescopes:
+                self.add_barrel(name, columns)
+            elif name not in rods and (len(columns) > 1 or self.slots[name] or not link.slides):
+                self.add_link(name, columns)
+        for body in dict.fromkeys((*self.held, *self.slots)):
+            columns = list(dict.fromkeys(self.held[body]))
+            if body not in (GROUND, *self.plane.links) and len(columns) + len(self.slots[body]) > 1:
+                hub = self.plane.flat(self.assembly.gearing.wheels[body].center)
+                columns.sort(key=lambda column: abs(column.at - hub))
+                arm = self.plate(f"{body}.arm", body, columns, self.slots[body])
+                arm.height = self.plane.height(self.assembly.gearing.wheels[body].center)
+                arm.rear = True
+
+    def add_link(self, name: str, columns: list[Post]) -> None:
+        slots, split = self.slots[name], self.splits.get(name)
+        collar = self.proportions.collar
+        clear = [
+            c for c in columns if not any(self.slides.in_slot(slot, c.at, collar) for slot in slots)
+        ]
+        if slots and (split or clear != columns):
+            # The slots get a plate to themselves, fixed to the rest by its pivot or by studs.
+            ties = sorted(clear, key=lambda column: not column.grounded)[:1]
+            ties = ties or self.slides.studs(name, name, slots, columns)
+            self.plate(name, name, ties, slots)
+            columns, slots = list(dict.fromkeys([*columns, *ties])), []
+        if split is None or len(columns) < 3:
+            plate = self.plate(name, name, columns, slots)
+            shown = {other.body for other in self.layout.plates if other.fixed}
+            if len(columns) == 1 and not slots and not plate.width and name not in shown:
+                at, radius = columns[0].at, self.proportions.radius  # a hand, to show that it turns
+                plate.bars.append(Bar(name, at, at + 4 * radius, 0.6 * radius, 0.35 * radius))
+            return
+        hub = next((column for column in columns if column.grounded), columns[0])
+        spokes = ((hub, column) for column in columns if column is not hub)
+        for pair in spokes if split == "star" else itertools.pairwise(columns):
+            self.plate(name, name, pair, [])
+
+    def add_barrel(self, name: str, columns: list[Post]) -> None:
+        telescope, radius = self.telescopes[name], self.proportions.radius
+        plate = self.plate(name, name, columns, [])
+        plate.columns.append(telescope.eye)
+        plate.bores = dict.fromkeys(columns, 0.0)
+        plate.thickness, plate.telescope = 2.2 * radius, telescope
+        plate.bars += [
+            Bar(name, telescope.butt, telescope.mouth, 1.1 * radius),
+            Bar(telescope.rod, telescope.tail, telescope.eye.at, radius),
+        ]

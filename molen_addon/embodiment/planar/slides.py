@@ -1,0 +1,143 @@
+"""What slides in a stack: blocks in slots, and rods in barrels."""
+
+from __future__ import annotations
+
+import itertools
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...geometry.piece import Role
+from ...model.keys import GROUND
+from ...solver.multibody.body_graph import slider
+from .parts import Post, Slot, Telescope
+from .posts import Posts
+
+
+class Slides:
+    def __init__(self, columns: Posts) -> None:
+        self.columns, self.plane, self.proportions = columns, columns.plane, columns.proportions
+        self.assembly, self.design = columns.assembly, columns.design
+        self.slots: dict[str, list[Slot]] = defaultdict(list)  # by guide
+        self.telescopes: dict[str, Telescope] = {}  # by barrel
+        self.add_slides()
+
+    def add_slides(self) -> None:
+        guides, flat = self.assembly.guides, self.plane.flat
+        for rack, shoe in self.columns.racks:
+            self.add_slot(rack.carrier, shoe, flat(rack.axis), f"{rack.name}.shoe", rack.body, True)
+        for name in self.plane.joints:
+            if slide := self.design.joints[name].slides:
+                pin, block = self.columns.column_of[name], slider(name)
+                self.add_slot(slide.on, pin, flat(guides[name]), block, block)
+        for name in self.plane.links:
+            link = self.design.links[name]
+            if link.slides and (
+                self.proportions.flat or not self.add_telescope(link.slides.on, name)
+            ):
+                shoe = self.columns.column_of[link.joints[0]]
+                self.add_slot(link.slides.on, shoe, flat(guides[name]), name, name, True)
+
+    def travel(self, guide: str, column: Post, along: complex) -> tuple[float, float]:
+        seen = (self.plane.track(column.body, column.at, guide) - column.at) / along
+        return min(float(seen.real.min()), 0.0), max(float(seen.real.max()), 0.0)
+
+    def add_slot(
+        self, guide: str, column: Post, along: complex, block: str, body: str, long: bool = False
+    ) -> None:
+        radius = self.proportions.radius
+        half = max((1.25 if guide == GROUND else 0.78) * radius, 1.6 * column.radius)
+        link, thickness = self.design.links.get(block), None
+        if link and len(link.joints) == 1:  # the block is all of it
+            half, thickness = link.width / 2 if link.width else half, link.thickness
+        start, end = (column.at + along * reach for reach in self.travel(guide, column, along))
+        length = half * (2.0 if long else 1.6)
+        slot = Slot(column, start, end, along, half, length, block, body, thickness)
+        self.slots[guide].append(slot)
+
+    def add_telescope(self, barrel: str, rod: str) -> bool:
+        """A link of one joint that slides out of the end of another is a rod in a barrel."""
+        links, radius = self.design.links, self.proportions.radius
+        guided = sum(1 for other in links.values() if other.slides and other.slides.on == barrel)
+        if barrel == GROUND or len(links[rod].joints) > 1 or links[barrel].slides or guided > 1:
+            return False
+        if any(links[link].width or links[link].thickness for link in (barrel, rod)):
+            return False
+        if any(self.columns.column_of[j].diameter > radius for j in links[rod].joints):
+            return False
+        if any(self.slots.get(link) or self.columns.held.get(link) for link in (barrel, rod)):
+            return False
+        if any(other.slides and other.slides.on == rod for other in links.values()):
+            return False
+        eye, along = (
+            self.columns.column_of[links[rod].joints[0]],
+            self.plane.flat(self.assembly.guides[rod]),
+        )
+        places = [self.columns.column_of[joint].at - eye.at for joint in links[barrel].joints]
+        along *= -1 if (places[0] / along).real > 0 else 1
+        seen = np.array(places) / along
+        least, most = self.travel(barrel, eye, along)
+        butt, mouth = float(seen.real.min()), least - 1.25 * radius
+        if (
+            np.abs(seen.imag).max() > 0.3 * radius
+            or seen.real.max() > least
+            or butt > mouth - radius
+        ):
+            return False
+        tail = mouth - 1.5 * radius - most
+        butt = min(butt - radius, least + tail - 0.5 * radius)
+        ends = (eye.at + along * place for place in (butt, mouth, tail))
+        self.telescopes[barrel] = Telescope(rod, eye, *ends)
+        return True
+
+    def rails(self) -> list[list[Slot]]:
+        """The ground's slots, in sets that run into each other while their blocks do not."""
+        rails: list[list[Slot]] = []
+        for slot in self.slots[GROUND]:
+            start, end = slot.beyond(2 * self.proportions.radius)
+            line = np.linspace(start, end, 2 + int(abs(end - start) / slot.half)).tolist()
+            level = self.columns.drawn(slot.column.joints)
+            met = [
+                rail
+                for rail in rails
+                if abs(self.columns.drawn(rail[0].column.joints) - level)
+                < self.proportions.thickness
+                and any(self.in_slot(other, point, slot.half) for other in rail for point in line)
+            ]
+            if any(
+                self.blocks_meet(a, b)
+                for a, b in itertools.combinations([slot, *itertools.chain(*met)], 2)
+            ):
+                met = []
+            rails = [rail for rail in rails if rail not in met]
+            rails.append([*itertools.chain(*met), slot])
+        return rails
+
+    def blocks_meet(self, a: Slot, b: Slot) -> bool:
+        first, second = (self.plane.track(slot.column.body, slot.column.at) for slot in (a, b))
+        reach = sum(abs(complex(slot.length, slot.half)) for slot in (a, b))
+        return bool(np.abs(first - second).min() < reach)
+
+    def in_slot(self, slot: Slot, point: complex, radius: float) -> bool:
+        """Whether a column there would stand in a slot."""
+        seen = (point - (slot.start + slot.end) / 2) / slot.along
+        past = abs(seen.real) - abs(slot.end - slot.start) / 2 - slot.length
+        return max(past, abs(seen.imag) - slot.half) < radius + 0.25 * self.proportions.radius
+
+    def studs(
+        self, name: str, body: str, slots: Sequence[Slot], columns: Sequence[Post]
+    ) -> list[Post]:
+        """A new column past each end of each slot, clear of the slots and the columns."""
+        radius, made = self.proportions.radius, list[Post]()
+        for slot, end in itertools.product(slots, (0, 1)):
+            for distance in itertools.count(1.3 * radius, 0.5 * radius):
+                at = slot.beyond(distance)[end]
+                if all(abs(column.at - at) > 1.6 * radius for column in columns):
+                    break
+            if not any(self.in_slot(other, at, self.proportions.collar) for other in slots) and all(
+                abs(column.at - at) > 1.6 * radius for column in made
+            ):
+                role: Role = "frame" if body == GROUND else "pin"
+                made.append(self.columns.column(f"{name}.stud{len(made) + 1}", at, body, role))
+        return made

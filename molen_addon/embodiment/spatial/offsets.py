@@ -1,0 +1,105 @@
+"""How far along its pins each end of a skew link should stand, for the links to pass each other.
+
+Links between pins that neither meet nor are parallel, as Bennett's are, fold onto one another if
+they run straight from joint to joint. Here they are rods, and their ends are moved one at a time
+to wherever the rods, bosses, pins and pillars overlap least over the cycle.
+"""
+
+from __future__ import annotations
+
+import itertools
+import random
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...geometry.arrays import Array
+from ...model.keys import GROUND
+from ..planar.plane import Plane
+
+Seat = tuple[str, str]  # a link or the ground, and a joint
+LOOKS = 96
+ATTEMPTS = 12
+STEPS = (0, 1, -1, 2, -2, 3, -3, 5, -5, 7, -7)  # in pitches
+MOST_SEATS = 16  # beyond this the search takes too long to be worth it
+# Radii, in boss radii, each with something to spare:
+ROD, BOSS, PIN, PILLAR = 0.66, 0.78, 0.7, 1.3
+
+
+def segment_gaps(a: Array, b: Array, c: Array, d: Array) -> Array:
+    """The distance between segments ab and cd in space, element by element."""
+    u, v, w = b - a, d - c, a - c
+    uu, uv, vv, uw, vw = ((p * q).sum(axis=-1) for p, q in ((u, u), (u, v), (v, v), (u, w), (v, w)))
+    # The nearest point of the first line, clamped; then the nearest to that, and back again.
+    s = ((uv * vw - vv * uw) / np.maximum(uu * vv - uv**2, 1e-200)).clip(0, 1)
+    t = ((uv * s + vw) / np.maximum(vv, 1e-200)).clip(0, 1)
+    s = ((uv * t - uw) / np.maximum(uu, 1e-200)).clip(0, 1)
+    gaps: Array = np.linalg.norm(w + s[..., None] * u - t[..., None] * v, axis=-1)
+    return gaps
+
+
+def skew_offsets(
+    plane: Plane,
+    start: Mapping[Seat, float],
+    axes: Mapping[str, Array],
+    radius: float,
+    pitch: float,
+) -> dict[Seat, float]:
+    """Better offsets for the two seats of each link in `start`, if those given make them meet."""
+    design, pivots = plane.assembly.design, plane.assembly.pivots
+    joints = list(dict.fromkeys(joint for _, joint in start))
+    seats = [*start, *((GROUND, joint) for joint in joints if design.joints[joint].ground)]
+    if not start or len(seats) > MOST_SEATS:
+        return dict(start)
+    stride = 1 + len(plane.cycle.times) // LOOKS
+    ends = np.array(
+        [
+            plane.cycle.track(part, np.array([pivots[j].at, pivots[j].at + axes[j]]))[::stride]
+            for part, j in seats
+        ]
+    )
+    centres, directions = ends[:, :, 0], ends[:, :, 1] - ends[:, :, 0]
+    # A member runs from one seat to another, and a pillar from one seat far down.
+    members = [(k, k, BOSS, 0.0) for k in range(len(seats))]
+    members += [(k, k, PILLAR, 1.0) for k, seat in enumerate(seats) if seat[0] == GROUND]
+    for (i, a), (j, b) in itertools.combinations(enumerate(seats), 2):
+        if a[1] == b[1] or a[0] == b[0] != GROUND:
+            members.append((i, j, PIN if a[1] == b[1] else ROD, 0.0))
+
+    def apart(m: tuple[int, int, float, float], n: tuple[int, int, float, float]) -> bool:
+        used = [seats[k] for k in (*m[:2], *n[:2])]
+        one_body = len({part for part, _ in used}) == 1
+        one_pin = PIN in (m[2], n[2]) and len({joint for _, joint in used}) == 1
+        return not (one_body or one_pin or {*m[:2]} & {*n[:2]})
+
+    pairs = [pair for pair in itertools.combinations(members, 2) if apart(*pair)]
+    if not pairs:
+        return dict(start)
+    table = np.array(pairs)  # (pairs, 2, 4)
+    first, last = table[..., 0].astype(int), table[..., 1].astype(int)
+    drop = table[..., 3, None, None] * -plane.axis * 3 * plane.assembly.size
+    need = table[..., 2].sum(axis=1) * radius
+
+    def overlap(offsets: Array, rows: NDArray[np.intp]) -> float:
+        places = centres + offsets[:, None, None] * directions
+        a, b = places[first[rows]], places[last[rows]] + drop[rows]
+        gaps = segment_gaps(a[:, 0], b[:, 0], a[:, 1], b[:, 1]).min(axis=1)
+        return float((need[rows] - gaps).clip(min=0).sum())
+
+    rows_of = [np.flatnonzero(((first == k) | (last == k)).any(axis=1)) for k in range(len(seats))]
+    chance, everything = random.Random(0), np.arange(len(pairs))
+    offsets = np.array([start.get(seat, -2 * pitch) for seat in seats])
+    best = np.inf, offsets
+    for _ in range(ATTEMPTS):
+        for k in [*range(len(seats))][::-1] * 3:
+            if overlap(offsets, rows_of[k]) > 0:
+                trials = np.tile(offsets, (len(STEPS), 1))
+                trials[:, k] = np.array(STEPS) * pitch
+                offsets = min(trials, key=lambda trial: overlap(trial, rows_of[k]))
+        if (left := overlap(offsets, everything)) < best[0]:
+            best = left, offsets
+        if not left:
+            break
+        offsets = np.array([chance.choice(STEPS[:7]) * pitch for _ in seats])
+    return dict(zip(start, best[1].tolist(), strict=False))

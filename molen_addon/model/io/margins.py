@@ -1,0 +1,160 @@
+"""The rows and columns of a spreadsheet that hold no data: comments, totals, labels and notes.
+
+Whatever is passed over here and could have been data is refused, or else named in a doubt.
+"""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from .spreadsheets import Row, Sheet, is_comment, is_number, quoted, readings
+
+_COUNTERS = re.compile(
+    r"((point|pt|waypoint|wp|row|design|run|step|trial|case) ?)?"
+    r"(n|no|nr|num|number|id|index|idx|i)?|unnamed \d+"
+)
+_NOTES = re.compile(r"(\w+ )?(name|label|note|comment|remark|description)s?")
+_TOTALS = re.compile(
+    r"(\w+ (?=total)|sub-?|zwischen)?(totals?|totale|totaal|sum|summe|somme|suma|soma|gesamt|razem"
+    r"|итого|合計|合计|σ|∑|average|avg|mean|mittelwert|moyenne|median)\b.{0,20}",  # noqa: RUF001
+    re.IGNORECASE,
+)
+_EXTREMES = {"min": min, "minimum": min, "max": max, "maximum": max}
+
+
+def words_of(heading: str) -> list[str]:
+    return re.findall(r"[^\W_]+", heading.casefold())
+
+
+def data_rows(sheet: Sheet, columns: Mapping[str, int]) -> Sheet:
+    """The sheet without its comments and totals, given the columns that are read."""
+    if sheet.header is None:
+        return sheet
+    for row in sheet.titles:
+        numbers = [row.cell(i) for i in columns.values() if is_number(row.cell(i))]
+        if len(numbers) == len(columns) > 1 and not is_comment(row):
+            message = f"these numbers stand above the header, which is in row {sheet.header.number}"
+            raise row.error(f"{message}; move them below it, or remove them")
+    rows = list(_without_comments(sheet, columns))
+    rows = list(_without_totals(replace(sheet, rows=rows), columns))
+    if not rows:
+        raise sheet.header.error("no points follow this header")
+    return replace(sheet, rows=rows)
+
+
+def _without_comments(sheet: Sheet, columns: Mapping[str, int]) -> Iterator[Row]:
+    """A row that starts with # is a comment, unless that is how its label is written."""
+    labelled = 0 not in columns.values()
+    plain = [row.cells[0] for row in sheet.rows if not is_comment(row)]
+    numbered = bool(plain) and all(map(is_number, plain))  # then #2 is a 2 that was struck out
+    for row in sheet.rows:
+        if not is_comment(row):
+            yield row
+        elif labelled and any(is_number(row.cell(index)) for index in columns.values()):
+            if not plain or (re.match(r"#\d", row.cells[0]) and not numbered):
+                yield row
+            else:
+                message = f"it is skipped as a comment; if {quoted(row.cells[0])} is its label"
+                sheet.doubts.append(f"row {row.number}: {message}, remove the #")
+
+
+def _without_totals(sheet: Sheet, columns: Mapping[str, int]) -> Iterator[Row]:
+    """Drop the rows that are labelled as totals and are such, and refuse other summaries."""
+    mend = "remove the row, or rename it if it is to be read"
+    kept: list[Row] = []
+    since = 0  # the first row after the last subtotal
+    for at, row in enumerate(sheet.rows):
+        label, left = next(filter(None, row.cells)), len(sheet.rows) - at
+        if _TOTALS.fullmatch(label):
+            whole = all(is_number(row.cell(index)) for index in columns.values())
+            if whole and not any(_sums_up(row, kept[start:], columns) for start in (since, 0)):
+                raise row.error(f"{quoted(label)} is not the sum of the rows above; {mend}")
+            since = len(kept)
+            continue
+        if len(kept) > 1 and left < 5 and _is_extreme(row, kept, columns):
+            raise row.error(f"{quoted(label)} only repeats numbers of the rows above; {mend}")
+        if len(kept) > 1 and left == 1 and len(columns) > 1 and _sums_up(row, kept, columns):
+            if any(map(_TOTALS.fullmatch, row.cells)):
+                continue
+            message = "each of its numbers is the sum of those above"
+            if "seconds" in columns and not is_number(label):
+                raise row.error(f"{message}; remove it, or call it by a number if it is a point")
+            sheet.doubts.append(f"row {row.number}: {message}; if it is a total, remove it")
+        kept.append(row)
+        yield row
+
+
+def _values(rows: list[Row], index: int, way: int = 0) -> list[float]:
+    """A column's numbers. `way` 0 takes 1,250 and 1.250 for decimals, and -1 for thousands."""
+    found = (sorted(readings(row.cell(index)), key=abs) for row in rows)
+    return [float(each[way]) if each else math.nan for each in found]
+
+
+def _is_extreme(row: Row, above: list[Row], columns: Mapping[str, int]) -> bool:
+    """Whether this is the one row called "min" or "max", and holds those of the rows above."""
+    extreme = _EXTREMES.get(row.cells[0].casefold().strip(".:"))
+    if extreme is None or any(each.cells[0] == row.cells[0] for each in above):
+        return False
+    return all([extreme(_values(above, i))] == _values([row], i) for i in columns.values())
+
+
+def _sums_up(row: Row, above: list[Row], columns: Mapping[str, int]) -> bool:
+    """Whether each number of the row is the sum of its column above."""
+
+    def fits(index: int, way: int) -> bool:
+        total, (value,) = sum(_values(above, index, way)), _values([row], index, way)
+        return math.isclose(value, total, rel_tol=1e-3, abs_tol=1e-9)  # as cells are rounded
+
+    return bool(above) and all(fits(index, 0) or fits(index, -1) for index in columns.values())
+
+
+def unread_numbers(sheet: Sheet, columns: Mapping[str, int]) -> dict[int, str]:
+    """The headings, by index, of the other columns that hold numbers, but for counters and notes.
+
+    Raises InputError where a decimal comma seems to have spilt a number into such a column.
+    """
+    assert sheet.header is not None
+    found = {}
+    for index, heading in enumerate(sheet.header.cells):
+        cells = [row.cell(index) for row in sheet.rows]
+        if index in columns.values():
+            continue
+        words = " ".join(words_of(heading))
+        notes = _NOTES.fullmatch(words)
+        if sheet.separator == "," and index - 1 in columns.values() and (notes or "" in cells):
+            _refuse_spill(sheet, index)
+        measures = (re.sub(r" ?(mm|cm|m|in|s|ms)$|(?<=\d):(?=\d\d)", "", cell) for cell in cells)
+        counter = _is_counter(words, cells, leading=index < min(columns.values(), default=0))
+        if not (notes or counter) and any(map(is_number, measures)):
+            found[index] = heading or f"column {index + 1}"
+    return found
+
+
+def _is_counter(words: str, cells: list[str], leading: bool) -> bool:
+    """Whether a column numbers the rows. A heading of one letter, or none, may mean anything."""
+    if not _COUNTERS.fullmatch(words):
+        return False
+    if len(words) > 1:
+        return True
+    if not all(re.fullmatch(r"#?\d{1,20}\.?", cell) for cell in cells if is_number(cell)):
+        return False
+    numbers = [int(cell) for cell in cells if cell.isdecimal()]
+    return leading or numbers in ([*range(len(numbers))], [*range(1, len(numbers) + 1)])
+
+
+def _refuse_spill(sheet: Sheet, index: int) -> None:
+    """Under `length,note`, the row `22,5` is more likely 22.5 than a 22 with the note 5."""
+    assert sheet.header is not None
+    others = [row for row in sheet.rows if not row.cell(index).isdecimal()]
+    before = (row.cell(index - 1) for row in sheet.rows)
+    if any("." in cell for cell in before) or (len(sheet.rows) > 1 and not others):
+        return
+    if any(map(is_number, (row.cell(index) for row in others))):
+        return
+    if row := next((row for row in sheet.rows if row.cell(index).isdecimal()), None):
+        whole, part = row.cell(index - 1), row.cell(index)
+        message = f"{quoted(f'{whole},{part}')} may have a decimal comma"
+        raise row.error(f"{message}; write {whole}.{part}, or else {whole}.0,{part}")

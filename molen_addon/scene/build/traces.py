@@ -1,0 +1,55 @@
+"""The paths of traced joints, as thin wires."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...embodiment.build import Trace
+from ...export.keyframes import TooManyKeys, choose_keys
+from ...geometry.arrays import Array, norm
+from ...solver.trajectory.poses import PoseSampler, Signal
+from .materials import TARGET, TRACE, Finish
+from .meshes import curve_of
+from .objects import Workshop
+
+_RADIUS = 0.003  # of the mechanism's size
+_MOST_POINTS = 20_000
+
+
+class Wire(NamedTuple):
+    """In metres."""
+
+    name: str
+    points: Array
+    closed: bool
+    radius: float
+    finish: Finish
+
+
+def wire_of(trace: Trace, poses: PoseSampler) -> Wire | None:
+    """None if it is too short to see. This touches no Blender data."""
+    # A target's wire is the thinner, so it shows only where its joint fails to follow it.
+    radius = _RADIUS * poses.assembly.size * (0.7 if trace.target else 1)
+    points = _points(trace.path, trace.path.period or poses.duration, radius / 10) + trace.lift
+    if norm(np.ptp(points, axis=0)) <= radius:
+        return None
+    closed = norm(points[0] - points[-1]) < radius / 10
+    metres = poses.assembly.design.metres
+    name = f"{trace.name}.{'target' if trace.target else 'trace'}"
+    points = (points[:-1] if closed else points) * metres
+    return Wire(name, points, closed, radius * metres, TARGET if trace.target else TRACE)
+
+
+def add_wire(shop: Workshop, wire: Wire) -> None:
+    shop.place(wire.name, curve_of(wire.name, wire.points, wire.closed, wire.radius), wire.finish)
+
+
+def _points(path: Signal, span: float, tolerance: float) -> Array:
+    """The path over the span; or over its first part, where the whole would be a tangle."""
+    while True:
+        try:
+            return choose_keys(path.sample, 0, span, tolerance, "linear", _MOST_POINTS).values.T
+        except TooManyKeys:
+            span /= 4

@@ -1,0 +1,67 @@
+"""What Molen does to its mechanisms when a .blend is opened or saved."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import bpy
+
+from ..build import attaching
+from ..data import paths, storage
+from . import upgrading
+
+
+def _editable_roots() -> list[bpy.types.Object]:
+    return [root for root, _ in storage.all_records() if root.is_editable]
+
+
+def _before_load(*_: Any) -> None:
+    paths.former_folders.clear()
+
+
+def _after_load(*_: Any) -> None:
+    for root in _editable_roots():
+        upgrading.upgrade(root, meshes=False)
+
+
+def _before_save(path: object = None, *_: Any) -> None:
+    for root in _editable_roots():
+        attaching.collect(root)
+    if not paths.saving_in:  # else `molen build` has named the folder that its draft will move to
+        storage.rebase_paths(paths.folder_of(path if isinstance(path, str) else ""))
+
+
+def _after_save(*_: Any) -> None:
+    storage.rebase_paths(None)
+
+
+def _after_import(imported: Any, *_: Any) -> None:
+    """Append and Link do not bring the eye's state, by which a replaced solid is hidden."""
+    for item in (each.id for each in imported.import_items):
+        is_part = isinstance(item, bpy.types.Object) and storage.has(item, storage.NAME)
+        if is_part and item.hide_render and attaching.attached_to(item):
+            attaching.show_solid(item, False)
+    _after_load()
+
+
+_HANDLERS: dict[str, Any] = {
+    "load_pre": _before_load,
+    "load_post": _after_load,
+    "save_pre": _before_save,
+    "save_post": _after_save,
+    "save_post_fail": _after_save,
+}
+if hasattr(bpy.app.handlers, "blend_import_post"):  # not in Blender 4.2
+    _HANDLERS["blend_import_post"] = _after_import
+
+
+def register() -> None:
+    for event, handler in _HANDLERS.items():
+        getattr(bpy.app.handlers, event).append(bpy.app.handlers.persistent(handler))
+
+
+def unregister() -> None:
+    paths.former_folders.clear()
+    for event, handler in _HANDLERS.items():
+        if handler in getattr(bpy.app.handlers, event):
+            getattr(bpy.app.handlers, event).remove(handler)

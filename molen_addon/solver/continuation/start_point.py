@@ -1,0 +1,137 @@
+"""The first knot of a track: on the right branch, and far enough from flat to have derivatives."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from ...geometry.arrays import Array
+from ..autodiff.algebra import dot
+from ..autodiff.calculus import Substitution, rate
+from ..autodiff.expr import mask_of, sqrt
+from ..autodiff.tape import compile_tape
+from ..multibody.system import SINGULAR
+from ..planning.blocks import Block
+from ..planning.plan import Plan, jets_of
+from .branch import Branch
+from .predictor_corrector import STRIDE, Continuation, Knot, Path, is_closed, knot_at, stencil_knot
+
+_CLEAR = 0.05  # radians from a flat pose
+_TRIES = 24  # guesses at each flat block's branches
+
+
+def find_anchor(plan: Plan, path: Path, pose: Array) -> Knot | None:
+    """A knot at or near the parameter 0, where the unknowns are `pose`. None if there is none."""
+    inputs = path.inputs(np.zeros(1))[0, :, 0]
+    values = zip((*plan.inputs, *plan.unknowns), (*inputs.tolist(), *pose.tolist()), strict=True)
+    here = Substitution(dict(values))
+    firmness = np.array([block.firmness(plan.system, here) for block in plan.blocks])
+    reach = _CLEAR / STRIDE * path.stride(0.0)
+    if (firmness <= _CLEAR / 10).any() and (beside := _from_beside(path, pose)):
+        return beside
+    if any(flat := (firmness <= SINGULAR).tolist()):
+        knots = (_straightest(plan, path, pose, flat, at) for at in (reach, -reach))
+        return next((knot for knot in knots if knot is not None), None)
+    knot = knot_at(plan, path, 0.0, pose, np.where(np.less(here.numbers(plan.sides), 0), -1.0, 1.0))
+    if not is_closed(plan, knot):
+        return None
+    # A singular value changes by about one for each radian, in links no longer than the size.
+    speed = max(
+        1.0, float(np.abs(knot.jets[1] / plan.scales).max(initial=0.0)) * path.stride(0.0) / STRIDE
+    )
+    knot = replace(knot, clear=float(firmness.min(initial=1.0)) / (3 * speed))
+    if (firmness > _CLEAR / 10).all():
+        return knot
+    # A change point may be near. Walk clear of it, so that the way back can bridge it.
+    ends = [knot]
+    for direction in (1, -1):
+        continuation = Continuation(plan, path, knot, direction)
+        while not (continuation.stuck or continuation.passed(direction * reach)):
+            continuation.advance()
+        ends.append(continuation.knots[-1])
+    best = max(ends, key=lambda end: float(np.log(end.abs_dets).sum()))
+    return knot_at(plan, path, best.at, best.jets[0], best.signs)
+
+
+def straight_inputs(start: Array, direction: Array) -> Callable[[Array], Array]:
+    """The jets of inputs that move from `start` by `direction` times the parameter."""
+    slope = np.array([direction, direction, 0 * direction])[..., None]
+
+    def inputs(at: Array) -> Array:
+        jets = slope.repeat(len(at), axis=2)
+        jets[0] *= at
+        jets[0] += start[:, None]
+        return jets
+
+    return inputs
+
+
+def _from_beside(path: Path, pose: Array) -> Knot | None:
+    """A knot on a change point that the path may not leave: a line across it finds the branch."""
+    if (solver := path.stencils) is None:
+        return None
+    inputs = path.inputs(np.zeros(1))
+    sources = solver.sources(inputs[0], pose[:, None])[:, 0]
+    for way in solver.directions.T:
+        line = Path(straight_inputs(sources, way), lambda _: STRIDE)
+        first = find_anchor(solver.loops, line, pose[~solver.follows])
+        if first is None or (branch := Branch(solver.loops, line, first, None)).extend(0.0) != 0:
+            continue
+        found = solver.fit(inputs[0, :, 0], pose, way[:, None], branch.jets(np.zeros(1)))
+        if found.stencil is not None:
+            knot = stencil_knot(path, 0.0, pose, found.stencil)
+            return replace(knot, flat_parts=first.flat_parts)
+    return None
+
+
+def _straightest(plan: Plan, path: Path, pose: Array, flat: list[bool], at: float) -> Knot | None:
+    """Of the branches that leave a flat pose, take one on which the most joints move; and of
+    those, the one whose speeds change least. So a parallelogram drawn flat is a parallelogram.
+    """
+    random = np.random.default_rng(0)
+    inputs = path.inputs(np.full(_TRIES, at))
+    index = {equation: i for i, equation in enumerate(plan.equations)}
+    best, first, parts = pose, 0, []
+    signs = plan.inspect(path.inputs(np.zeros(1))[0, :, 0], pose)[0]
+    for number, block in enumerate(plan.blocks):
+        own = slice(first, first := first + len(block.unknowns))
+        if not flat[number]:
+            continue
+        scales = plan.scales[own, None]
+        guesses = np.repeat(best[:, None], _TRIES, axis=1)
+        scatter = random.normal(size=(len(block.unknowns), _TRIES))
+        guesses[own] = pose[own, None] + 2 * _CLEAR * scales * scatter
+        sides = np.repeat(signs[:, None], _TRIES, axis=1)
+        sides[number, ::2] *= -1
+        found = plan.solve(inputs, guesses, sides, rounds=40)
+        closed = found.gaps <= plan.system.tolerance
+        fits = closed[[index[equation] for equation in block.equations]].all(axis=0)
+        fits &= (np.abs(found.jets[0, own] - pose[own, None]) < 20 * _CLEAR * scales).all(axis=0)
+        bend = np.linalg.norm(found.jets[2, own] / scales, axis=0)
+        if not (fits := fits & np.isfinite(bend)).any():
+            return None
+        still = _still_joints(plan, block, inputs, found.jets)
+        parts += [part for equation in block.equations for part in equation.parts]
+        # Redundant equations may rule a branch out, so the number that hold comes first.
+        choice = min(np.flatnonzero(fits), key=lambda i: (-closed[:, i].sum(), still[i], bend[i]))
+        solved = found.jets[0, :, choice]
+        best = np.concatenate([solved[: own.stop], pose[own.stop :]])
+        signs = sides[:, choice]
+    knot = replace(knot_at(plan, path, at, best, signs), flat_parts=tuple(parts))
+    return knot if is_closed(plan, knot) else None
+
+
+def _still_joints(plan: Plan, block: Block, inputs: Array, unknowns: Array) -> Array:
+    """For each of some jets, how many of the joints that the block places stand still."""
+    system, variables = plan.system, [*jets_of(plan.inputs), *jets_of(plan.unknowns)]
+    speeds = []
+    for name in system.tree.body_graph.pins:
+        velocity = [rate(x) for x in system.reduce(system.tree.joint(name))]
+        if mask_of(*velocity) & block.mask and not mask_of(*velocity) & ~mask_of(*variables):
+            speeds.append(sqrt(dot(velocity, velocity)))
+    found = plan.backend.run(compile_tape(speeds, variables), np.concatenate([*inputs, *unknowns]))
+    pace = np.abs(inputs[1]).max() * system.tree.body_graph.size
+    count: Array = (found <= 1e-7 * pace).sum(axis=0)
+    return count

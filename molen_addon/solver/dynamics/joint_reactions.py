@@ -1,0 +1,132 @@
+"""The forces in the pins of a planar linkage, where statics determines them.
+
+The force that closes a loop is its equation's Lagrange multiplier, found block by block from the
+last to the first. Each pin of the spanning tree then carries whatever hangs beyond it.
+"""
+
+from __future__ import annotations
+
+from functools import cached_property, partial
+
+import numpy as np
+
+from ...geometry.arrays import parallel, vector
+from ...model.keys import GROUND
+from ..autodiff.algebra import Factors, Vector, dot, minus, plus
+from ..autodiff.calculus import partials
+from ..autodiff.expr import Value, larger, sqrt
+from ..multibody.body_graph import KinematicPair
+from ..multibody.constraints.base import Pose
+from ..multibody.constraints.pairs import Coincide
+from ..trajectory.base import Trajectory
+from .inverse import Efforts
+
+_Z = vector([0, 0, 1])
+
+
+def determined_pins(trajectory: Trajectory) -> list[str]:
+    """None in space, in a redundant linkage, or in one that folds flat, where they are unbounded.
+
+    The pivot of a part with a mesh, a belt or a contact is left out, as it bears their unknown
+    pull too; so is the pin of a roller.
+    """
+    model, plan = trajectory.model, trajectory.plan
+    body_graph, assembly = model.tree.body_graph, model.assembly
+    planar = all(
+        pair.axis[2] == 0
+        if pair.kind == "prismatic"
+        else pair.kind != "ball" and parallel(pair.axis, _Z)
+        for pair in body_graph.pairs
+    )
+    tied = {name for tie in assembly.gearing.ties for name in (tie.first, tie.second)}
+    rows = sum(len(equation.rows) for equation in plan.equations)
+    if (
+        not planar
+        or model.declared
+        or rows != len(plan.unknowns)
+        or any(set(each.parts) - tied for each in model.system.repeated)
+        or any(body_graph.wheels[name].carrier != GROUND for name in tied)
+        or any(each.frame != GROUND for each in assembly.couplings)
+    ):
+        return []
+    for index in np.flatnonzero(trajectory.branch_builder.gains[: len(trajectory.laws)]).tolist():
+        trajectory.branch_builder.reach(index, 0.0)
+        if trajectory.branch_builder.along(index).table.bridged.any():
+            return []
+    geared = {body_graph.wheels[name].body for name in tied} - {GROUND}
+    geared |= {move.body for each in assembly.couplings for move in (each.lead, each.follow)}
+    rollers = {pin for each in assembly.attachments.values() for pin in each.pins}
+    return [
+        name
+        for name, pair in body_graph.pins.items()
+        if len(pair.points) > 1 and name not in rollers
+        if not (GROUND in pair.points and geared & pair.points.keys())
+    ]
+
+
+class JointReactions:
+    def __init__(self, efforts: Efforts) -> None:
+        self._efforts, self._model = efforts, efforts.model
+        self._design = self._model.assembly.design
+
+    def _multipliers(self) -> dict[Value, Value]:
+        """For each row of a loop, in newtons."""
+        found: dict[Value, Value] = {}
+        for block in reversed(self._model.plan.blocks):
+            rows, later = [row for each in block.equations for row in each.rows], list(found)
+            wanted = [
+                self._efforts.work(partial(partials, variable=x)) * (1 / self._design.metres)
+                - dot(partials(later, x), list(found.values()))
+                for x in block.unknowns
+            ]
+            gradients = list(zip(*(partials(rows, x) for x in block.unknowns), strict=True))
+            found.update(zip(rows, Factors(gradients).solve(wanted), strict=True))
+        return found
+
+    @cached_property
+    def _forces(self) -> dict[KinematicPair, dict[str, Vector]]:
+        """What each hub exerts on each of its bodies."""
+        tree, multipliers = self._model.tree, self._multipliers()
+        forces: dict[KinematicPair, dict[str, Vector]] = {pair: {} for pair in tree.moves}
+        # What each body must get from the hub that it hangs on.
+        lacking: dict[str, Vector] = dict.fromkeys(tree.frames, (0.0, 0.0))
+        for need in self._efforts.needs:
+            lacking[need.body] = plus(lacking[need.body], need.force[:2])
+
+        def pass_on(pair: KinematicPair, body: str, force: Vector) -> None:
+            root = next(iter(tree.moves[pair]))
+            forces[pair][body], lacking[root] = force, plus(lacking[root], force)
+
+        for closure in tree.closures:
+            rows = self._model.system.reduce(Coincide(closure).residual(Pose(tree, {}))[:2])
+            force: Vector = [multipliers.get(row, 0.0) for row in rows]
+            pass_on(closure.pair, closure.body, force)
+            lacking[closure.body] = minus(lacking[closure.body], force)
+        hung = {
+            b: pair
+            for pair, moves in tree.moves.items()
+            for b in list(moves)[1:]
+            if b not in forces[pair]
+        }
+        for body in reversed(list(tree.frames)[1:]):
+            pass_on(hung[body], body, lacking[body])
+        for name, pair in tree.body_graph.pins.items():
+            load = self._design.loads.get(name)
+            rest: Vector = load.force[:2] if load and load.force else (0.0, 0.0)
+            for force in forces[pair].values():
+                rest = minus(rest, force)
+            forces[pair][next(iter(tree.moves[pair]))] = rest
+        return forces
+
+    def component(self, joint: str, axis: int) -> Value:
+        """On the second part of `between`; for a pin in a slot, on its first holder."""
+        forces = self._forces[self._model.tree.body_graph.pins[joint]]
+        parts = (*self._design.between(joint)[1:], *self._design.holders[joint])
+        return next(forces[part] for part in parts if part in forces)[axis]
+
+    def greatest(self, joint: str) -> Value:
+        """The size of the greatest force that the pin exerts on any of its parts."""
+        squared: Value = 0.0
+        for force in self._forces[self._model.tree.body_graph.pins[joint]].values():
+            squared = larger(dot(force, force), squared)
+        return sqrt(squared)

@@ -1,0 +1,52 @@
+"""What makes a mechanism's torques and forces differ from those of the real thing."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from ...model.design import Design
+from ..motions.drivers.keys import Keys
+from ..motions.targets.keys import Keyed
+from ..motions.targets.waypoints import Route
+from .contacts import lift_off_warnings
+
+if TYPE_CHECKING:
+    from ..trajectory.base import Trajectory
+
+
+def load_warnings(trajectory: Trajectory, duration: float) -> Iterator[str]:
+    """Up to `duration`, which must be scouted."""
+    model = trajectory.model
+    yield from model.masses.warnings()
+    yield from lift_off_warnings(trajectory, duration)
+    if model.masses.masses:
+        for path, mend in _speed_jumps(model.assembly.design, duration):
+            yield (
+                f"{path}: its speed jumps, which takes a blow that no motor can give, and that"
+                f" the torques and forces leave out; {mend}"
+            )
+
+
+def _speed_jumps(design: Design, duration: float) -> Iterator[tuple[str, str]]:
+    """The motions whose speed is not continuous within the run, each with its remedy."""
+    for section, motions in (("drivers", design.drivers), ("targets", design.targets)):
+        for name, motion in motions.items():
+            path = f"{section}.{name}"
+            if getattr(motion, "response", None):
+                continue
+            if isinstance(motion, Route) and not motion.ease:
+                if duration >= motion.waypoints(design.units)[0].seconds:
+                    yield path, "give it `ease = true`, or a `response`"
+            elif isinstance(motion, Keys | Keyed):
+                speeds = motion.speeds if isinstance(motion, Keys) else motion.velocities
+                if not speeds:
+                    continue
+                still = (0.0, (0.0, 0.0, 0.0))
+                begins, ends = (0 < motion.times[end] < duration for end in (0, -1))
+                if motion.loop and speeds[0] != speeds[-1]:
+                    yield path, "end the loop at the speed that it begins with"
+                elif not motion.loop and (
+                    (begins and speeds[0] not in still) or (ends and speeds[-1] not in still)
+                ):
+                    yield path, "let it begin and end at rest"

@@ -1,0 +1,81 @@
+"""The body over which a wheel's mass is spread: the solid that it would have if it stood alone.
+
+A width passes from mate to mate, and a bore along a shaft. Neither may change a wheel's mass.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from ...geometry.arrays import vector
+from ...geometry.detail import detailed
+from ...geometry.gears.form import Form
+from ...geometry.inertia import VolumeMoments, combined, prism_moments, solid_moments
+from ..assembly.assembly import Assembly
+from ..assembly.gearing.bodies import with_bodies
+from ..assembly.gearing.fitting import Fitting
+from ..assembly.gearing.pulleys import lone_pulley_form
+from ..assembly.gearing.sizes import size_gears
+from ..assembly.gearing.train import GearGraph
+from ..multibody.couplings import flat
+from ..multibody.placed_wheels import Wheel
+from .link_bodies import plate_outlines
+
+
+@lru_cache(maxsize=256)  # an edit leaves most wheels as they were
+def form_moments(form: Form) -> VolumeMoments:
+    with detailed("normal"):
+        return solid_moments(form.solid())
+
+
+class WheelBodies:
+    def __init__(self, assembly: Assembly) -> None:
+        self._assembly, self._design = assembly, assembly.design
+
+    @cached_property
+    def _train(self) -> GearGraph:
+        return GearGraph(self._design)
+
+    @cached_property
+    def _fitting(self) -> Fitting:
+        """Cuts each gear's teeth for its mates, but passes no width on."""
+        angles = self._assembly.gearing.shaft_angles
+        fitting = Fitting(self._train, size_gears(self._train, angles), angles)
+        fitting.widths = {name: g.width for name, g in self._design.gears.items() if g.width}
+        return fitting
+
+    def form(self, wheel: Wheel) -> Form:
+        name, entry = wheel.entry, self._design.wheels[wheel.entry]
+        form: Form
+        if name in self._design.gears:
+            form = self._fitting.form(name)
+        elif name in self._design.pulleys:
+            form = lone_pulley_form(self._train, name)
+        else:
+            form = replace(
+                wheel.form, width=self._assembly.fits[name].own_width or wheel.form.width
+            )
+        body = with_bodies(self._train, {name: form}, alone=True)[name].body
+        spokes = (entry.spokes or 0) if name in self._assembly.fits else body.spokes
+        return replace(form, body=replace(body, key_angle=wheel.form.body.key_angle, spokes=spokes))
+
+    def moments(self, wheel: Wheel) -> VolumeMoments:
+        """In the assembled pose."""
+        form = self.form(wheel)
+        parts = [form_moments(form), *self._carried(wheel, form)]
+        return combined(parts).placed(wheel.center, wheel.rotation)
+
+    def _carried(self, wheel: Wheel, form: Form) -> Iterator[VolumeMoments]:
+        """A Geneva crank's roller; and unless the crank is on a link, an arm behind the two."""
+        fit = self._assembly.fits.get(wheel.name)
+        for each in fit.attachments if fit else ():
+            if each.body == wheel.body:
+                at = flat(wheel, each.origin - wheel.center)
+                yield prism_moments([at + each.edge(1e-4 * each.room)], form.width)
+                if wheel.body not in self._design.links:
+                    arm = prism_moments(plate_outlines([0j, at], 2 * each.room), form.width)
+                    yield arm.placed(vector([0, 0, -form.width]), np.eye(3))

@@ -1,0 +1,78 @@
+"""What every motion provides. Values are as the user sees them: degrees or lengths."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ....geometry.arrays import Array
+from ....model.design import DRIVERS
+from ....model.keys import Entry, key
+from ....model.values import Number, Point
+from ...assembly.assembly import Assembly
+from ...planning.compiled_model import CompiledModel
+from ..time_function import TimeFunction
+
+Jet = tuple[Array, Array | float, Array | float]  # values, rates and accelerations
+
+
+@dataclass(frozen=True, eq=False)
+class DriverContext:
+    """What a motion may know of the thing that it drives."""
+
+    name: str
+    x0: float  # its value in the assembled pose, or `start`
+    slides: bool
+    model: CompiledModel
+    # Its range from x0, the other drivers held: each end's value (maybe infinite), and if a jam.
+    reach: Callable[[], tuple[tuple[float, bool], tuple[float, bool]]]
+
+    @property
+    def assembly(self) -> Assembly:
+        return self.model.assembly
+
+
+class Law(TimeFunction):
+    """A value as a function of time. It must also answer for times a little before 0."""
+
+    stride: float = np.inf  # seconds; a step this long cannot jump over any feature
+
+    def stride_at(self, time: float) -> float:
+        """The same for a step forward from this time. It is longer where the law rests."""
+        return self.stride
+
+    def warnings(self, duration: float) -> list[str]:
+        """Where, up to this time, the law departs from what was declared."""
+        return []
+
+    @abstractmethod
+    def sample(self, times: Array) -> Jet:
+        """Fresh arrays. At a corner, the later side's derivatives."""
+
+    @abstractmethod
+    def turning_times(self, duration: float) -> Array:
+        """Rising times between which it runs one way. Any that reach nothing new may be omitted."""
+
+
+@dataclass(frozen=True)
+class Motion(Entry, ABC):
+    """An entry of [drivers]. A subclass that names its `motion` is registered under it."""
+
+    start: float | None = key(Number(), "Where the mechanism is moved to before time 0.")
+
+    def __init_subclass__(cls, motion: str | None = None, **others: Any) -> None:
+        super().__init_subclass__(**others)
+        if motion is not None:
+            DRIVERS.classes[motion] = cls
+
+    @property
+    def implied_gravity(self) -> Point | None:
+        """What the masses weigh under if [run] has no gravity, for a motion that needs some."""
+        return None
+
+    @abstractmethod
+    def law(self, setting: DriverContext) -> Law: ...

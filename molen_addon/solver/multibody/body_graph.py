@@ -1,0 +1,138 @@
+"""Bodies and the hubs that join them. Every joint, slot, guide and axle is one of three kinds."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from ...geometry.arrays import PARALLEL, Array, norm
+from ...model.design import Design
+from ...model.keys import GROUND
+from .placed_wheels import Wheel
+
+Shapes = Mapping[str, Mapping[str, Array]]  # body -> joint -> where that body holds it
+
+
+@dataclass(frozen=True, eq=False)
+class KinematicPair:
+    """`points` says where each body holds it. A prismatic hub has the guide, then the slider."""
+
+    name: str
+    kind: Literal["revolute", "ball", "prismatic"]
+    points: Mapping[str, Array]
+    axis: Array
+
+
+@dataclass(frozen=True, eq=False)
+class BodyGraph:
+    """Each body in coordinates of its own, which all coincide once the mechanism is assembled."""
+
+    design: Design
+    pins: Mapping[str, KinematicPair]  # by joint
+    guides: Mapping[str, KinematicPair]  # by sliding joint, sliding link or rack
+    axles: Mapping[str, KinematicPair]  # by wheel that turns freely
+    wheels: Mapping[str, Wheel]
+
+    @cached_property
+    def pairs(self) -> list[KinematicPair]:
+        return [*self.guides.values(), *self.pins.values(), *self.axles.values()]
+
+    @cached_property
+    def bodies(self) -> dict[str, list[KinematicPair]]:
+        found: dict[str, list[KinematicPair]] = {GROUND: []}
+        for pair in self.pairs:
+            for body in pair.points:
+                found.setdefault(body, []).append(pair)
+        return found
+
+    @cached_property
+    def _points(self) -> Array:
+        held = [point for pair in self.pairs for point in pair.points.values()]
+        return np.array([*held, *(wheel.center for wheel in self.wheels.values())])
+
+    @cached_property
+    def size(self) -> float:
+        """The length that tolerances are fractions of."""
+        return norm(np.ptp(self._points, axis=0)) or 1.0
+
+    @cached_property
+    def origin(self) -> Array:
+        """Where positions are measured from, so that a far mechanism keeps its digits."""
+        first: Array = self._points[0]
+        return np.where(np.abs(first) > 16 * self.size, first, 0.0)
+
+    @cached_property
+    def noise(self) -> float:
+        """How far rounding may have moved the points themselves, as a fraction of the size."""
+        return 1e-15 * (1 + norm(self.origin) / self.size)
+
+    def idle_spins(self) -> Iterator[tuple[list[str], Array]]:
+        """Rods, plain or telescoping, that hang on balls along one line, with its direction.
+
+        They can spin about it to no effect.
+        """
+        if not any(pair.kind == "ball" for pair in self.pairs):
+            return
+        seen = {GROUND}
+        for name in (name for name in self.design.links if name not in seen):
+            rod = [name]
+            for body in rod:
+                guides = (pair for pair in self.bodies[body] if pair.kind == "prismatic")
+                rod += [other for pair in guides for other in pair.points if other not in rod]
+            seen.update(rod)
+            holds = [(pair, body) for body in rod for pair in self.bodies[body]]
+            if GROUND in rod or any(h.kind == "revolute" and len(h.points) > 1 for h, _ in holds):
+                continue
+            points = np.array([pair.points[body] for pair, body in holds])
+            slides = [self.size * pair.axis for pair, _ in holds if pair.kind == "prismatic"]
+            _, spread, directions = np.linalg.svd(np.vstack([points - points[0], *slides]))
+            if spread[0] > 0 and spread[1:].sum() <= PARALLEL * spread[0]:
+                yield rod, directions[0]
+
+
+def slider(joint: str) -> str:
+    """A pin in a slot is a pin in a hidden body that slides. This is that body's name."""
+    return f"{joint}.slider"
+
+
+def owner(body: str) -> str:
+    """The user's name for a body."""
+    return body.partition(".")[0]
+
+
+def build_body_graph(
+    design: Design,
+    shapes: Shapes,
+    axes: Mapping[str, Array],
+    directions: Mapping[str, Array],
+    wheels: Mapping[str, Wheel],
+) -> BodyGraph:
+    """`axes` are those of the joints, and `directions` those of whatever slides."""
+    pins, guides, axles = {}, {}, {}
+
+    def guide(name: str, on: str, body: str, at: Array, direction: Array) -> None:
+        guides[name] = KinematicPair(name, "prismatic", {on: at, body: at}, direction)
+
+    for name, joint in design.joints.items():
+        holders = design.holders[name]
+        if joint.slides is not None:
+            holders += (slider(name),)
+            guide(name, joint.slides.on, slider(name), shapes[slider(name)][name], directions[name])
+        points = {body: shapes[body][name] for body in holders}
+        pins[name] = KinematicPair(
+            name, "ball" if joint.type == "ball" else "revolute", points, axes[name]
+        )
+    for name, link in design.links.items():
+        if link.slides is not None:
+            guide(name, link.slides.on, name, shapes[name][link.joints[0]], directions[name])
+    for name, wheel in wheels.items():
+        if wheel.body == name and wheel.slides:
+            guide(name, wheel.carrier, name, wheel.center, wheel.axis)
+        elif wheel.body == name:
+            points = {wheel.carrier: wheel.center, name: wheel.center}
+            axles[name] = KinematicPair(name, "revolute", points, wheel.axis)
+    return BodyGraph(design, pins, guides, axles, wheels)

@@ -1,0 +1,115 @@
+"""Traces every constraint of a rig into rows that remember their parts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Real
+
+import numpy as np
+
+from ...model.errors import InputError, listing
+from ...model.keys import GROUND
+from ..autodiff.calculus import Substitution, partials
+from ..autodiff.expr import Expr, Value, mask_of
+from .body_graph import KinematicPair, owner
+from .constraints.base import Constraint, Pose
+from .constraints.pairs import Align, Coincide, FixedDistance, NoTwist
+from .constraints.ratios import Roll
+from .couplings import Coupling
+from .kinematic_tree import KinematicTree
+from .placed_wheels import RatioConstraint
+from .quantities import Quantity
+
+
+@dataclass(frozen=True, eq=False)
+class Equation:
+    """Rows that must be zero. Times `scale`, they are fractions of the mechanism's size.
+
+    `exact` says that the factors of a linear row are meant as the decimals they spell. If the rows
+    change briskly, `pace` is a linear value that a scout's step may change by 1 at most.
+    """
+
+    label: str  # for messages: "joint 'C'"
+    parts: tuple[str, ...]
+    rows: Sequence[Value]
+    scale: float
+    exact: bool = False
+    pace: Value = 0.0
+
+    @cached_property
+    def mask(self) -> int:
+        return mask_of(*self.rows)
+
+    @cached_property
+    def scaled(self) -> list[Value]:
+        return [self.scale * row for row in self.rows]
+
+
+def pair_equations(tree: KinematicTree) -> Iterator[Equation]:
+    pose, scale = Pose(tree, {}), 1 / tree.body_graph.size
+    idle = {body: line for rod, line in tree.body_graph.idle_spins() for body in rod}
+    for body, frame in tree.frames.items():
+        if frame.attitude.body == body != GROUND and frame.attitude.axis is None:
+            rows = NoTwist(body, idle.get(body)).residual(pose)
+            yield Equation(f"link {owner(body)!r}", (owner(body),), rows, scale)
+
+    def is_bare_rod(body: str, closing: KinematicPair) -> bool:
+        if body not in idle or closing.kind != "ball":
+            return False
+        shared = [pair for pair in tree.body_graph.bodies[body] if len(pair.points) > 1]
+        apart = (closing.points[body] != tree.frames[body].anchor).any()
+        return bool(apart) and [pair.kind for pair in shared] == ["ball", "ball"]
+
+    for closure in tree.closures:
+        label = f"{'guide' if closure.pair.kind == 'prismatic' else 'joint'} {closure.pair.name!r}"
+        parts = tuple(owner(body) for body in (closure.reference, closure.body) if body != GROUND)
+        rods = [
+            body for body in (closure.body, closure.reference) if is_bare_rod(body, closure.pair)
+        ]
+        kinds = (
+            [FixedDistance(closure, rods[0], aiming) for aiming in (False, True)]
+            if rods
+            else [Coincide(closure)]
+        )
+        yield from (Equation(label, parts, kind.residual(pose), scale) for kind in kinds)
+        yield Equation(label, parts, Align(closure).residual(pose), scale, exact=True)
+
+
+def tie_equations(tree: KinematicTree, ties: Iterable[RatioConstraint]) -> Iterator[Equation]:
+    for tie in ties:
+        parts = (tie.first, tie.second)
+        label = f"belt {tie.belt!r}" if tie.belt else f"the mesh of {listing(parts)}"
+        yield Equation(label, parts, Roll(tie).residual(Pose(tree, {})), 1.0, exact=True)
+
+
+def coupling_equations(tree: KinematicTree, couplings: Iterable[Coupling]) -> Iterator[Equation]:
+    for each in couplings:
+        lead, follow = (move.views(tree)[each.frame] for move in (each.lead, each.follow))
+        row = follow - (each.law(lead) - each.law(0.0))
+        scale = 1 / tree.body_graph.size if each.follow.center is None else 1.0
+        label = f"the contact of {listing(each.parts)}"
+        yield Equation(label, each.parts, [row], scale, pace=lead * (1 / each.stride))
+
+
+def declared_equations(
+    tree: KinematicTree, quantities: Mapping[str, Quantity]
+) -> Iterator[Equation]:
+    """The user's own constraints. Their units are unknown, so their gradients set the scale."""
+    constraint: Constraint
+    for name, constraint in tree.body_graph.design.constraints.items():
+        pose = Pose(tree, quantities)
+        try:
+            rows = constraint.residual(pose)
+        except InputError as error:
+            raise InputError(f"constraints.{name}: {error}", [name]) from None
+        if not isinstance(rows, Sequence) or not all(isinstance(r, Expr | Real) for r in rows):
+            raise InputError(f"constraints.{name}: `residual` must return a list of values", [name])
+        assembled = Substitution(dict.fromkeys(tree.coordinates, 0.0))
+        gradient = [
+            np.multiply(assembled.numbers(partials(rows, variable)), tree.scale(variable))
+            for variable in tree.graph.variables_in(mask_of(*rows))
+        ]
+        scale = 1 / (float(np.linalg.norm(np.nan_to_num(gradient))) or 1.0)
+        yield Equation(f"constraint {name!r}", (name, *pose._used), rows, scale, exact=True)

@@ -1,0 +1,103 @@
+"""The pipeline from a design to its motion: assemble, plan, find the extent, and scout."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+from functools import cached_property
+
+from ..model.design import Design
+from ..model.errors import MechanismError
+from .assembly.assembly import Assembly, assemble
+from .autodiff.backends import Backend
+from .autodiff.collector import collector_paused
+from .planning.compiled_model import CompiledModel
+from .trajectory.base import Trajectory
+from .trajectory.extent import USUAL_SPAN, transient_end
+from .trajectory.factory import trajectory_of
+from .trajectory.poses import PoseSampler
+from .trajectory.time_grid import STRIDES_PER_TURN, default_rate, fastest_pace
+
+# A picture or a scene holds a default run whole if it is brief, or neither very long nor busy.
+_BRIEF, _LONGEST_SHOWN = 60, 600  # seconds
+_MOST_TURNS_SHOWN = 100
+
+
+class SolvedMotion:
+    """A course that is scouted for a run of `duration` seconds; by default for its whole extent.
+
+    If a jam or a limit cuts the run short, `stop` says so, and `duration` ends there.
+    """
+
+    def __init__(self, trajectory: Trajectory, duration: Fraction | None = None) -> None:
+        self.trajectory, self.is_default = trajectory, duration is None
+        self.duration = trajectory.extent.duration if duration is None else duration
+        self.stop: MechanismError | None = trajectory.follow(float(self.duration))
+        if self.stop is not None:
+            self.duration = Fraction(self.stop.time or 0)
+
+    @cached_property
+    def pace(self) -> float:
+        """The strides a second of its fastest motion. A lower rate skips over some of it."""
+        return fastest_pace(self.trajectory, float(self.duration))
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether the run itself holds all that the mechanism does."""
+        trajectory, seconds = self.trajectory, self.duration * (1 + 1e-9)
+        if self.stop or not trajectory.moving:
+            return True
+        if seconds < max(transient_end(trajectory), trajectory.drivers_period() or 0):
+            return False  # which spares the search for its end
+        return trajectory.extent.ending == "complete" and seconds >= trajectory.extent.duration
+
+    def default_rate(self) -> Fraction:
+        return default_rate(self.pace, float(self.duration), not self.is_default)
+
+    @cached_property
+    def whole_poses(self) -> PoseSampler:
+        """Of the whole run; but it ends just short of a jam, where the speeds are still finite."""
+        return PoseSampler(self.trajectory, float(self.duration) * (1 - 1e-6 if self.stop else 1))
+
+    @cached_property
+    def poses(self) -> PoseSampler:
+        """What pictures and scenes show: of a default run that is too long to store, the start.
+
+        If the motion has a period, such a film still answers for any time, and is judged whole.
+        """
+        seconds, start = float(self.duration), max(USUAL_SPAN, transient_end(self.trajectory))
+        if self.is_default and seconds > max(_BRIEF, float(start)):
+            busy = seconds * self.pace > _MOST_TURNS_SHOWN * STRIDES_PER_TURN
+            if busy or (self.trajectory.period and seconds > _LONGEST_SHOWN):
+                return PoseSampler(self.trajectory, float(start))
+        return self.whole_poses
+
+
+class Solver:
+    """The stages of solving one design. Each is made when first needed, and kept."""
+
+    def __init__(self, design: Design, backend: Backend) -> None:
+        self.design, self.backend = design, backend
+
+    @cached_property
+    def assembly(self) -> Assembly:
+        return assemble(self.design, self.backend)
+
+    @cached_property
+    def model(self) -> CompiledModel:
+        with collector_paused():
+            return CompiledModel(self.assembly, self.backend)
+
+    @cached_property
+    def trajectory(self) -> Trajectory:
+        with collector_paused():
+            return trajectory_of(self.model)
+
+    def solve(self, duration: Fraction | float | None = None) -> SolvedMotion:
+        """For this long, or else as [run] says, or else for the whole motion."""
+        duration = self.design.run.duration if duration is None else duration
+        return SolvedMotion(self.trajectory, None if duration is None else Fraction(duration))
+
+
+def solve(design: Design, backend: Backend) -> SolvedMotion:
+    """Raises if it cannot move at all. A jam on the way is the result's `stop`."""
+    return Solver(design, backend).solve()

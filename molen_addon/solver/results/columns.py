@@ -1,0 +1,127 @@
+"""The columns that a course has: their names, units and formulas."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from ...geometry.arrays import parallel, vector
+from ...model.keys import GROUND
+from ..autodiff.calculus import rate
+from ..autodiff.collector import collector_paused
+from ..autodiff.expr import Value, is_zero
+from ..dynamics.contacts import contact_force, one_sided_contacts
+from ..dynamics.inverse import Efforts
+from ..dynamics.joint_reactions import JointReactions, determined_pins
+from ..planning.compiled_model import CompiledModel
+from ..trajectory.base import Trajectory
+from .transmission import transmission_angles
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """The derivative of the given `order` of a traced value."""
+
+    unit: str
+    group: str
+    value: Value | Callable[[], Value]  # the latter where tracing it can wait
+    order: int = 0
+
+
+def is_spatial(model: CompiledModel) -> bool:
+    """Whether anything leaves the XY plane."""
+    tree, z = model.tree, vector([0, 0, 1])
+    return bool(
+        tree.body_graph.origin[2]
+        or any(not is_zero(tree.joint(name)[2]) for name in tree.body_graph.pins)
+        or any(
+            pair.kind == "revolute" and not parallel(pair.axis, z) for pair in tree.body_graph.pairs
+        )
+    )
+
+
+def _columns(trajectory: Trajectory) -> Iterator[tuple[str, Column]]:
+    model = trajectory.model
+    tree, units = model.tree, model.assembly.design.units
+    axes = "xyz" if is_spatial(model) else "xy"
+    transmission = transmission_angles(model)
+
+    def quantity_columns(name: str) -> Iterator[tuple[str, Column]]:
+        if (quantity := model.quantities.get(name)) is not None:
+            value, unit = quantity.zero + quantity.gain * quantity.move, model.unit_of(name)
+            for order, word in enumerate((quantity.kind, "speed", "accel")):
+                yield (
+                    f"{name}.{word}",
+                    Column(unit + ("", "/s", "/s^2")[order], "angles", value, order),
+                )
+
+    wheels = tree.body_graph.wheels
+    for name in (*model.assembly.design.links, *wheels):
+        yield from quantity_columns(name)
+        attitude = tree.frames[wheels[name].body if name in wheels else name].attitude
+        if (attitude.base or attitude).body != GROUND:  # no fixed axis: one angle is not its pose
+            for letter, value in zip("wxyz", attitude.quaternion, strict=True):
+                yield f"{name}.q{letter}", Column("1", "angles", value)
+    for name in tree.body_graph.pins:
+        position = tree.joint(name)
+        for order, prefix in enumerate(("", "v", "a")):
+            for axis, value, origin in zip(
+                axes, position, tree.body_graph.origin.tolist(), strict=False
+            ):
+                unit = units + ("", "/s", "/s^2")[order]
+                yield f"{name}.{prefix}{axis}", Column(unit, "positions", origin + value, order)
+        yield from quantity_columns(name)
+        if name in transmission:
+            yield f"{name}.transmission", Column("deg", "angles", transmission[name])
+        for axis, value in zip(axes, trajectory.targets.get(name, ()), strict=False):
+            yield f"{name}.target_{axis}", Column(units, "positions", value)
+        for word, value in trajectory.ik_columns.get(name, {}).items():
+            yield f"{name}.{word}", Column(units if word == "ik_error" else "1", "positions", value)
+
+
+def _force_columns(trajectory: Trajectory) -> Iterator[tuple[str, Column]]:
+    model = trajectory.model
+    efforts = Efforts(model)
+    for name in filter(model.quantities.__contains__, model.moves):
+        word, unit = ("torque", "N m") if model.quantities[name].kind == "angle" else ("force", "N")
+        yield f"{name}.{word}", Column(unit, "efforts", partial(efforts.effort, name))
+        yield f"{name}.power", Column("W", "efforts", partial(efforts.power, name))
+    for name, coupling in one_sided_contacts(model).items():
+        yield (
+            f"{name}.contact_force",
+            Column("N", "pins", partial(contact_force, efforts, coupling)),
+        )
+    pins = JointReactions(efforts)
+    for name in determined_pins(trajectory):
+        for axis, letter in enumerate("xy"):
+            yield f"{name}.f{letter}", Column("N", "pins", partial(pins.component, name, axis))
+        yield f"{name}.load", Column("N", "pins", partial(pins.greatest, name))
+
+
+class Columns:
+    """A group's formulas are differentiated when it is first wanted."""
+
+    def __init__(self, trajectory: Trajectory, forces: bool = False) -> None:
+        self.trajectory = trajectory
+        self._columns = dict(_columns(trajectory))
+        if forces and trajectory.model.assembly.design.is_loaded:
+            self._columns.update(_force_columns(trajectory))
+        self._groups: dict[str, dict[str, Value]] = {}
+        self.units = {"time": "s"} | {name: each.unit for name, each in self._columns.items()}
+
+    def group_of(self, name: str) -> dict[str, Value]:
+        """The formulas of the columns that are solved together with this one."""
+        group = self._columns[name].group
+        if group not in self._groups:
+            members = ((key, each) for key, each in self._columns.items() if each.group == group)
+            with collector_paused():
+                self._groups[group] = {key: self._formula(each) for key, each in members}
+        return self._groups[group]
+
+    def _formula(self, column: Column) -> Value:
+        value = column.value() if callable(column.value) else column.value
+        value = self.trajectory.model.system.reduce([value])[0]
+        for _ in range(column.order):
+            value = rate(value)
+        return value

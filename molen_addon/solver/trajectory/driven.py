@@ -1,0 +1,65 @@
+"""The course of a machine that its drivers decide wholly."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from ...geometry.arrays import Array
+from ...model.errors import MechanismError, listing
+from ..autodiff.collector import collector_paused
+from ..autodiff.expr import Expr, Value
+from ..continuation.periods import Periodicity
+from .base import Sampling, Trajectory
+from .sampler import Sampler
+from .subsystems import Subsystem, split_into_subsystems
+
+
+class DrivenTrajectory(Trajectory):
+    @cached_property
+    def subsystems(self) -> list[Subsystem]:
+        with collector_paused():
+            return split_into_subsystems(self)
+
+    def _sampler(self, values: Sequence[Value]) -> Sampling:
+        return Sampler(self, self.subsystems, values)
+
+    def knot_count(self) -> int:
+        return sum(len(subsystem.branch.table.starts) for subsystem in self.subsystems)
+
+    def work(self) -> float:
+        return sum(
+            follow.work for each in self.subsystems for follow in each.branch.continuations.values()
+        )
+
+    def knot_index(self, times: Array) -> Array:
+        """(strands, n): the fractional index of each strand's knot at these times."""
+        indices = [each.branch.knot_index(each.parameter(times)[0]) for each in self.subsystems]
+        return np.array(indices).reshape(len(indices), len(times))
+
+    def warnings(self, duration: float) -> list[str]:
+        flat = [
+            f"{listing(parts)} are drawn flat, where they could go either way; to choose the way,"
+            " sketch them a little off the line"
+            for subsystem in self.subsystems
+            if (parts := subsystem.branch.anchor.flat_parts)
+        ]
+        return super().warnings(duration) + flat
+
+    def follow(self, duration: float) -> MechanismError | None:
+        first = None
+        for subsystem in self.subsystems:
+            if (end := subsystem.follow(duration)) is not None:
+                # A later strand would meet this end too, and take the blame.
+                first, duration = end, end[0] * (1 - 1e-9)
+        return None if first is None else self._stopped(*first)
+
+    def _find_periodicities(self) -> dict[Expr | None, Periodicity] | None:
+        periodicities = dict(self.driver_periodicities)
+        for subsystem in self.subsystems:
+            if (found := subsystem.periodicities(periodicities)) is None:
+                return None
+            periodicities |= found
+        return periodicities

@@ -1,0 +1,123 @@
+"""Evaluates traced values at any times. Samples are independent, so they run in long batches."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import product
+from typing import cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...geometry.arrays import Array
+from ...model.errors import MechanismError, TimedText
+from ..autodiff.expr import Expr, Value, Variable, mask_of
+from ..autodiff.tape import Tape, compile_tape
+from ..planning.plan import CONVERGED, jets_of
+from .base import Trajectory
+from .subsystems import Subsystem
+
+_BATCH = 16384  # samples: Python's share is small, and the inputs stay in the cache
+
+
+class Sampler:
+    """`values` are in the system's reduced terms. The strands must have been scouted far enough."""
+
+    def __init__(
+        self, trajectory: Trajectory, subsystems: Sequence[Subsystem], values: Sequence[Value]
+    ) -> None:
+        self._trajectory, self._values = trajectory, values
+        self._tape, self._solves = trajectory.plan.compile(values)
+        self._rows = rows = {variable: row for row, variable in enumerate(self._tape.inputs)}
+        self._drives = {
+            index: [(order, rows[each]) for order, each in enumerate(u.jet()) if each in rows]
+            for index, u in enumerate(trajectory.plan.inputs)
+            if any(each in rows for each in u.jet())
+        }
+        needed = trajectory.plan.needs(mask_of(*values))
+        self._subsystems = [each for each in subsystems if mask_of(*each.plan.unknowns) & needed]
+
+    def __call__(self, times: Array) -> Array:
+        """The values (k, n), as rows of one block of memory."""
+        outputs = np.empty((self._tape.outputs, len(times)))
+        inputs = np.empty((len(self._tape.inputs), min(len(times), _BATCH)))
+        for start in range(0, len(times), _BATCH):
+            batch = times[start : start + _BATCH]
+            self._fill(batch, inputs[:, : len(batch)], outputs[:, start : start + _BATCH])
+        return outputs[: len(self._values)]
+
+    def _fill(self, times: Array, inputs: Array, outputs: Array) -> None:
+        trajectory = self._trajectory
+        for index, rows in self._drives.items():
+            jet = trajectory.drive(index, times)
+            for order, row in rows:
+                inputs[row] = jet[order]
+        bridged = [self._fill_branches(subsystem, times, inputs) for subsystem in self._subsystems]
+        trajectory.plan.backend.fill(self._tape, inputs, outputs)
+        if self._solves:
+            again = ~(outputs[-1] <= (10 * CONVERGED) ** 2)
+            for under in bridged:
+                again |= under
+            if again.any():
+                outputs[:-1, again] = self._carefully(times[again])
+
+    def _rows_of(self, variables: Sequence[Variable]) -> list[tuple[int, int]]:
+        return [(i, self._rows[each]) for i, each in enumerate(variables) if each in self._rows]
+
+    def _fill_branches(
+        self, subsystem: Subsystem, times: Array, inputs: Array
+    ) -> NDArray[np.bool_] | bool:
+        """Look up guesses and signs on the track, and say which samples lie under a bridge."""
+        branch, signs = subsystem.branch, self._rows_of(subsystem.plan.signs)
+        guesses, bridges = (
+            self._rows_of(list(subsystem.plan.guesses.values())),
+            branch.table.bridged.any(),
+        )
+        for block, row in signs:
+            inputs[row] = branch.anchor.signs[block]
+        if not bridges and not guesses:
+            return False
+        where = branch.locate(subsystem.parameter(times)[0])
+        for block, row in signs if bridges else ():
+            inputs[row] = where.signs(block)
+        for unknown, row in guesses:
+            inputs[row] = where.guess(unknown)
+        return where.bridged
+
+    @cached_property
+    def _plain_tape(self) -> tuple[Tape, list[tuple[Subsystem, int]]]:
+        """It takes each strand's jets, and then the slopes of the listed strands by a driver.
+
+        Under a bridge those stand in for the slopes that the plan traced, which divide by zero.
+        """
+        plan = self._trajectory.plan
+        inputs, stand_ins, sloped = jets_of(plan.inputs), dict[Expr, Value](), []
+        for subsystem in self._subsystems:
+            inputs += jets_of(subsystem.plan.unknowns)
+        for subsystem, (driver, u) in product(self._subsystems, enumerate(plan.inputs)):
+            if u not in plan.speeds or not subsystem.branch_builder.gains[driver]:
+                continue
+            sloped.append((subsystem, driver))
+            for unknown in subsystem.plan.unknowns:
+                inputs.append(slope := plan.system.tree.graph.variable(0))
+                if isinstance(node := plan.speeds[u].get(unknown), Expr):
+                    turned = node.op == "negate" and isinstance(node.args[0], Expr)
+                    stand_ins[cast(Expr, -node) if turned else node] = -slope if turned else slope
+        return compile_tape(self._values, inputs, stand_ins), sloped
+
+    def _carefully(self, times: Array) -> Array:
+        """For the samples under a bridge, or that one Newton step did not settle."""
+        tape, sloped = self._plain_tape
+        jets = [
+            self._trajectory.drives(times),
+            *(subsystem.jets(times) for subsystem in self._subsystems),
+        ]
+        slopes = [subsystem.slopes(times, driver) for subsystem, driver in sloped]
+        state = np.concatenate([*(rows for each in jets for rows in each), *slopes])
+        values = self._trajectory.plan.backend.run(tape, state)
+        if not (finite := np.isfinite(values).all(axis=0)).all():
+            raise MechanismError(
+                TimedText("at ", float(times[np.argmin(finite)]), " the loops cannot be solved")
+            )
+        return values
