@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import is_dataclass, replace
 from fractions import Fraction
 from typing import Any
@@ -9,7 +10,8 @@ from typing import Any
 from ..model.design import DRIVERS, TARGETS
 from ..model.errors import InputError
 from ..model.keys import keys_of
-from ..model.values import Rate, ValueType
+from ..model.values import Position, Rate, ValueType
+from ..solver.motions.drivers.pendulum import Pendulum
 
 # How each unit goes with the speed. Speeds and velocities have the unit of what they move.
 _POWERS = {"s": -1, "rpm": 1, "1/s": 1, "m/s²": 2}
@@ -26,7 +28,11 @@ def speed_up(document: dict[str, Any], factor: Fraction) -> None:
                     [name],
                 )
             entry = variants.read(table)
-            before, after = variants.write(entry), variants.write(_entry(entry, factor))
+            before = variants.write(entry)
+            if isinstance(entry, Pendulum) and entry.gravity is None:  # its default must scale too
+                pull = document.get("run", {}).get("gravity") or entry.implied_gravity
+                entry = replace(entry, gravity=math.hypot(*Position().read(pull)))
+            after = variants.write(_entry(entry, factor))
             for key in before.keys() - after.keys():
                 del table[key]
             table.update({key: value for key, value in after.items() if value != before.get(key)})

@@ -67,3 +67,15 @@ def test_speeding_up_scales_the_speeds_at_keys():
     keys = {"motion": "keys", "times": [0, 2], "values": [0, 90], "speeds": [10, 0]}
     speed_up({"drivers": {"crank": keys}}, Fraction(2))
     assert (keys["times"], keys["speeds"]) == ([0, 1], [20, 0])
+
+
+@pytest.mark.parametrize("gravity", [None, [0, -1.62], [3, -4], [0, 0, -9.81]])
+@pytest.mark.parametrize("mass", [None, 2])
+def test_a_pendulum_speeds_up_under_any_default_gravity(gravity, mass):
+    mechanism = molen.load("pendulum").set("run.gravity", gravity).set("links.rod.mass", mass)
+    speed_up(document := mechanism.to_dict(), Fraction(5, 4))
+    before, after = (
+        each.simulate(*run)
+        for each, run in ((mechanism, (2.5, 40)), (molen.Mechanism(**document), (2, 50)))
+    )
+    assert after["rod.angle"] == pytest.approx(before["rod.angle"], abs=1e-6)

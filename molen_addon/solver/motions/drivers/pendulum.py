@@ -138,7 +138,7 @@ class Pendulum(Motion, motion="pendulum"):
             if parallel(axis, _DOWN) and not any(design.run.gravity or ()):
                 raise _refusal(setting, "gravity pulls toward -Y, so its axis must be square to Y")
             if gravity.any() and parallel(axis, unit(gravity)):  # it is meant for other parts
-                gravity = vector(self.implied_gravity)
+                gravity = norm(gravity) * _DOWN
             across = gravity - (gravity @ axis) * axis
             drawn = math.degrees(math.atan2(axis @ cross(across, arm), across @ arm))
             squared = norm(across) / ((self.length or norm(arm)) * design.metres)
