@@ -1,4 +1,8 @@
-"""Running a function of this package in a new Blender."""
+"""Finding out whether this process is a Blender, and starting a new one that runs Molen.
+
+Outside `scene/`, `operators/` and `panels/`, this is the only module that looks for `bpy`. It works
+without it, and imports nothing else of Molen's, so any layer may use it.
+"""
 
 from __future__ import annotations
 
@@ -6,6 +10,7 @@ import importlib.util
 import json
 import sys
 from pathlib import Path
+from typing import Any
 
 PACKAGE = __name__.rpartition(".")[0]  # Blender gives an extension a name of its own
 _LIBRARIES = ("cloudpickle", "tomlkit")  # what Molen needs, and a new Blender lacks
@@ -32,6 +37,30 @@ sys.exit(importlib.import_module(package + "." + module).main(argv))
 """
 
 
+def _loaded_bpy() -> Any:
+    """Return Blender's module if it has been imported, else None. Importing it takes seconds."""
+    return sys.modules.get("bpy")
+
+
+def bpy_version() -> tuple[int, ...]:
+    """Import Blender's module, and return its version. Raises ImportError if that fails."""
+    import bpy
+
+    return tuple(bpy.app.version)
+
+
+def open_blend_file() -> str | None:
+    """Return the path of the open .blend, if this process is the `blender` program."""
+    bpy = _loaded_bpy()
+    return bpy.data.filepath or None if bpy and bpy.app.binary_path else None
+
+
+def threads_allowed() -> bool:
+    """Whether Molen may start a Python thread: not in the `blender` program, nor as an add-on."""
+    bpy = _loaded_bpy()
+    return bpy is None or not (bpy.app.binary_path or hasattr(bpy.types, "MOLEN_PT_start"))
+
+
 def library_folders() -> dict[str, str]:
     """For each library that the extension bundles, the folder or wheel that it is imported from."""
     specs = (importlib.util.find_spec(name) for name in _LIBRARIES)
@@ -48,7 +77,7 @@ def command_for(
     """
     start = Path(__file__).resolve().parent / "__init__.py"
     call = [_BOOT, "--", str(start), PACKAGE, json.dumps(library_folders()), module, *argv]
-    if program := program or sys.modules["bpy"].app.binary_path:
+    if program := program or _loaded_bpy().app.binary_path:
         flags = ["--background", *["--factory-startup"] * factory, "--python-exit-code", "1"]
         return [program, *flags, "--python-expr", *call]
     return [sys.executable, "-P", "-c", *call]

@@ -9,11 +9,11 @@ from ..model.design import Design
 from ..model.errors import MechanismError
 from ..solver.assembly.kinds import KINDS
 from ..solver.autodiff.backends import Backend
-from ..solver.dynamics.contacts import cam_contacts
 from ..solver.dynamics.inverse import gravity_of
 from ..solver.multibody.body_graph import BodyGraph
 from ..solver.multibody.sketch import sketch_body_graph
 from ..solver.pipeline import Solver
+from ..solver.trajectory.lift_off import cam_contacts
 from .collisions import collision_warnings
 from .metrics import driver_ranges, loads, ratios, worst_transmissions
 from .mobility_criteria import four_bars, gruebler, is_planar

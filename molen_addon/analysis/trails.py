@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..editing.motion_defaults import round_number
-from ..geometry.arrays import Array
+from ..geometry.arrays import Array, round_number
 from ..solver.autodiff.expr import Value
 from ..solver.trajectory.poses import PoseSampler
 from ..solver.trajectory.time_grid import jittered, time_grid

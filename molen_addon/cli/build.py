@@ -44,13 +44,12 @@ def run(args: argparse.Namespace) -> int:
 
 def _build(args: argparse.Namespace) -> int:
     from ..scene.build import building
-    from ..scene.data import paths, storage
-    from ..scene.live import files
+    from ..scene.data import paths, storage, waypoint_copies
     from ..scene.render import output, rendering, studio
 
     is_gltf = args.output.suffix.lower() == ".glb"
     embodiment, record = building.staged(load_mechanism(args), args.duration, args.backend)
-    record = replace(record, copies=files.copies_for(record.mechanism, {}))
+    record = replace(record, copies=waypoint_copies.copies_for(record.mechanism, {}))
     scene = output.new_file(
         embodiment, output.gltf_rate(embodiment, args.fps) if is_gltf else args.fps
     )

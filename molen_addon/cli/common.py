@@ -7,10 +7,11 @@ import sys
 from typing import TYPE_CHECKING, TypeAlias
 
 from ..api.mechanism import Mechanism, load
+from ..blender_process import open_blend_file
 from ..export.atomic import spare
 from ..model.errors import InputError, printable
 from ..model.io.syntax import parse_value
-from .stored import is_blend, load_stored, open_file
+from .stored import is_blend, load_stored
 
 if TYPE_CHECKING:
     Commands: TypeAlias = argparse._SubParsersAction[argparse.ArgumentParser]
@@ -33,7 +34,7 @@ class Once(argparse.Action):
 
 def add_mechanism_arguments(parser: argparse.ArgumentParser) -> None:
     about = "a .toml, .json or .blend file, or an example's name"
-    if opened := open_file():
+    if opened := open_blend_file():
         about += "; default: the open .blend"
     parser.add_argument(
         "file", metavar="FILE", nargs="?" if opened else None, default=opened, help=about

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 import os
 import re
 import shutil
@@ -11,6 +10,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from ..blender_process import bpy_version
 from ..model.errors import InputError
 
 OLDEST = (4, 2)
@@ -21,7 +21,7 @@ _PATIENCE = 60  # seconds for a program to say its version
 def blender_program(task: str) -> str | None:
     """None if this Python has Blender in it; else the program. Raises if there is neither."""
     try:
-        version = importlib.import_module("bpy").app.version
+        version = bpy_version()
     except ImportError as error:
         lack = _lack_of_module(error)
     else:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from time import monotonic
 
-from ..model.threads import threads_allowed
+from ..blender_process import threads_allowed
 
 _PATIENCE = 1.0  # seconds of work before anything is shown
 _PAUSE = 0.2  # seconds between redrawings

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import importlib
 import json
 import subprocess
-import sys
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,18 +11,12 @@ from typing import Any
 
 from ..api.mechanism import Mechanism, from_document
 from ..api.naming import naming
-from ..blender_process import command_for
+from ..blender_process import command_for, open_blend_file
 from ..model.errors import InputError, listing, suggestion
 from .programs import blender_program
 
 # By each root's name: its declaration, or why that cannot be read.
 Documents = dict[str, dict[str, Any] | str]
-
-
-def open_file() -> str | None:
-    """The .blend that is open, if this is the `blender` program."""
-    bpy = sys.modules.get("bpy")
-    return bpy.data.filepath or None if bpy and bpy.app.binary_path else None
 
 
 def is_blend(file: str) -> bool:
@@ -34,7 +26,7 @@ def is_blend(file: str) -> bool:
 
 def load_stored(file: str, name: str | None, overrides: Mapping[str, Any]) -> Mechanism:
     with naming(file):
-        documents = _documents() if file == open_file() else _read(file)
+        documents = _in_open_file() if file == open_blend_file() else _read(file)
         if not documents:
             raise InputError("it holds no mechanism")
         names = listing(documents)
@@ -50,17 +42,10 @@ def load_stored(file: str, name: str | None, overrides: Mapping[str, Any]) -> Me
     return from_document(document, file, Path(file).absolute().parent, overrides)
 
 
-def _documents() -> Documents:
-    from ..scene.data import storage
+def _in_open_file() -> Documents:
+    from ..scene.data.listing import stored_documents
 
-    found: Documents = {}
-    for scene in sys.modules["bpy"].data.scenes:
-        for root in storage.roots_in(scene):
-            try:
-                found[root.name] = json.loads(json.dumps(storage.record_of(root).mechanism))
-            except InputError as error:
-                found[root.name] = str(error)
-    return dict(sorted(found.items()))
+    return stored_documents()
 
 
 def _read(file: str) -> Documents:
@@ -72,7 +57,9 @@ def _read(file: str) -> Documents:
     program = blender_program("reading a .blend")
     with tempfile.TemporaryDirectory() as folder:
         answer = Path(folder, "answer.json")
-        command = command_for(program, "cli.stored", [str(Path(file).absolute()), str(answer)])
+        command = command_for(
+            program, "scene.data.listing", [str(Path(file).absolute()), str(answer)]
+        )
         subprocess.run(
             command,
             stdin=subprocess.DEVNULL,
@@ -84,17 +71,3 @@ def _read(file: str) -> Documents:
     if isinstance(found, str):
         raise InputError(f"Blender cannot open it: {found}")
     return dict(found)
-
-
-def main(argv: list[str]) -> int:
-    """In that Blender. None of the file's scripts or drivers may run."""
-    file, answer = argv
-    found: Documents | str
-    try:
-        operators = importlib.import_module("bpy").ops
-        operators.wm.open_mainfile(filepath=file, load_ui=False, use_scripts=False)
-        found = _documents()
-    except RuntimeError as error:  # how Blender's operators fail
-        found = str(error).strip().removeprefix("Error: ")
-    Path(answer).write_text(json.dumps(found))
-    return 0

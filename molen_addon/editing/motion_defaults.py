@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..geometry.arrays import Array, norm, vector
+from ..geometry.arrays import Array, norm, round_number, vector
 from ..model.design import DRIVERS, TARGETS
 from ..model.documents import Document
 from ..model.keys import REQUIRED, keys_of
@@ -20,12 +20,6 @@ SECTIONS = {"drivers": DRIVERS, "targets": TARGETS}
 def motion_of(section: str, table: Mapping[str, Any]) -> str:
     variants = SECTIONS[section]
     return str(table.get(variants.tag) or variants.default)
-
-
-def round_number(value: float) -> float:
-    """The greatest of 1, 2 and 5 times a power of ten that is no more than a positive value."""
-    power = 10.0 ** np.floor(np.log10(value) + 1e-12)
-    return float(f"{max(k for k in (1, 2, 5) if k * power <= value * (1 + 1e-9)) * power:.0e}")
 
 
 def driver_table(

@@ -49,3 +49,9 @@ def basis(axis: Array, toward: Array | None = None) -> Array:
             break
     first = unit(across)
     return np.array([first, cross(axis, first), axis]).T.copy()
+
+
+def round_number(value: float) -> float:
+    """The greatest of 1, 2 and 5 times a power of ten that is no more than a positive value."""
+    power = 10.0 ** np.floor(np.log10(value) + 1e-12)
+    return float(f"{max(k for k in (1, 2, 5) if k * power <= value * (1 + 1e-9)) * power:.0e}")

@@ -9,10 +9,9 @@ import bpy
 
 from ..model.errors import InputError, MolenError, suggestion
 from ..scene import live
-from ..scene.build import attaching, building, objects, ownership
+from ..scene.build import attaching, building, objects, ownership, upgrading
 from ..scene.data import storage
 from ..scene.data.timing import LAST_FRAME, timing_of
-from ..scene.live import upgrading
 from ..scene.live.editing import writable
 from .base import Action, Edit
 from .built import built_state

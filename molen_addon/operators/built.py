@@ -9,9 +9,9 @@ import bpy
 from ..export.atomic import spare
 from ..model.errors import InputError
 from ..scene import live
-from ..scene.data import storage
+from ..scene.data import storage, waypoint_copies
 from ..scene.data.timing import timing_of
-from ..scene.live import files, scheduler, tasks
+from ..scene.live import scheduler, tasks
 from ..scene.workers import pool
 from ..scene.workers.jobs import Job
 from .base import Edit
@@ -48,7 +48,7 @@ def built_state(root: bpy.types.Object) -> live.Solved:
 def document_for(root: bpy.types.Object) -> dict[str, Any]:
     """The declaration as it is solved."""
     record = storage.record_of(root)
-    return files.filled_in(record.mechanism, record.copies)
+    return waypoint_copies.filled_in(record.mechanism, record.copies)
 
 
 class Export(Edit):

@@ -10,10 +10,9 @@ import numpy as np
 from bpy_extras import view3d_utils
 
 from ..editing import dragging
-from ..editing.motion_defaults import round_number
 from ..editing.waypoints import points_of
 from ..export.overlay.shapes import figure
-from ..geometry.arrays import Array, norm, unit, vector
+from ..geometry.arrays import Array, norm, round_number, unit, vector
 from ..model.documents import Document
 from ..model.errors import InputError, MolenError
 from ..model.values import BadValueError

@@ -42,8 +42,7 @@ def _in_worker(function: Callable[[], Any]) -> Any:
 
 def _time_poses() -> None:
     """The worker bakes on while Blender shows the pose, which must not count toward the pose."""
-    from molen_addon.scene.live import work
-    from molen_addon.scene.workers import worker
+    from molen_addon.scene.workers import work, worker
 
     deliver = worker._ServedJob.deliver
 

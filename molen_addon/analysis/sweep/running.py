@@ -15,9 +15,9 @@ from typing import Any
 
 import numpy as np
 
+from ...blender_process import threads_allowed
 from ...geometry.arrays import Array
 from ...model.errors import InputError, MolenWarning
-from ...model.threads import threads_allowed
 from .processes import NoProcessError, Processes, ProcessLostError, core_count
 from .rows import Indices, Ledger, Rows
 

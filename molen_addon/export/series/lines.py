@@ -9,8 +9,8 @@ from itertools import cycle
 import numpy as np
 
 from ...analysis.sweep.processes import core_count
+from ...blender_process import threads_allowed
 from ...geometry.arrays import Array
-from ...model.threads import threads_allowed
 from ...solver.autodiff.backends import Backend, native_module
 from .overlap import UNDER_WAY, overlap
 

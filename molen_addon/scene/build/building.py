@@ -24,8 +24,7 @@ from ..animation.fcurves import has_baked
 from ..data import storage
 from ..data.settings import Settings, settings_of
 from ..data.timing import LAST_FRAME, Timing
-from ..live import upgrading
-from . import attaching, baking, occupancy
+from . import attaching, baking, occupancy, upgrading
 from .belts import add_marks
 from .materials import Finish, finishes_of
 from .meshes import MeshArrays, bare_surface, mesh_of, stamp_of, surface_of

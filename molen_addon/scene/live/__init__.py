@@ -1,6 +1,7 @@
 """Live editing. The declaration stored on a root is the only truth, and all else follows it."""
 
 from ..data.window import complain
+from ..workers.work import Solved
 from .editing import (
     cancel,
     create,
@@ -19,7 +20,6 @@ from .scheduler import finish_quick, warm_up
 from .selection import select, selected
 from .status import Status, solved, status_of
 from .tasks import run, settle
-from .work import Solved
 
 __all__ = [
     "Solved",

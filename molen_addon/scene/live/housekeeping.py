@@ -6,9 +6,8 @@ from typing import Any
 
 import bpy
 
-from ..build import attaching
+from ..build import attaching, upgrading
 from ..data import paths, storage
-from . import upgrading
 
 
 def _editable_roots() -> list[bpy.types.Object]:

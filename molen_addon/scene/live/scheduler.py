@@ -20,9 +20,9 @@ from ..data.settings import settings_of
 from ..data.storage import scene_of
 from ..data.window import must_wait, redraw, windows
 from ..render import framing
-from ..workers import pool
+from ..workers import pool, work
 from ..workers.jobs import Failed, Job, Work, failure
-from . import history, work
+from . import history
 
 Root = bpy.types.Object
 

@@ -10,11 +10,11 @@ import bpy
 
 from ...model.errors import MolenError, listing
 from ..animation.fcurves import has_baked
-from ..data import storage
+from ..data import storage, waypoint_copies
 from ..data.timing import Timing, timing_of
 from ..data.window import windows
-from . import files, scheduler, tasks
-from .work import Solved
+from ..workers.work import Solved
+from . import scheduler, tasks
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,10 @@ def status_of(root: bpy.types.Object) -> Status:
     busy = state.wanted or job is not None
     draft = last.draft if last and not state.failed else None
     problem = state.failed or draft
-    lost = (f"{file} is gone; its copy in this .blend is used" for file in files.missing(record))
+    lost = (
+        f"{file} is gone; its copy in this .blend is used"
+        for file in waypoint_copies.missing(record)
+    )
     in_frames = timing_of(storage.scene_of(root), record.options).in_frames
     return Status(
         busy,
@@ -81,7 +84,7 @@ def _staleness(root: bpy.types.Object, record: storage.Record, state: scheduler.
         return f"it was baked at {record.fps:.4g} frames a second, and does not play in true time"
     if not is_timed(record, wanted):
         return "it was baked for a shorter frame range"
-    if changed := files.changed(record):
+    if changed := waypoint_copies.changed(record):
         return f"the file {PurePath(changed[0]).name} has changed"
     # This looks at every object, which playback cannot afford at each frame.
     playing = scheduler.threaded and any(each.screen.is_animation_playing for each in windows())

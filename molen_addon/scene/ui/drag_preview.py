@@ -20,9 +20,8 @@ from ...solver.trajectory.poses import PoseSampler
 from ...solver.trajectory.targeted import TargetedTrajectory
 from .. import live
 from ..animation.deltas import DELTAS
-from ..build import baking
+from ..build import baking, upgrading
 from ..data import storage
-from ..live import upgrading
 from .overlay.sight import Sight
 
 

@@ -19,7 +19,7 @@ from itertools import count
 from pathlib import Path
 from typing import NoReturn
 
-from . import transfer
+from . import transfer, work  # noqa: F401 (`work` is loaded before the first job needs it)
 from .jobs import Cancelled, Job
 
 READY = "ready"  # this file says that the process has started
@@ -98,8 +98,6 @@ def _leave(folder: Path) -> NoReturn:
 
 def main(argv: list[str]) -> int:
     """Serve until standard input closes, as it does however Blender ends."""
-    from ..live import work  # noqa: F401 (loaded before the first job needs it)
-
     folder, parent, meshes = Path(argv[0]), os.getppid(), transfer.SentMeshes()
     (folder / READY).touch()
     for number in count():

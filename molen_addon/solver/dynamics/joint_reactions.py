@@ -6,9 +6,8 @@ last to the first. Each pin of the spanning tree then carries whatever hangs bey
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import cached_property, partial
-
-import numpy as np
 
 from ...geometry.arrays import parallel, vector
 from ...model.keys import GROUND
@@ -18,19 +17,19 @@ from ..autodiff.expr import Value, larger, sqrt
 from ..multibody.body_graph import KinematicPair
 from ..multibody.constraints.base import Pose
 from ..multibody.constraints.pairs import Coincide
-from ..trajectory.base import Trajectory
+from ..planning.compiled_model import CompiledModel
 from .inverse import Efforts
 
 _Z = vector([0, 0, 1])
 
 
-def determined_pins(trajectory: Trajectory) -> list[str]:
+def determined_pins(model: CompiledModel, meets_change_point: Callable[[], bool]) -> list[str]:
     """None in space, in a redundant linkage, or in one that folds flat, where they are unbounded.
 
     The pivot of a part with a mesh, a belt or a contact is left out, as it bears their unknown
     pull too; so is the pin of a roller.
     """
-    model, plan = trajectory.model, trajectory.plan
+    plan = model.plan
     body_graph, assembly = model.tree.body_graph, model.assembly
     planar = all(
         pair.axis[2] == 0
@@ -47,12 +46,9 @@ def determined_pins(trajectory: Trajectory) -> list[str]:
         or any(set(each.parts) - tied for each in model.system.repeated)
         or any(body_graph.wheels[name].carrier != GROUND for name in tied)
         or any(each.frame != GROUND for each in assembly.couplings)
+        or meets_change_point()
     ):
         return []
-    for index in np.flatnonzero(trajectory.branch_builder.gains[: len(trajectory.laws)]).tolist():
-        trajectory.branch_builder.reach(index, 0.0)
-        if trajectory.branch_builder.along(index).table.bridged.any():
-            return []
     geared = {body_graph.wheels[name].body for name in tied} - {GROUND}
     geared |= {move.body for each in assembly.couplings for move in (each.lead, each.follow)}
     rollers = {pin for each in assembly.attachments.values() for pin in each.pins}

@@ -93,7 +93,7 @@ def _force_columns(trajectory: Trajectory) -> Iterator[tuple[str, Column]]:
             Column("N", "pins", partial(contact_force, efforts, coupling)),
         )
     pins = JointReactions(efforts)
-    for name in determined_pins(trajectory):
+    for name in determined_pins(trajectory.model, trajectory.meets_change_point):
         for axis, letter in enumerate("xy"):
             yield f"{name}.f{letter}", Column("N", "pins", partial(pins.component, name, axis))
         yield f"{name}.load", Column("N", "pins", partial(pins.greatest, name))

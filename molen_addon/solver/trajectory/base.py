@@ -18,11 +18,11 @@ from ..continuation.branch import Branch
 from ..continuation.branch_builder import BranchBuilder
 from ..continuation.periods import Periodicity, common_multiple, own_return_time, return_time
 from ..continuation.stops import Stop, first_stop
-from ..dynamics.warnings import load_warnings
 from ..motions.drivers.base import DriverContext, Jet, Law
 from ..motions.time_function import TimeFunction
 from ..planning.compiled_model import CompiledModel
 from .extent import Extent, find_extent
+from .load_warnings import load_warnings
 
 Sampling = Callable[[Array], Array]  # n times -> (values, n)
 
@@ -118,6 +118,15 @@ class Trajectory(ABC):
             for stop, endless in zip(stops, (-math.inf, math.inf), strict=True)
         )
         return low, high
+
+    def meets_change_point(self) -> bool:
+        """Whether any driver, moved alone through its range, takes a loop through one."""
+        builder = self.branch_builder
+        for index in np.flatnonzero(builder.gains[: len(self.laws)]).tolist():
+            builder.reach(index, 0.0)
+            if builder.along(index).table.bridged.any():
+                return True
+        return False
 
     def drive(self, index: int, times: Array) -> Jet:
         """One driver's input and its derivatives."""

@@ -18,10 +18,10 @@ from ...model.documents import Document
 from ...model.errors import MolenError
 from ...solver.autodiff.backends import choose_backend, fallback_notice
 from ..build import building
+from ..data import waypoint_copies
 from ..data.settings import Settings
 from ..data.storage import Record
-from ..workers.jobs import Failed, Job
-from . import files
+from .jobs import Failed, Job
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,8 +85,8 @@ def solve(order: Order, job: Job) -> Iterator[object]:
 def _states(order: Order, stored: Document, build: bool, job: Job) -> Iterator[object]:
     settings, began = order.settings, time.monotonic()
     job.step("Solving", 0.05)
-    copies = files.copies_for(stored, order.record.copies)
-    document = files.filled_in(stored, copies)
+    copies = waypoint_copies.copies_for(stored, order.record.copies)
+    document = waypoint_copies.filled_in(stored, copies)
     draft = draft_of(document, choose_backend(settings.backend))
     job.step("Fitting parts", 0.25)
     with detailed(settings.detail):

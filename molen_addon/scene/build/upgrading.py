@@ -26,12 +26,13 @@ from ...solver.autodiff.backends import choose_backend
 from ...solver.trajectory.poses import PoseSampler
 from ..animation import deltas, fcurves
 from ..animation.deltas import DELTAS, EULER, LOCATION, QUATERNION, REST
-from ..build import baking, ownership
-from ..build.meshes import MeshArrays, bare_surface, mesh_of, stamp_of, surface_of
-from ..build.solid_cache import solid_of
 from ..data import storage
 from ..data.settings import Settings, settings_of
 from ..data.timing import Timing
+from ..data.waypoint_copies import filled_in
+from . import baking, ownership
+from .meshes import MeshArrays, bare_surface, mesh_of, stamp_of, surface_of
+from .solid_cache import solid_of
 
 _DETAILS = ("normal", "coarse", "fine")
 _SAME = 1e-4  # of a value, or of 0.1 if that is more: two bakes agree far better
@@ -46,8 +47,6 @@ class _FormerBuild:
         self._stages: dict[str, Embodiment | None] = {}
 
     def embodiment(self, detail: str = "normal") -> Embodiment | None:
-        from .files import filled_in  # that package imports this one
-
         if detail not in self._stages:
             record, self._stages[detail] = self.record, None
             shown = record.mechanism if record.shown is None else record.shown

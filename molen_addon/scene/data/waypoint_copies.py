@@ -13,8 +13,8 @@ from typing import Any
 from ...model.documents import Document
 from ...model.errors import InputError
 from ...model.io.waypoint_files import read_path
-from ..data.paths import file_targets
-from ..data.storage import Record
+from .paths import file_targets
+from .storage import Record
 
 
 def _points(file: str, units: object) -> list[dict[str, Any]] | None:

@@ -39,9 +39,8 @@ def more_teeth(document):
 
 
 def test_an_untouched_scene_moves_as_before_and_has_nothing_of_the_users(bpy, old):
-    from molen_addon.scene.build import ownership
+    from molen_addon.scene.build import ownership, upgrading
     from molen_addon.scene.data import storage
-    from molen_addon.scene.live import upgrading
 
     def poses():
         return np.array([pose_of(bpy, item, frame) for frame in (1, 20, 300) for item in old])
@@ -131,8 +130,8 @@ def test_opening_the_scene_frees_the_transform_for_the_users_keys(bpy, old):
 def test_keys_among_molens_quaternions_are_kept(bpy):
     """The released scene has no such part, so this one is put back as that release baked it."""
     from molen_addon.scene.animation import deltas, fcurves
+    from molen_addon.scene.build import upgrading
     from molen_addon.scene.data import storage
-    from molen_addon.scene.live import upgrading
     from tests.support.blender import built
 
     root = built(bpy, molen.load("universal_joint"))

@@ -9,10 +9,10 @@ from ...model.design import Design
 from ..motions.drivers.keys import Keys
 from ..motions.targets.keys import Keyed
 from ..motions.targets.waypoints import Route
-from .contacts import lift_off_warnings
+from .lift_off import lift_off_warnings
 
 if TYPE_CHECKING:
-    from ..trajectory.base import Trajectory
+    from .base import Trajectory
 
 
 def load_warnings(trajectory: Trajectory, duration: float) -> Iterator[str]:
