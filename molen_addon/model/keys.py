@@ -6,14 +6,11 @@ import dataclasses
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import MISSING, dataclass
 from functools import cache
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from .errors import nearest, suggestion
 from .limits import MOST_FAULTS, MOST_NAME
 from .values import BadValueError, Choice, Name, Plain, Text, ValueType, expected
-
-if TYPE_CHECKING:
-    from .design import Design
 
 GROUND = "ground"
 REQUIRED: Any = MISSING
@@ -27,7 +24,7 @@ class Precondition:
     would make, it is `refused` instead.
     """
 
-    holds: Callable[[Design, str, Any], object]  # given the entry's name, and the entry
+    holds: Callable[[Any, str, Any], object]  # given the design, the entry's name, and the entry
     otherwise: str  # the reason to tell the user
     refused: bool = False
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from ..errors import listing
 from ..keys import REQUIRED, Entry, Precondition, given_keys, key
@@ -31,18 +31,25 @@ from .chain_sizes import PitchSize
 from .loads import Massive
 from .shapes import Color
 
-if TYPE_CHECKING:
-    from ..design import Design
-
 MOST_TEETH = 10_000
 
 
-def _kinds_with(design: Design, name: str) -> set[str]:
+class _Meshing(Protocol):
+    """What a gear's preconditions ask of the design that holds it."""
+
+    @property
+    def gears(self) -> Mapping[str, Gear]: ...
+
+    @property
+    def mates(self) -> Mapping[str, Sequence[Gear]]: ...
+
+
+def _kinds_with(design: _Meshing, name: str) -> set[str]:
     """The kinds of a gear and of its mates."""
     return {gear.kind for gear in (design.gears[name], *design.mates[name])}
 
 
-def _is_involute(design: Design, name: str, gear: Gear) -> bool:
+def _is_involute(design: _Meshing, name: str, gear: Gear) -> bool:
     kinds = _kinds_with(design, name)
     return "lantern" not in kinds and kinds != {"crown"}
 
