@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import molen_addon as molen
+from molen_addon.analysis.sweep import running
 from molen_addon.api.sweep_job import SweepJob
 from tests.support.linkages import BACKENDS, case, meet
 from tests.support.sweeps import COUPLER, CRANK, ROCKER, assert_same, swing
@@ -14,7 +15,8 @@ from tests.support.sweeps import COUPLER, CRANK, ROCKER, assert_same, swing
 
 @pytest.fixture
 def singly(monkeypatch):
-    """The designs that take the ordinary route in this process."""
+    """The designs that take the ordinary route. None goes to another process, however slow."""
+    monkeypatch.setattr(running, "WORTH_PROCESSES", np.inf)
     seen, figures = [], SweepJob._figures
     monkeypatch.setattr(SweepJob, "_figures", lambda job, at: seen.append(at) or figures(job, at))
     return seen
