@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import product
 from typing import cast
 
 import numpy as np
@@ -14,11 +13,41 @@ from ...geometry.arrays import Array
 from ...model.errors import MechanismError, TimedText
 from ..autodiff.expr import Expr, Value, Variable, mask_of
 from ..autodiff.tape import Tape, compile_tape
-from ..planning.plan import CONVERGED, jets_of
+from ..planning.plan import CONVERGED, Plan, jets_of
 from .base import Trajectory
 from .subsystems import Subsystem
 
 _BATCH = 16384  # samples: Python's share is small, and the inputs stay in the cache
+
+
+class BranchSlopes:
+    """The derivatives of the subsystems' unknowns by each driver, taken from their branches.
+
+    Torques need them, and those that the plan traced divide by zero on a change point. A tape
+    that is compiled with `stand_ins` takes the values of `variables` instead.
+    """
+
+    def __init__(self, plan: Plan, subsystems: Sequence[Subsystem]) -> None:
+        self.variables: list[Variable] = []
+        self.stand_ins: dict[Expr, Value] = {}
+        self._sloped = [
+            (subsystem, driver)
+            for subsystem in subsystems
+            for driver in np.flatnonzero(subsystem.branch_builder.gains).tolist()
+            if plan.inputs[driver] in plan.speeds
+        ]
+        for subsystem, driver in self._sloped:
+            for unknown in subsystem.plan.unknowns:
+                self.variables.append(slope := plan.system.tree.graph.variable(0))
+                if isinstance(node := plan.speeds[plan.inputs[driver]].get(unknown), Expr):
+                    if node.op == "negate" and isinstance(node.args[0], Expr):
+                        self.stand_ins[cast(Expr, -node)] = -slope
+                    else:
+                        self.stand_ins[node] = slope
+
+    def at(self, times: Array) -> list[Array]:
+        """Return the values of `variables`, in blocks of rows (k, n)."""
+        return [subsystem.slopes(times, driver) for subsystem, driver in self._sloped]
 
 
 class Sampler:
@@ -86,35 +115,26 @@ class Sampler:
         return where.bridged
 
     @cached_property
-    def _plain_tape(self) -> tuple[Tape, list[tuple[Subsystem, int]]]:
+    def _plain_tape(self) -> tuple[Tape, BranchSlopes]:
         """It takes each strand's jets, and then the slopes of the listed strands by a driver.
 
         Under a bridge those stand in for the slopes that the plan traced, which divide by zero.
         """
         plan = self._trajectory.plan
-        inputs, stand_ins, sloped = jets_of(plan.inputs), dict[Expr, Value](), []
+        inputs = jets_of(plan.inputs)
         for subsystem in self._subsystems:
             inputs += jets_of(subsystem.plan.unknowns)
-        for subsystem, (driver, u) in product(self._subsystems, enumerate(plan.inputs)):
-            if u not in plan.speeds or not subsystem.branch_builder.gains[driver]:
-                continue
-            sloped.append((subsystem, driver))
-            for unknown in subsystem.plan.unknowns:
-                inputs.append(slope := plan.system.tree.graph.variable(0))
-                if isinstance(node := plan.speeds[u].get(unknown), Expr):
-                    turned = node.op == "negate" and isinstance(node.args[0], Expr)
-                    stand_ins[cast(Expr, -node) if turned else node] = -slope if turned else slope
-        return compile_tape(self._values, inputs, stand_ins), sloped
+        slopes = BranchSlopes(plan, self._subsystems)
+        return compile_tape(self._values, [*inputs, *slopes.variables], slopes.stand_ins), slopes
 
     def _carefully(self, times: Array) -> Array:
         """For the samples under a bridge, or that one Newton step did not settle."""
-        tape, sloped = self._plain_tape
+        tape, slopes = self._plain_tape
         jets = [
             self._trajectory.drives(times),
             *(subsystem.jets(times) for subsystem in self._subsystems),
         ]
-        slopes = [subsystem.slopes(times, driver) for subsystem, driver in sloped]
-        state = np.concatenate([*(rows for each in jets for rows in each), *slopes])
+        state = np.concatenate([*(rows for each in jets for rows in each), *slopes.at(times)])
         values = self._trajectory.plan.backend.run(tape, state)
         if not (finite := np.isfinite(values).all(axis=0)).all():
             raise MechanismError(

@@ -31,6 +31,7 @@ from ..planning.plan import jets_of
 from .base import Sampling, Trajectory
 from .driven_loops import DrivenLoops
 from .extremes import find_extremes
+from .sampler import BranchSlopes
 from .time_grid import time_grid
 
 _AT_EDGE = 2e-4  # the least singular value of a Jacobian that still gives good derivatives
@@ -213,14 +214,17 @@ class TargetedTrajectory(Trajectory):
 
     def _sampler(self, values: Sequence[Value]) -> Sampling:
         problem, run = self._problem, self.plan.backend.run
+        slopes = BranchSlopes(self.plan, [self._loops.subsystem] if self._loops else [])
         if not mask_of(*values) & ~mask_of(*problem.given):
-            plain = compile_tape(values, jets_of(problem.given))
-            return lambda times: run(plain, np.concatenate(self._setting(times)))
-        tape = compile_tape(values, [*jets_of(problem.variables), self._iterations])
+            inputs = [*jets_of(problem.given), *slopes.variables]
+            plain = compile_tape(values, inputs, slopes.stand_ins)
+            return lambda times: run(plain, np.vstack([*self._setting(times), *slopes.at(times)]))
+        inputs = [*jets_of(problem.variables), self._iterations, *slopes.variables]
+        tape, count = compile_tape(values, inputs, slopes.stand_ins), len(problem.variables)
 
         def solved(times: Array) -> tuple[Array, Array, NDArray[np.bool_]]:
             jets, iterations, at_edge = self._solve(times)
-            state = np.concatenate([*jets, iterations[None]])
+            state = np.concatenate([*jets, iterations[None], *slopes.at(times)])
             return run(tape, state), state, at_edge
 
         def batch(times: Array) -> Array:
@@ -230,7 +234,7 @@ class TargetedTrajectory(Trajectory):
                 steps = np.array([self._later(time) for time in times[edges].tolist()])
                 later, _, flat = solved((times[edges] + np.outer([1, 2, 3], steps)).ravel())
                 limits = np.einsum("k,vkn->vn", [3, -3, 1], later.reshape(len(values), 3, -1))
-                state[len(problem.variables) : -1] = np.nan
+                state[count : 3 * count] = np.nan
                 derivatives = np.isnan(run(tape, state[:, edges])) & ~flat.reshape(3, -1).any(
                     axis=0
                 )

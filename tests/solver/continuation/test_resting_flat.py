@@ -179,6 +179,28 @@ def test_torques_are_right_in_the_rest(backend):
     assert result["base.torque"] == pytest.approx(0, abs=1e-8)
 
 
+@pytest.mark.parametrize("drivers", [1, 2])
+@pytest.mark.parametrize("rides", [False, True])
+def test_torques_are_right_on_a_change_point_beside_a_target(drivers, rides, backend):
+    if drivers == 1:
+        mechanism = four_bar(*PARALLELOGRAM, 90).set("drivers.crank", {"rpm": 15})
+    else:
+        mechanism = carried(PARALLELOGRAM, *MOTIONS["swings while flat"])
+    if not rides:
+        mechanism.joint("S", [0, 40], ground=True)
+    mechanism.joint("E", [250, 250]).joint("T", [500, 0]).link("fore", ["E", "T"])
+    mechanism.link("upper", ["C" if rides else "S", "E"])
+    mechanism.target("T", motion="orbit", center=[450, 0], radius=20, period=4)
+    mechanism.load("rocker", torque=2).load("T", force=[3, 0])
+    result = mechanism.simulate(4, 100, backend=backend)
+    held = result["crank.torque"] + 2
+    if rides:  # the arm's load adds a torque that changes smoothly
+        assert np.abs(held[1:-1] - (held[2:] + held[:-2]) / 2).max() < 0.01
+    else:
+        assert held == pytest.approx(0, abs=1e-8)
+        assert mechanism.check(backend=backend)["loads"]["crank"]["peak"] == pytest.approx(2)
+
+
 def test_a_parallelogram_solved_by_newton_steps_rests_flat(backend):
     """A tilted plane hides its closed form."""
     mechanism = carried(PARALLELOGRAM, *MOTIONS["rests and goes on"])
