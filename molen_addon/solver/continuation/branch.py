@@ -1,4 +1,8 @@
-"""What the scouts found along a path: from it, the pose anywhere can be solved independently."""
+"""A solution branch, stored as knots from which the pose anywhere on it can be solved.
+
+Quintic Hermite interpolation between the two neighbouring knots gives a guess and each dyad's
+assembly mode, and `Plan.solve` converges from there. The knots come from `predictor_corrector`.
+"""
 
 from __future__ import annotations
 
@@ -17,12 +21,15 @@ from .predictor_corrector import Continuation, Knot, Path, hermite, hermite_jets
 from .stencil import Stencil
 
 _MOST_KNOTS = 1_000_000
-_WINDOW = 64  # knots that are scouted before the caller looks at them
+_WINDOW = 64  # advances of the continuation for each batch that `windows` yields
 
 
 @dataclass(frozen=True, eq=False)
 class BranchCycle:
-    """After `laps` of the track's lap, the pose is back, and each unknown has made whole turns."""
+    """A branch's period: after `laps` laps, which are `length` of the parameter, the pose repeats.
+
+    `turns` has the number of whole turns that each unknown makes meanwhile.
+    """
 
     laps: int
     length: float
@@ -31,10 +38,11 @@ class BranchCycle:
 
 @dataclass(frozen=True, eq=False)
 class Lap:
-    """A length of path after which the inputs are back; the pose may need several.
+    """A length of the path's parameter after which the inputs repeat.
 
-    `angles` are the factors, on the inputs and then the unknowns, of the angles that must have
-    made whole turns by then. `exact` is the length in the caller's own unit.
+    The pose may need several laps to repeat. `angles` is the matrix that takes the inputs and then
+    the unknowns to the angles that must have made whole turns by then. `exact` is the length in the
+    caller's own unit: turns or seconds.
     """
 
     length: float
@@ -44,7 +52,7 @@ class Lap:
 
 @dataclass(frozen=True, eq=False)
 class _Table:
-    """The stretches between knots, in rising order."""
+    """The intervals (stretches) between neighbouring knots, in rising order of the parameter."""
 
     starts: Array
     widths: Array
@@ -56,19 +64,20 @@ class _Table:
 
 @dataclass(frozen=True, eq=False)
 class Location:
-    """Where some values of the parameter fall on a track."""
+    """Where some values of the parameter fall among a branch's knots."""
 
     table: _Table
     stretch: NDArray[np.intp]
     share: Array  # of the way along the stretch
-    turns: Array  # (unknowns,): in a cycle
-    cycles: Array | None
+    turns: Array  # (unknowns,): the whole turns in one cycle
+    cycles: Array | None  # the whole cycles before each value, if the branch has a cycle
 
     @property
     def bridged(self) -> NDArray[np.bool_]:
         return self.table.bridged[self.stretch]
 
     def guess(self, unknown: int) -> Array:
+        """Interpolate one unknown, with the whole turns that it made in earlier cycles."""
         value = horner(self.table.coefficients[:, unknown].take(self.stretch, axis=1), self.share)
         if self.cycles is not None and self.turns[unknown]:
             value += math.tau * self.turns[unknown] * self.cycles
@@ -80,7 +89,11 @@ class Location:
 
 
 class Branch:
-    """It is scouted as far as it is asked about, and no farther than one cycle."""
+    """One continuous solution of the loop equations along a `Path` of the inputs.
+
+    It grows on demand in both directions from its start knot, and no farther than one cycle. Call
+    `extend` to follow it to a parameter value, and then `jets` for poses up to there.
+    """
 
     def __init__(self, plan: Plan, path: Path, anchor: Knot, lap: Lap | None) -> None:
         self.plan, self.path, self.anchor, self.lap = plan, path, anchor, lap
@@ -97,7 +110,7 @@ class Branch:
             continuation.advance()
 
     def extend(self, to: float, knots: int = _MOST_KNOTS) -> float:
-        """Scout toward `to`, by so many knots at most, and say how far the way is open."""
+        """Follow the branch toward `to`, by at most `knots` advances; return the value reached."""
         continuation = self.continuation_toward(to)
         for _ in range(knots):
             if self.cycle is not None or continuation.stuck or continuation.passed(to):
@@ -118,6 +131,7 @@ class Branch:
         return self.continuations[1 if to >= self.anchor.at else -1]
 
     def _look_for_cycle(self, continuation: Continuation) -> None:
+        """Set `cycle` if, after a whole number of laps, pose and velocity equal the start's."""
         while self.lap is not None and self.cycle is None:
             laps = self._laps[continuation.direction] + 1
             ends = np.sort([0, continuation.direction * laps * self.lap.length]) + self.anchor.at
@@ -128,17 +142,21 @@ class Branch:
             moved = np.diff(np.concatenate([inputs, jets[0]]))[:, 0] / math.tau
             turns = np.where(self._turning, np.rint(moved[len(inputs) :]), 0.0)
             angles = self.lap.angles @ moved
-            slips = (
+            mismatches = (
                 (moved[len(inputs) :] - turns) / self.plan.scales,
                 np.diff(jets[1])[:, 0] / self.plan.scales * self.path.stride(self.anchor.at),
                 angles - np.rint(angles),
             )
-            if all((np.abs(slip) < 1e-7).all() for slip in slips) and self._same_branch(ends):
+            if all((np.abs(each) < 1e-7).all() for each in mismatches) and self._same_branch(ends):
                 self.cycle = BranchCycle(laps, laps * self.lap.length, turns)
                 self._cycle_start = float(ends[0])
 
     def _same_branch(self, ends: Array) -> bool:
-        """At rest on a change point, branches differ only in their slopes across it."""
+        """Return whether the poses at the two `ends` are on the same branch.
+
+        At rest on a change point, two branches share pose and velocity, and differ only in their
+        slopes across it.
+        """
         solver = self.path.stencils
         first, second = (self.table.stencils[index] for index in self.locate(ends).stretch)
         if solver is None or first is None or second is None:
@@ -170,6 +188,7 @@ class Branch:
         return self._table
 
     def locate(self, at: Array) -> Location:
+        """Find the interval of each parameter value, after taking off whole cycles."""
         table, cycles, turns = self.table, None, np.zeros(0)
         if self.cycle is not None:
             cycles, turns = np.floor((at - self._cycle_start) / self.cycle.length), self.cycle.turns
@@ -179,7 +198,7 @@ class Branch:
         return Location(table, stretch, share, turns, cycles)
 
     def knot_index(self, at: Array) -> Array:
-        """The fractional index of the knot at each value, counting on through cycles."""
+        """Return the fractional knot index of each value, counting on through cycles."""
         where = self.locate(at)
         index: Array = where.stretch + where.share
         if self.cycle is not None and where.cycles is not None:
@@ -189,9 +208,10 @@ class Branch:
         return index
 
     def jets(self, at: Array, ways: Array | float = 1.0) -> Array:
-        """The unknowns and their derivatives along the path, (3, unknowns, n), fully converged.
+        """Solve the unknowns and two derivatives along the path, (3, unknowns, n).
 
-        At a corner they are those beyond it, going forward, or backward where `ways` is -1.
+        At a corner of a cam's or Geneva drive's law, the derivatives are those just after it, or
+        just before it where `ways` is -1.
         """
         inputs = self.path.inputs(at)
         inputs[1] *= ways
@@ -207,7 +227,7 @@ class Branch:
         return jets
 
     def slopes(self, at: Array, along: int) -> Array:
-        """The unknowns' derivatives by one input, (unknowns, n)."""
+        """Return the unknowns' partial derivatives by the input `along`, (unknowns, n)."""
         inputs = self.path.inputs(at)
         inputs[1:] = 0.0
         inputs[1, along] = 1.0
@@ -215,7 +235,10 @@ class Branch:
         return slopes
 
     def _solve(self, where: Location, inputs: Array) -> tuple[Array, NDArray[np.bool_]]:
-        """The jets, and which lie under a bridge with no stencil: only their values are sure."""
+        """Return the jets, and a mask of the samples under a bridge that has no stencil.
+
+        For those samples only the values are valid, and not the derivatives.
+        """
         count, spanned = len(self.plan.unknowns), where.bridged
         guesses = np.array([where.guess(unknown) for unknown in range(count)])
         guesses = guesses.reshape(count, len(spanned))
@@ -229,13 +252,13 @@ class Branch:
         return jets, spanned
 
     def state(self, at: Array) -> Array:
-        """The same for the inputs and then the unknowns."""
+        """Return the jets of the inputs and then of the unknowns, (3, inputs + unknowns, n)."""
         return np.concatenate([self.path.inputs(at), self.jets(at)], axis=1)
 
     def windows(self, start: float, end: float) -> Iterator[Array]:
-        """Values of the parameter from `start` toward `end`, with every knot between, in batches.
+        """Yield batches of parameter values from `start` toward `end`, with every knot between.
 
-        They stop early where the way is shut.
+        The branch is extended as the batches are taken. They end early at a jam.
         """
         direction = 1 if end >= start else -1
         while True:

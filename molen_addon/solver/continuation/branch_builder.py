@@ -1,4 +1,4 @@
-"""Lays tracks for a machine: straight through the space of its inputs, or along time."""
+"""Sets up a compiled model's branches: along a straight line of its inputs, or along time."""
 
 from __future__ import annotations
 
@@ -19,17 +19,21 @@ from ..planning.plan import Plan
 from .branch import Branch, Lap
 from .periods import Periodicity, own_return_time, return_time
 from .predictor_corrector import STRIDE, Path, stencil_knot
-from .start_point import find_anchor, straight_inputs
+from .start_point import find_start_knot, straight_inputs
 from .stencil import StencilSolver
 from .stops import Limits, Stop, first_stop
 
-# How far a track is followed in search of a cycle or an end: some 400 turns.
+# How far a branch is followed in search of a cycle or an end: some 400 turns.
 FARTHEST_STRIDES = 10_000
-MOST_WORK = 5000  # single steps of a scout, or their equal in leaps, that such a search is worth
+MOST_WORK = 5000  # the budget of such a search, in the unit of `Continuation.work`
 
 
 class BranchBuilder:
-    """For the machine's whole plan and all its limits, or for a part and the `limited` names."""
+    """Makes the `Path`, the start knot and the `Branch` for a plan.
+
+    The plan is the model's whole plan or a part of it. `limited` names the quantities whose limits
+    apply; by default all do.
+    """
 
     def __init__(
         self, model: CompiledModel, plan: Plan, limited: Sequence[str] | None = None
@@ -48,8 +52,8 @@ class BranchBuilder:
             [tree.scale(coordinate) for coordinate in self._watched]
         ).reshape(-1, 1)
         paces = STRIDE * plan.paces[:, : len(plan.inputs)]
-        # How fast each input moves any of those: zero for a driver that needs no scouting.
         self._turning = np.vstack([self._angles[:, : len(plan.inputs)], paces])
+        # How fast each input moves any watched coordinate: zero if it needs no continuation.
         self.gains: Array = np.vstack([scaled, np.abs(paces)]).max(axis=0, initial=0.0)
         self._lines: dict[int, Branch] = {}
         stencils = StencilSolver(plan, self.gains)
@@ -57,9 +61,9 @@ class BranchBuilder:
 
     @cached_property
     def by_speed(self) -> list[BranchBuilder]:
-        """Its independent loops and limits, grouped by how fast the inputs move them.
+        """Builders for the independent loops and limits, grouped by how fast inputs move them.
 
-        A fast loop then closes its track in one turn, however slow a geared loop beside it is.
+        A fast loop's branch then repeats after one turn, however slow a geared loop beside it is.
         """
         model, plan, system = self.model, self.plan, self.model.system
         moves, unknowns = self.limits.moves, mask_of(*plan.unknowns)
@@ -98,7 +102,10 @@ class BranchBuilder:
         ]
 
     def lap(self, periodicities: Mapping[Expr | None, Periodicity], unit: float) -> Lap | None:
-        """When the watched coordinates that follow from the inputs alone are back."""
+        """Return the lap: when the loops' and limits' coordinates that the inputs fix repeat.
+
+        Return None if they never do. `unit` is the parameter's length for one unit of the periods.
+        """
         system, unknowns = self.model.system, mask_of(*self.plan.unknowns)
         direct = [x for x in self._watched if not mask_of(*system.reduce([x])) & unknowns]
         time = return_time(system, direct, periodicities)
@@ -111,9 +118,10 @@ class BranchBuilder:
             time = own_return_time(used)
         return Lap(float(time) * unit, time, self._angles) if time and time < 1e15 else None
 
-    def lay(self, path: Path, pose: Array, lap: Lap | None) -> Branch:
-        anchor = find_anchor(self.plan, path, pose)
-        if anchor is None:
+    def _start_branch(self, path: Path, pose: Array, lap: Lap | None) -> Branch:
+        """Start a branch on `path` from the unknowns `pose`. Raises if it jams at once."""
+        start_knot = find_start_knot(self.plan, path, pose)
+        if start_knot is None:
             parts = [part for equation in self.plan.equations for part in equation.parts]
             error = MechanismError(
                 f"it jams at once: {listing(parts)} start in a pose that the drivers cannot move"
@@ -122,22 +130,22 @@ class BranchBuilder:
             )
             error.time = 0.0
             raise error
-        return Branch(self.plan, path, anchor, lap)
+        return Branch(self.plan, path, start_knot, lap)
 
     def straight(self, direction: Array, lap: Lap | None = None) -> Branch:
-        """From the assembled pose, with the inputs at `direction` times the parameter."""
+        """Return the branch from the assembled pose with inputs = `direction` * parameter."""
         pace = float(np.abs(self.gains * direction).max(initial=0.0)) or STRIDE
         turning = float(np.abs(self._turning @ direction).max(initial=0.0))
 
         def stride(at: float) -> float:
-            """Far along a slide, the mechanism is as large as the distance that it has gone."""
+            """Return the longest step. Far along a slide, it grows with the distance gone."""
             return STRIDE / max(turning, pace / max(1.0, pace * abs(at) / 4))
 
         inputs = straight_inputs(0 * direction, direction)
-        return self.lay(Path(inputs, stride, self._stencils), self.rest, lap)
+        return self._start_branch(Path(inputs, stride, self._stencils), self.rest, lap)
 
     def along(self, driver: int) -> Branch:
-        """One driver moves, by the parameter; the others stay as assembled."""
+        """Return the branch whose parameter is one driver's displacement, the others held."""
         if driver not in self._lines:
             quantity = self.model.quantities[self.model.driven[driver]]
             periodicities: dict[Expr | None, Periodicity] = {
@@ -156,7 +164,10 @@ class BranchBuilder:
         lap: Lap | None,
         least_stride: float,
     ) -> Branch:
-        """Along time, from the assembled pose, or from where `approach` is at its parameter 1."""
+        """Return a branch whose parameter is time.
+
+        It starts from the assembled pose, or from the pose that `approach` has at its parameter 1.
+        """
 
         def longest(time: float) -> float:
             _, rate, acceleration = np.abs(inputs(np.array([time]))[..., 0]) * self.gains / STRIDE
@@ -165,17 +176,20 @@ class BranchBuilder:
 
         path, end = Path(inputs, longest, self._stencils, least_stride, self.gains), np.ones(1)
         if approach is None:
-            return self.lay(path, self.rest, lap)
+            return self._start_branch(path, self.rest, lap)
         pose = approach.jets(end)[0, :, 0]
         if stencil := approach.table.stencils[approach.locate(end).stretch[0]]:
-            anchor = stencil_knot(path, 0.0, pose, stencil)
+            start_knot = stencil_knot(path, 0.0, pose, stencil)
             return Branch(
-                self.plan, path, replace(anchor, flat_parts=approach.anchor.flat_parts), lap
+                self.plan, path, replace(start_knot, flat_parts=approach.anchor.flat_parts), lap
             )
-        return self.lay(path, pose, lap)
+        return self._start_branch(path, pose, lap)
 
     def reach(self, driver: int, start: float) -> tuple[Stop | None, Stop | None]:
-        """What stops one driver below and above its move `start`, the others staying put."""
+        """Return the nearest stops below and above one driver's displacement `start`.
+
+        The other drivers are held. None stands for a side on which no stop was found.
+        """
         if not self.gains[driver]:
             return None, None
         if len(self.by_speed) > 1:

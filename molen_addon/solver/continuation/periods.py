@@ -1,4 +1,8 @@
-"""When coordinates are back where they were, in exact fractions."""
+"""Works out when coordinates repeat, in exact fractions.
+
+A coordinate is a linear combination of variables that each have a period and a steady drift. It
+repeats after the least common multiple of those periods and of the time for one turn of its drift.
+"""
 
 from __future__ import annotations
 
@@ -13,9 +17,9 @@ from ..multibody.system import System
 
 @dataclass(frozen=True)
 class Periodicity:
-    """A variable repeats after `period` (0 if it needs none), but for a steady `drift`.
+    """How a variable repeats: x(t + period) = x(t) + drift * period.
 
-    The drift is in turns a second if it is an `angle`, else in lengths.
+    `period` is 0 if any would do. The drift is in turns a second for an `angle`, else in lengths.
     """
 
     period: Fraction
@@ -24,7 +28,7 @@ class Periodicity:
 
 
 def common_multiple(periods: Iterable[Fraction]) -> Fraction:
-    """The least common multiple of those that are not zero; zero if there are none."""
+    """Return the least common multiple of the periods that are not zero, or 0 if none is."""
     given = [period for period in periods if period]
     if not given:
         return Fraction(0)
@@ -37,7 +41,7 @@ def drift_of(
     periodicities: Mapping[Expr | None, Periodicity],
     angle: bool,
 ) -> Fraction:
-    """That part of a linear form's drift which comes from angles, or else from lengths."""
+    """Return the part of a linear form's drift that comes from angles, or else from lengths."""
     terms = ((factor, periodicities[atom]) for atom, factor in form.items() if atom is not None)
     return sum(
         (k * periodicity.drift for k, periodicity in terms if periodicity.angle == angle),
@@ -50,7 +54,10 @@ def return_time(
     coordinates: Iterable[Variable],
     periodicities: Mapping[Expr | None, Periodicity],
 ) -> Fraction | None:
-    """When every travel is back and every angle has made whole turns: 0 if nothing moves."""
+    """Return the time after which every travel is back and every angle has made whole turns.
+
+    It is 0 if nothing moves, and None if they never repeat.
+    """
     periods = []
     for coordinate in coordinates:
         form = system.form(coordinate) or {}
@@ -66,7 +73,10 @@ def return_time(
 
 
 def own_return_time(periodicities: Iterable[Periodicity | None]) -> Fraction | None:
-    """The same for variables by themselves. None stands for one that never repeats."""
+    """Return the time after which all these variables repeat, or None if they never do.
+
+    A periodicity of None stands for a variable that never repeats.
+    """
     periods = []
     for periodicity in periodicities:
         if periodicity is None or (periodicity.drift and not periodicity.angle):

@@ -1,4 +1,9 @@
-"""The first knot of a track: on the right branch, and far enough from flat to have derivatives."""
+"""Finds the first knot of a branch.
+
+The knot must be on the branch that the user drew, and far enough from a singular pose to have
+derivatives. The distance is judged by the least singular value of each block's Jacobian. If the
+drawn pose is itself singular, several branches leave it, and one of them is chosen.
+"""
 
 from __future__ import annotations
 
@@ -18,21 +23,24 @@ from ..planning.plan import Plan, jets_of
 from .branch import Branch
 from .predictor_corrector import STRIDE, Continuation, Knot, Path, is_closed, knot_at, stencil_knot
 
-_CLEAR = 0.05  # radians from a flat pose
-_TRIES = 24  # guesses at each flat block's branches
+_CLEAR = 0.05  # radians from a singular pose that count as clear of it
+_TRIES = 24  # random guesses at each singular block's branches
 
 
-def find_anchor(plan: Plan, path: Path, pose: Array) -> Knot | None:
-    """A knot at or near the parameter 0, where the unknowns are `pose`. None if there is none."""
+def find_start_knot(plan: Plan, path: Path, pose: Array) -> Knot | None:
+    """Return a knot at or near the parameter 0, where the unknowns are `pose`.
+
+    Return None if the mechanism cannot move from there.
+    """
     inputs = path.inputs(np.zeros(1))[0, :, 0]
     values = zip((*plan.inputs, *plan.unknowns), (*inputs.tolist(), *pose.tolist()), strict=True)
     here = Substitution(dict(values))
-    firmness = np.array([block.firmness(plan.system, here) for block in plan.blocks])
+    margins = np.array([block.least_singular_value(plan.system, here) for block in plan.blocks])
     reach = _CLEAR / STRIDE * path.stride(0.0)
-    if (firmness <= _CLEAR / 10).any() and (beside := _from_beside(path, pose)):
+    if (margins <= _CLEAR / 10).any() and (beside := _start_with_stencil(path, pose)):
         return beside
-    if any(flat := (firmness <= SINGULAR).tolist()):
-        knots = (_straightest(plan, path, pose, flat, at) for at in (reach, -reach))
+    if any(singular := (margins <= SINGULAR).tolist()):
+        knots = (_leave_singular_pose(plan, path, pose, singular, at) for at in (reach, -reach))
         return next((knot for knot in knots if knot is not None), None)
     knot = knot_at(plan, path, 0.0, pose, np.where(np.less(here.numbers(plan.sides), 0), -1.0, 1.0))
     if not is_closed(plan, knot):
@@ -41,8 +49,8 @@ def find_anchor(plan: Plan, path: Path, pose: Array) -> Knot | None:
     speed = max(
         1.0, float(np.abs(knot.jets[1] / plan.scales).max(initial=0.0)) * path.stride(0.0) / STRIDE
     )
-    knot = replace(knot, clear=float(firmness.min(initial=1.0)) / (3 * speed))
-    if (firmness > _CLEAR / 10).all():
+    knot = replace(knot, clear=float(margins.min(initial=1.0)) / (3 * speed))
+    if (margins > _CLEAR / 10).all():
         return knot
     # A change point may be near. Walk clear of it, so that the way back can bridge it.
     ends = [knot]
@@ -56,7 +64,7 @@ def find_anchor(plan: Plan, path: Path, pose: Array) -> Knot | None:
 
 
 def straight_inputs(start: Array, direction: Array) -> Callable[[Array], Array]:
-    """The jets of inputs that move from `start` by `direction` times the parameter."""
+    """Return the `Path.inputs` function for inputs = `start` + `direction` * parameter."""
     slope = np.array([direction, direction, 0 * direction])[..., None]
 
     def inputs(at: Array) -> Array:
@@ -68,15 +76,18 @@ def straight_inputs(start: Array, direction: Array) -> Callable[[Array], Array]:
     return inputs
 
 
-def _from_beside(path: Path, pose: Array) -> Knot | None:
-    """A knot on a change point that the path may not leave: a line across it finds the branch."""
+def _start_with_stencil(path: Path, pose: Array) -> Knot | None:
+    """Return a start knot on a change point that the path may rest on, or None.
+
+    The branch is found along a straight line of the inputs that crosses the change point.
+    """
     if (solver := path.stencils) is None:
         return None
     inputs = path.inputs(np.zeros(1))
     sources = solver.sources(inputs[0], pose[:, None])[:, 0]
     for way in solver.directions.T:
         line = Path(straight_inputs(sources, way), lambda _: STRIDE)
-        first = find_anchor(solver.loops, line, pose[~solver.follows])
+        first = find_start_knot(solver.loops, line, pose[~solver.follows])
         if first is None or (branch := Branch(solver.loops, line, first, None)).extend(0.0) != 0:
             continue
         found = solver.fit(inputs[0, :, 0], pose, way[:, None], branch.jets(np.zeros(1)))
@@ -86,9 +97,13 @@ def _from_beside(path: Path, pose: Array) -> Knot | None:
     return None
 
 
-def _straightest(plan: Plan, path: Path, pose: Array, flat: list[bool], at: float) -> Knot | None:
-    """Of the branches that leave a flat pose, take one on which the most joints move; and of
-    those, the one whose speeds change least. So a parallelogram drawn flat is a parallelogram.
+def _leave_singular_pose(
+    plan: Plan, path: Path, pose: Array, singular: list[bool], at: float
+) -> Knot | None:
+    """Choose a branch that leaves a singular pose, and return its knot at the parameter `at`.
+
+    The choice is a branch on which the most joints move, and among those the one whose speeds
+    change least. So a parallelogram drawn with its links in line moves as a parallelogram.
     """
     random = np.random.default_rng(0)
     inputs = path.inputs(np.full(_TRIES, at))
@@ -97,7 +112,7 @@ def _straightest(plan: Plan, path: Path, pose: Array, flat: list[bool], at: floa
     signs = plan.inspect(path.inputs(np.zeros(1))[0, :, 0], pose)[0]
     for number, block in enumerate(plan.blocks):
         own = slice(first, first := first + len(block.unknowns))
-        if not flat[number]:
+        if not singular[number]:
             continue
         scales = plan.scales[own, None]
         guesses = np.repeat(best[:, None], _TRIES, axis=1)
@@ -124,7 +139,7 @@ def _straightest(plan: Plan, path: Path, pose: Array, flat: list[bool], at: floa
 
 
 def _still_joints(plan: Plan, block: Block, inputs: Array, unknowns: Array) -> Array:
-    """For each of some jets, how many of the joints that the block places stand still."""
+    """Count, for each candidate solution, the joints placed by the block that stand still."""
     system, variables = plan.system, [*jets_of(plan.inputs), *jets_of(plan.unknowns)]
     speeds = []
     for name in system.tree.body_graph.pins:

@@ -1,10 +1,14 @@
-"""Solves poses on and near a change point by interpolating between regular poses beside it.
+"""Solves poses on and near a change point, by Lagrange interpolation between regular poses.
 
-A branch is a smooth function of the loops' sources: the drivers, and the followers of cams and
-Geneva drives. That holds across a change point too, though the Jacobian is singular there. So the
-sources are shifted along a line that crosses the flat poses, the mechanism is solved at twelve
-nodes of that line, and the results are interpolated to no shift. Each node has the sample's own
-source speeds, so the motion may rest on the change point, turn back on it, or run along it.
+A branch x(u) is a smooth function of the loops' sources u: the drivers, and the followers of cams
+and Geneva drives. That holds across a change point too, though the Jacobian is singular there. So
+the sources are shifted along a direction d that crosses the singular poses, the mechanism is solved
+at twelve nodes t_k of that line, and the results are interpolated to no shift:
+
+    x(u) = sum over k of w_k x(u + t_k d)
+
+Each node has the sample's own source speeds, so the motion may rest on the change point, turn back
+on it, or run along it.
 """
 
 from __future__ import annotations
@@ -22,7 +26,7 @@ WORST_GAP = 1e-10  # by how much of the size a change point may be missed and st
 # Radians from the sample to the outermost node. The first errs by about 1e-13; the others serve
 # where a dead point is near.
 _REACHES = (0.12, 0.03, 0.0075)
-_NEAR = 9  # a block is nearly flat if its volume grows this many times within the reach
+_NEAR = 9  # a block is nearly singular if its |det J| grows this many times within the reach
 _OBLIQUE = 8  # seeded directions that are tried, beside those of single sources
 
 # Chebyshev points in the square of the shift, which leave the middle third of the line free.
@@ -38,7 +42,7 @@ _WEIGHTS = _CHECK_WEIGHTS[len(_CHECKS) // 2]
 
 @dataclass(frozen=True, eq=False)
 class Stencil:
-    """The nodes round one pose. They say which branch is meant, and serve poses near it too."""
+    """The interpolation nodes round one pose. They fix the branch, and serve poses nearby too."""
 
     shift: Array  # (sources,): to the outermost node
     offsets: Array  # (the loops' unknowns, nodes): from the pose
@@ -46,19 +50,23 @@ class Stencil:
 
 
 @dataclass(frozen=True, eq=False)
-class Flatness:
-    """What a search for a stencil found. If it is not clear and has none, it is no change point."""
+class StencilSearch:
+    """The result of a search for a stencil.
+
+    A pose that is not `clear` and has no stencil is nearly singular, but is no change point.
+    """
 
     stencil: Stencil | None
-    clear: bool  # no block is nearly flat
-    abs_dets: Array  # (blocks,): the greatest that were seen
+    clear: bool  # no block is nearly singular
+    abs_dets: Array  # (blocks,): the greatest |det J| that was seen
 
 
 class StencilSolver:
-    """Finds stencils for a plan, and solves with them. `gains` are those of `Routes`.
+    """Finds stencils for a plan, and solves poses with them. `gains` are `BranchBuilder.gains`.
 
-    A law has corners, which no polynomial follows. So the plan is cut at its followers: `loops`
-    takes them as further inputs, and the laws are evaluated only at the sample itself.
+    The motion law of a cam or a Geneva drive has corners, which no polynomial follows. So the plan
+    is cut at its followers: `loops` takes them as further inputs, and the laws are evaluated only
+    at the sample itself.
     """
 
     def __init__(self, plan: Plan, gains: Array) -> None:
@@ -78,12 +86,12 @@ class StencilSolver:
 
     @property
     def is_needed(self) -> bool:
-        """With one source, the path itself crosses every change point at speed."""
+        """Whether stencils may be needed. A single source crosses every change point at speed."""
         return self.plan.has_branches and np.count_nonzero(self._spans) > 1
 
     @cached_property
     def _parts(self) -> tuple[Plan, Plan, int]:
-        """The loops, the laws, and how many turns of both it takes to get through the plan."""
+        """The loops' plan, the laws' plan, and how many passes of both solve the whole plan."""
         plan = self.plan
         followers = [x for x, law in zip(plan.unknowns, self.follows, strict=True) if law]
         others = [x for x in plan.unknowns if not x.mask & mask_of(*followers)]
@@ -101,18 +109,18 @@ class StencilSolver:
 
     @cached_property
     def directions(self) -> Array:
-        """(sources, k): oblique ones, then each source alone."""
+        """Directions to try for the line, (sources, k): oblique ones, then each source alone."""
         oblique = np.random.default_rng(0).normal(size=(len(self._spans), _OBLIQUE))
         alone = np.eye(len(self._spans))[:, self._spans > 0]
         scaled: Array = self._spans[:, None] * np.hstack([oblique / abs(oblique).max(0), alone])
         return scaled
 
     def sources(self, inputs: Array, unknowns: Array) -> Array:
-        """From values or jets of the plan's inputs and unknowns, (..., k, n)."""
+        """Pick the sources from values or jets of the plan's inputs and unknowns, (..., k, n)."""
         return np.concatenate([inputs, unknowns[..., self.follows, :]], axis=-2)
 
     def _interpolate(self, stencil: Stencil, sources: Array, guesses: Array) -> tuple[Array, Array]:
-        """The jets of the loops' unknowns (3, k, n), and the blocks' least volumes at the nodes."""
+        """Return the loops' jets (3, k, n), and each block's least |det J| over the nodes."""
         count, nodes = guesses.shape[1], len(_NODES)
         shifted = sources.repeat(nodes, axis=2)
         shifted[0] += np.tile(np.outer(stencil.shift, _NODES), count)
@@ -124,7 +132,7 @@ class StencilSolver:
         return middle, found.abs_dets.reshape(-1, count, nodes).min(axis=2)
 
     def solve(self, stencil: Stencil, inputs: Array, guesses: Array) -> Solution:
-        """As `Plan.solve`. The volumes are the least at any node."""
+        """Solve as `Plan.solve` does, but by interpolation. |det J| is the least at any node."""
         _, laws, turns = self._parts
         own, count = ~self.follows, guesses.shape[1]
         jets, abs_dets = np.zeros((3, *guesses.shape)), np.ones((len(self._is_law), count))
@@ -141,7 +149,7 @@ class StencilSolver:
         return Solution(jets, abs_dets, self.plan.inspect(inputs[0], jets[0])[2])
 
     def along(self, stencil: Stencil | None, inputs: Array, pose: Array, ways: Array) -> Array:
-        """Jets of the loops' unknowns at one pose, as the sources move along each of `ways`."""
+        """Return the loops' jets at one pose, as the sources move along each column of `ways`."""
         count = ways.shape[1]
         sources = self.sources(inputs[:, None], pose[:, None]).repeat(count, axis=1)
         jets, guesses = np.array([sources, ways, 0 * ways]), pose[~self.follows, None]
@@ -150,8 +158,11 @@ class StencilSolver:
             return self._interpolate(stencil, jets, guesses)[0]
         return self.loops.solve(jets, guesses, self.loops.inspect(sources, guesses)[0]).jets
 
-    def search(self, stencil: Stencil | None, inputs: Array, unknowns: Array) -> Flatness:
-        """Find the best stencil for the jets (3, k) of a pose, which `stencil` solved, if any."""
+    def search(self, stencil: Stencil | None, inputs: Array, unknowns: Array) -> StencilSearch:
+        """Find the best stencil for a pose, given as jets (3, k).
+
+        `stencil` is the one that solved this pose, if any did.
+        """
         ways = [self.directions, self.sources(inputs[1, :, None], unknowns[1, :, None])]
         ways += [] if stencil is None else [stencil.shift[:, None]]
         tried = np.hstack(ways) * (self._spans > 0)[:, None]
@@ -159,15 +170,18 @@ class StencilSolver:
         jets = self.along(stencil, inputs[0], unknowns[0], tried)
         return self.fit(inputs[0], unknowns[0], tried, jets)
 
-    def fit(self, inputs: Array, pose: Array, ways: Array, jets: Array) -> Flatness:
-        """Choose among lines through a pose, given the `jets` of the loops along each way."""
+    def fit(self, inputs: Array, pose: Array, ways: Array, jets: Array) -> StencilSearch:
+        """Choose the best stencil among the lines through a pose in the directions `ways`.
+
+        `jets` are those of the loops' unknowns along each direction.
+        """
         loops, count = self.loops, ways.shape[1]
         sources, middle = self.sources(inputs[:, None], pose[:, None]), pose[~self.follows, None]
         here = loops.inspect(sources, middle)[1]
         moves = np.abs(ways[self._spans > 0]) / self._spans[self._spans > 0, None]
         slopes, bends = np.abs(jets[1:]) / loops.scales[:, None]
         speeds = np.vstack([moves, slopes, np.sqrt(bends)]).max(axis=0)
-        fullest = np.zeros(len(self._is_law))
+        greatest = np.zeros(len(self._is_law))
 
         def line(shifts: Array, shares: Array) -> Array:
             points: Array = sources[..., None] + shifts[..., None] * shares
@@ -185,10 +199,10 @@ class StencilSolver:
             closed = (found.gaps <= loops.system.tolerance).all(axis=0)
             abs_dets = np.where(closed, found.abs_dets, 0.0).reshape(len(here), count, -1)
             least, most = abs_dets.min(axis=2), abs_dets.max(axis=(1, 2))[:, None]
-            fullest[~self._is_law] = np.maximum(fullest[~self._is_law], most[:, 0])
+            greatest[~self._is_law] = np.maximum(greatest[~self._is_law], most[:, 0])
             if not (near := _NEAR * here < most).any():
                 if closed.all():
-                    return Flatness(None, reach == _REACHES[0], fullest)
+                    return StencilSearch(None, reach == _REACHES[0], greatest)
                 continue
             # It is a change point only if the loops stay closed all along the line.
             offsets = found.jets[0].reshape(len(middle), count, -1) - middle[..., None]
@@ -201,5 +215,5 @@ class StencilSolver:
                 best = np.argmax(np.where(fits, np.prod(least / most, axis=0), -1.0))
                 sides = signs.reshape(len(here), count, -1)[:, best]
                 stencil = Stencil(shifts[:, best], offsets[:, best], sides)
-                return Flatness(stencil, False, fullest)
-        return Flatness(None, False, fullest)
+                return StencilSearch(stencil, False, greatest)
+        return StencilSearch(None, False, greatest)

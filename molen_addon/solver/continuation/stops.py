@@ -1,4 +1,8 @@
-"""Where a track ends: at a jam, or where something passes its limit."""
+"""Finds where the motion along a branch must stop: at a jam, or at a joint limit.
+
+A jam is where the continuation got stuck. A limit is bracketed on a grid that includes the limited
+quantity's turning points, and the bracket is then narrowed by repeated subdivision.
+"""
 
 from __future__ import annotations
 
@@ -23,7 +27,9 @@ State = Callable[[Array], Array]  # n parameters -> jets (3, inputs and then unk
 
 @dataclass(frozen=True)
 class Stop:
-    at: float  # the last value of the track's parameter that can be reached
+    """The end of a motion, with the reason for the user. It is a `jam`, or else a limit."""
+
+    at: float  # the last value of the branch's parameter that can be reached
     reason: str
     parts: tuple[str, ...]
     jam: bool
@@ -32,7 +38,7 @@ class Stop:
 def last_inside(
     outside: Callable[[Array], NDArray[np.bool_]], start: float, end: float, rounds: int = 11
 ) -> float:
-    """Where `outside` turns true, between a start where it is not and an end where it is."""
+    """Return the last value before `outside` turns true. It is false at `start`, true at `end`."""
     for _ in range(rounds):  # 32^11 exceeds a double's resolution
         grid = np.linspace(start, end, 33)
         first = 1 + int(np.argmax(np.append(outside(grid[1:-1]), True)))
@@ -41,7 +47,10 @@ def last_inside(
 
 
 class Limits:
-    """Limited quantities (by default all), as linear functions of a plan's inputs and unknowns."""
+    """The limits on angles and travels: of the quantities in `names`, or by default of all.
+
+    Each limited quantity is a linear function of the plan's inputs and unknowns.
+    """
 
     def __init__(self, model: CompiledModel, plan: Plan, names: Sequence[str] | None) -> None:
         self._model = model
@@ -69,7 +78,10 @@ class Limits:
         return passed
 
     def first_passed(self, state: State, knots: Array) -> Stop | None:
-        """Look between the knots too, and at every turning point, where a limit may be grazed."""
+        """Return the first limit that is passed along the parameter values `knots`, if any.
+
+        It also looks between them, and at every turning point, where a limit may be grazed.
+        """
         direction = 1 if knots[-1] >= knots[0] else -1
         grid = np.interp(np.arange(4 * len(knots) - 3) / 4, np.arange(len(knots)), knots)
         for _ in range(3):
@@ -99,14 +111,14 @@ class Limits:
         return Stop(float(at), reason, (name,), jam=False)
 
     def repeat(self, branch: Branch) -> bool:
-        """Whether every limited quantity is back after the track's cycle."""
+        """Return whether every limited quantity is back after the branch's cycle."""
         if branch.cycle is None:
             return False
         values = self._jets(branch.state, branch.anchor.at + np.array([0, branch.cycle.length]))[0]
         return bool(np.allclose(values[:, 0], values[:, 1], rtol=1e-9, atol=1e-7))
 
     def free_cycles(self, branch: Branch, knots: Array) -> int:
-        """How many cycles after the one that `knots` span are sure to pass no limit."""
+        """Return how many cycles after the one that `knots` span are sure to pass no limit."""
         values = self._jets(branch.state, knots)[0]
         gains = values[:, -1] - values[:, 0]
         low, high = self._bounds[..., 0]
@@ -117,7 +129,7 @@ class Limits:
 
 
 def first_stop(branch: Branch, start: float, end: float, limits: Limits | None) -> Stop | None:
-    """What ends the way from `start` to `end`, if anything does."""
+    """Follow the branch from `start` to `end`, and return the first jam or limit, if any."""
     if branch.extend(start) != start:
         jam = _jam(branch, start, start)
         reason = (
@@ -140,12 +152,13 @@ def first_stop(branch: Branch, start: float, end: float, limits: Limits | None) 
 
 
 def _jam(branch: Branch, toward: float, at: float) -> Stop:
+    """Describe a jam: name the block that became singular, or the equation that failed."""
     continuation, plan = branch.continuation_toward(toward), branch.plan
-    flatness = continuation.knots[-1].abs_dets / np.max(
+    det_ratios = continuation.knots[-1].abs_dets / np.max(
         [knot.abs_dets for knot in continuation.knots], axis=0
     )
-    if flatness.min(initial=1.0) < 1e-3:
-        block = plan.blocks[int(np.argmin(flatness))]
+    if det_ratios.min(initial=1.0) < 1e-3:
+        block = plan.blocks[int(np.argmin(det_ratios))]
         equations = block.equations
         moved = [plan.system.tree.coordinates[unknown].part for unknown in block.unknowns]
         what = "reach a dead point"
@@ -162,7 +175,10 @@ def _jam(branch: Branch, toward: float, at: float) -> Stop:
 
 
 def _opens_again(continuation: Continuation) -> bool:
-    """Whether the loops close a little beyond, as for a parallelogram with rounded lengths."""
+    """Return whether the loops close again just beyond the jam.
+
+    They do for a parallelogram whose lengths were rounded.
+    """
     last = continuation.knots[-1]
     beyond = last.at + continuation.direction * continuation.path.stride(last.at) / 8
     return is_closed(

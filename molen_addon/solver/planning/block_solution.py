@@ -1,4 +1,13 @@
-"""Formulas for one block's unknowns and their first two derivatives."""
+"""Closes one block's loops: formulas for its unknowns, their velocities and their accelerations.
+
+For the equations f(u, x) = 0 with the Jacobian J = df/dx, the unknowns x come from a closed form or
+from Newton's method, x <- x - J^-1 f. Their derivatives follow by implicit differentiation:
+
+    J x'  = -(the rate of f, with x held)
+    J x'' = -(the rate of f', with x' held)
+
+With more rows than unknowns, J^-1 is the least-squares inverse.
+"""
 
 from __future__ import annotations
 
@@ -13,12 +22,18 @@ from .blocks import Block
 
 
 class BlockSolution:
-    """`definitions` give the unknowns from what comes before, from `guesses` and from a `sign`.
+    """The traced formulas that solve one block.
 
-    A dyad takes its branch from the sign, and only its whole turns from the guesses. Any other
-    block takes one Newton step from the guesses, unless it is one row that states its unknown
-    outright. `error` is the squared size of a further step; for a closed form it is 0, or 1 where
-    that is out of reach.
+    `definitions` give the unknowns and their derivatives in terms of the inputs, the earlier
+    blocks, the variables `guesses` and the variable `sign`. There are three cases:
+
+    - A dyad has a closed form. The sign picks its assembly mode, and the guesses only its whole
+      turns.
+    - A single row that is linear in its unknown, such as a cam's law, is `stated`: solved outright.
+    - Any other block takes one Newton step from the guesses.
+
+    `error` is the squared size of a further Newton step. For a closed form it is 0, or 1 where the
+    dyad cannot reach.
     """
 
     def __init__(self, block: Block, tree: KinematicTree) -> None:
@@ -34,7 +49,7 @@ class BlockSolution:
         self.stated = len(self.rows) == 1 and not isinstance(slope, Expr)
         self.error: Value = 0.0
         if self.dyad is not None:
-            self.error = self._closed(self.dyad)
+            self.error = self._closed_form(self.dyad)
         elif self.stated:
             (others,) = Substitution({block.unknowns[0]: 0.0})(self.rows)
             self.definitions[block.unknowns[0]] = -others / slope
@@ -48,6 +63,7 @@ class BlockSolution:
             self.definitions.update((jet[order + 1], -x) for jet, x in zip(jets, rest, strict=True))
 
     def _newton(self, columns: list[list[Value]], tree: KinematicTree) -> Value:
+        """Define the unknowns by one Newton step, and return the squared size of the next."""
         unknowns, at_guess = self.block.unknowns, Substitution(self.guesses)
         step = Factors([at_guess(column) for column in columns]).solve(at_guess(self.rows))
         self.definitions.update(
@@ -57,7 +73,8 @@ class BlockSolution:
         further = [step * (1 / tree.scale(unknown)) for step, unknown in steps]
         return dot(further, further)
 
-    def _closed(self, dyad: Dyad) -> Value:
+    def _closed_form(self, dyad: Dyad) -> Value:
+        """Define the unknowns by the dyad's closed form. Return 0, or 1 if that has no solution."""
         for unknown, value in dyad.solve(self.sign).items():
             if len(value) == 1:
                 self.definitions[unknown] = value[0]

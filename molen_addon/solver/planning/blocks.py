@@ -1,4 +1,9 @@
-"""Splits a system into small blocks of equations that can be solved one after another."""
+"""Splits a system into small blocks that can be solved in turn: block-triangular decomposition.
+
+Block k solves f_k(inputs, x_1, ..., x_k) = 0 for its own unknowns x_k. In a linkage the blocks are
+typically its Assur groups, such as dyads. They are found greedily, by numerical rank and not by
+counting rows, so that redundant equations do no harm.
+"""
 
 from __future__ import annotations
 
@@ -19,9 +24,9 @@ from ..multibody.system import SINGULAR, System
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """Equations that decide these unknowns, given the inputs and the blocks before.
+    """Equations that determine these unknowns, given the inputs and the earlier blocks.
 
-    It may have more rows than unknowns: the spare ones agree, and help near a flat pose.
+    It may have more rows than unknowns: the spare ones agree, and help near a singular pose.
     """
 
     unknowns: Sequence[Variable]
@@ -33,18 +38,18 @@ class Block:
 
     @cached_property
     def rows(self) -> list[Value]:
-        """One equation alone needs no scale, which would only cost operations."""
+        """The residuals. They are scaled to be comparable only if there are several equations."""
         if len(self.equations) == 1:
             return list(self.equations[0].rows)
         return [row for equation in self.equations for row in equation.scaled]
 
     @cached_property
     def columns(self) -> list[list[Value]]:
-        """Of the rows' Jacobian."""
+        """The columns of the rows' Jacobian, one for each unknown."""
         return [partials(self.rows, unknown) for unknown in self.unknowns]
 
-    def firmness(self, system: System, pose: Substitution) -> float:
-        """The least singular value of its scaled Jacobian: zero in a flat pose."""
+    def least_singular_value(self, system: System, pose: Substitution) -> float:
+        """Return the least singular value of the scaled Jacobian: zero at a singular pose."""
         if len(self.rows) < len(self.unknowns):
             return 0.0
         jacobian: Array = np.array([pose.numbers(column) for column in self.columns])
@@ -55,9 +60,9 @@ class Block:
 
 
 def find_blocks(system: System, values: Mapping[Variable, float]) -> list[Block] | None:
-    """Blocks in the order of solving, judged by rank at the pose `values`.
+    """Return the blocks in the order of solving, judged by rank at the pose `values`.
 
-    None if they leave an unknown undecided there. Equations in no block are redundant.
+    Return None if an unknown stays undetermined there. Equations in no block are redundant.
     """
     pose, graph, equations = Substitution(values), system.tree.graph, system.equations
     undecided = mask_of(*system.unknowns)
@@ -70,15 +75,15 @@ def find_blocks(system: System, values: Mapping[Variable, float]) -> list[Block]
         return {index for unknown in graph.variables_in(mask) for index in users[unknown]}
 
     def lack(index: int) -> tuple[int, int]:
-        """Equations that have as many rows as open unknowns are tried first."""
+        """Return an equation's priority: open unknowns less rows, so that the fewest go first."""
         return (equations[index].mask & undecided).bit_count() - len(equations[index].rows), index
 
     def grow(seed: int) -> Block | None:
-        """Add the neighbour that brings fewest new unknowns, until the group is rigid."""
+        """Add the neighbour that brings fewest new unknowns, until the block has full rank."""
         members, mask = [seed], equations[seed].mask & undecided
         while True:
             block = Block(graph.variables_in(mask), [equations[index] for index in members])
-            if block.firmness(system, pose) > SINGULAR:
+            if block.least_singular_value(system, pose) > SINGULAR:
                 return block
             if not (others := neighbours(mask).difference(members)):
                 return None

@@ -1,4 +1,4 @@
-"""An assembled mechanism as equations, checked against its drivers, and planned."""
+"""Collects an assembled mechanism's equations, checks its drivers, and plans the solution."""
 
 from __future__ import annotations
 
@@ -29,10 +29,12 @@ from .plan import Plan
 
 
 class CompiledModel:
-    """Its inputs are the quantities named in `driven`; by default the design's drivers.
+    """A mechanism as equations: its kinematic `tree`, its `system`, and the `plan` that solves it.
 
-    With `steer`, which is the default where the design has targets, further inputs are chosen to
-    take the freedom that is left. `moves` has both kinds, in the order of the plan's inputs.
+    The inputs are the quantities named in `driven`; by default the design's drivers. With `steer`,
+    which is the default if the design has targets, further inputs are chosen for the remaining
+    degrees of freedom, and inverse kinematics sets them. `moves` has the displacement of each input
+    of both kinds, in the plan's order. `rest` has the inputs' and unknowns' values as assembled.
     """
 
     def __init__(
@@ -71,6 +73,7 @@ class CompiledModel:
         self.rest |= {unknown: self._resting[unknown] for unknown in self.system.unknowns}
 
     def _check_quantities(self, section: str) -> None:
+        """Refuse a limit, a `between` or a driver on something that has no angle or travel."""
         design = self.assembly.design
         for name, joint in design.joints.items():
             chosen = joint.between not in (None, design.first_holders(name))
@@ -86,7 +89,7 @@ class CompiledModel:
                 )
 
     def _check_carriers(self) -> None:
-        """A wheel that is fixed to a part can only have that part's axle."""
+        """Refuse a wheel that is fixed to a part, but names a carrier without that part's axle."""
         design = self.assembly.design
         for name, wheel in self.tree.body_graph.wheels.items():
             declared = design.wheels[wheel.entry]
@@ -97,6 +100,7 @@ class CompiledModel:
                 raise InputError(f"{path}: {text}; leave this out, or give it there", [wheel.entry])
 
     def _close_declared(self) -> None:
+        """Move the rest pose to the nearest one that also meets the user's own constraints."""
         system, coordinates = System(self.tree, self.equations, self.moves), list(self._resting)
         sketch = {name: pivot.at for name, pivot in self.assembly.pivots.items()}
         values = dict.fromkeys(system.inputs.values(), 0.0)
@@ -105,7 +109,11 @@ class CompiledModel:
         self._resting = dict(zip(coordinates, found, strict=True))
 
     def _take_freedom(self) -> None:
-        """Choose what a machine would have motors on: limited slides, then pivots on the ground."""
+        """Add an input for each remaining degree of freedom.
+
+        It prefers the places where a real machine has its motors: slides and pivots on the ground,
+        and among those the ones with limits.
+        """
         design, leads = self.assembly.design, [each.parts[0] for each in self.assembly.couplings]
 
         def rank(name: str) -> tuple[bool, ...]:
@@ -123,25 +131,26 @@ class CompiledModel:
         self.moves |= self.freedom.independent(self.moves | candidates)
 
     def needs(self, body: str) -> int:
-        """The mask of the inputs and unknowns that a body's pose depends on."""
+        """Return the mask of the inputs and unknowns that a body's pose depends on."""
         coordinates = self.tree.graph.variables_in(self.tree.mask(body))
         return self.plan.needs(mask_of(*self.system.reduce(coordinates)))
 
     def unit_of(self, name: str) -> str:
-        """The unit of a quantity, as the user sees it."""
+        """Return the unit of a quantity, as the user sees it."""
         return "deg" if self.quantities[name].kind == "angle" else self.assembly.design.units
 
     def position_text(self, name: str, move: float) -> str:
-        """For messages: "'crank' at 30 deg"."""
+        """Word a displacement for a message, as in "'crank' at 30 deg"."""
         return f"{name!r} at {figure(self.quantities[name].shown(move))} {self.unit_of(name)}"
 
     @cached_property
     def freedom(self) -> Mobility:
+        """The analysis of the degrees of freedom, by the rank of the equations' Jacobian."""
         return Mobility(self.tree, self.equations, self._resting, self.backend, self._driven_moves)
 
     @cached_property
     def plan(self) -> Plan:
-        """Raises if the drivers do not take exactly the freedom that there is."""
+        """The solution plan. Raises unless the inputs take exactly the degrees of freedom."""
         system = self.system
         self._check_leads()
         blocks = None if system.surplus_drivers else find_blocks(system, self.rest)
@@ -153,7 +162,7 @@ class CompiledModel:
         return Plan(system, self.backend, list(system.inputs.values()), solutions, system.equations)
 
     def _check_leads(self) -> None:
-        """A law has dwells, and so no inverse."""
+        """Refuse to drive a cam or a Geneva crank by its follower: a dwell has no inverse."""
         unknowns = mask_of(*self.system.unknowns)
         for each in self.assembly.couplings:
             moves = [move.views(self.tree)[each.frame] for move in (each.lead, each.follow)]
@@ -164,6 +173,7 @@ class CompiledModel:
                 raise MechanismError(message, [second, first, *self.driven])
 
     def _check_drivers(self) -> None:
+        """Raise if a driven part is locked, or if there are too many or too few drivers."""
         freedom, names, moves = self.freedom, list(self.moves), list(self.moves.values())
         for count, name in enumerate(names, 1):
             if not freedom.steered([self.moves[name]]):
@@ -202,10 +212,10 @@ class CompiledModel:
             )
 
     def _blocks_elsewhere(self) -> list[Block]:
-        """The assembled pose is flat, so judge the ranks at a regular one."""
+        """Find the blocks at a regular pose, when the assembled one is singular."""
         variables = [*self.system.inputs.values(), *self.system.unknowns]
         freedom = self.freedom
-        if self.assembly.couplings:  # a dwell may hold the loops flat, so set the followers free
+        if self.assembly.couplings:  # a dwell may keep the loops singular, so free the followers
             loops = [each for each in self.equations if is_zero(each.pace)]
             freedom = Mobility(self.tree, loops, self._resting, self.backend, self._driven_moves)
         values = freedom.at_regular_pose([*self.moves.values(), *self.system.unknowns])

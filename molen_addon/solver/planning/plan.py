@@ -1,7 +1,8 @@
-"""How to get every unknown, with its first two derivatives, from the inputs: block by block.
+"""Solves the loop equations block by block: every unknown and two derivatives, from the inputs.
 
-A plan is a set of definitions. Compiled together with any traced values, it gives one tape that
-solves just the blocks which those values need.
+A plan is a set of traced definitions, from `block_solution`. Compiled together with any traced
+values, it gives one tape that solves just the blocks which those values need. One run of a tape is
+one step of Newton's method for the blocks that have no closed form; `Plan.solve` repeats it.
 """
 
 from __future__ import annotations
@@ -30,14 +31,15 @@ class Solution:
     """The poses at n samples. A jet is a value with its first two derivatives."""
 
     jets: Array  # (3, unknowns, n)
-    abs_dets: Array  # (blocks, n): zero where a block is flat
-    gaps: Array  # (equations, n), as fractions of the size
+    abs_dets: Array  # (blocks, n): |det J|, which is zero where a block is singular
+    gaps: Array  # (equations, n): the constraint errors, as fractions of the mechanism's size
 
 
 class Plan:
-    """It solves its blocks in order, and checks all its `equations`, the redundant ones too.
+    """Solves its blocks in order, and checks all its `equations`, the redundant ones too.
 
-    Beside the inputs, its tapes take a guess of each unknown and a sign for each block.
+    Beside the inputs, its tapes take a guess of each unknown, and for each block a sign that picks
+    a dyad's assembly mode.
     """
 
     def __init__(
@@ -66,18 +68,21 @@ class Plan:
             self._needs |= dict.fromkeys(each.block.unknowns, self.needs(mask_of(*each.rows)))
 
     def part(self, unknowns: int, given: Sequence[Variable], equations: Sequence[Equation]) -> Plan:
-        """The blocks of the unknowns in a mask. The unknowns `given` become further inputs."""
+        """Return a plan of only the blocks whose unknowns are in the mask `unknowns`.
+
+        The unknowns `given` become further inputs.
+        """
         solutions = [each for each in self._solutions if each.block.mask & unknowns]
         return Plan(self.system, self.backend, [*self.inputs, *given], solutions, equations)
 
     def needs(self, mask: int) -> int:
-        """The mask, with everything that its unknowns depend on."""
+        """Return the mask, extended by every variable that its unknowns depend on."""
         for variable in self.system.tree.graph.variables_in(mask):
             mask |= self._needs.get(variable, 0)
         return mask
 
     def slopes(self, values: Sequence[Value], along: Variable) -> list[Value]:
-        """The values' derivatives by one input, with the unknowns following it."""
+        """Return the values' total derivatives by one input, with the loops kept closed."""
         if along not in self.speeds:
             speeds: dict[Expr, Value] = {along: 1.0}
             for each in self._solutions:
@@ -88,7 +93,10 @@ class Plan:
         return directional(values, self.speeds[along])
 
     def opening(self, row: Value) -> dict[Expr, Value]:
-        """The unknowns' speeds where one row grows at a unit speed, and the inputs stand still."""
+        """Return the unknowns' speeds when one row's residual grows at unit speed, inputs held.
+
+        This is the virtual displacement whose virtual work gives the force in that constraint.
+        """
         speeds: dict[Expr, Value] = {}
         for each in self._solutions:
             rates = zip(each.rows, directional(each.rows, speeds), strict=True)
@@ -99,25 +107,33 @@ class Plan:
 
     @property
     def is_closed_form(self) -> bool:
+        """Whether no block needs Newton's method."""
         return all(each.stated or each.dyad is not None for each in self._solutions)
 
     @cached_property
     def paces(self) -> Array:
-        """The factors of the equations' paces, on the inputs and then the unknowns."""
+        """The matrix from the inputs and then the unknowns to each nonzero `Equation.pace`.
+
+        It limits the continuation's steps, so that none skips a feature of a cam's or Geneva's law.
+        """
         brisk = [each.pace for each in self.equations if not is_zero(each.pace)]
         return self.system.factors(brisk, [*self.inputs, *self.unknowns])
 
     @property
     def has_branches(self) -> bool:
+        """Whether any block can have more than one solution."""
         return not all(each.stated for each in self._solutions)
 
     @property
     def abs_dets(self) -> list[Value]:
-        """Of each block: zero where it is flat."""
+        """|det J| of each block: zero where it is singular."""
         return [each.factors.abs_det for each in self._solutions]
 
     def compile(self, values: Sequence[Value]) -> tuple[Tape, bool]:
-        """A tape for the values, and whether it has a last output: its squared error."""
+        """Return a tape for the values, and whether it has one further output.
+
+        That last output is the sum of the `BlockSolution.error` of the blocks that the values need.
+        """
         needed = self.needs(mask_of(*values))
         errors = [each.error for each in self._solutions if each.block.mask & needed]
         outputs = [*values, total(errors)] if errors else values
@@ -126,12 +142,12 @@ class Plan:
     def compile_unchecked(
         self, values: Sequence[Value], given: Mapping[Expr, Value] | None = None
     ) -> Tape:
-        """The same without the error. The nodes `given` stand for other values."""
+        """Return a tape for the values alone. Each node in `given` is replaced by its value."""
         return compile_tape(values, definitions=self._definitions | dict(given or {}))
 
     @cached_property
     def _measures(self) -> list[Value]:
-        """The blocks' volumes, then the equations' squared gaps."""
+        """Each block's |det J|, then each equation's squared gap."""
         gaps = (dot(equation.scaled, equation.scaled) for equation in self.equations)
         return [*self.abs_dets, *gaps]
 
@@ -143,7 +159,11 @@ class Plan:
         return compile_tape(outputs, inputs, self._definitions)
 
     def solve(self, inputs: Array, guesses: Array, signs: Array, rounds: int = 6) -> Solution:
-        """Iterate from `guesses` (unknowns, n), for the jets `inputs` (3, inputs, n)."""
+        """Close the loops for n samples, by at most `rounds` Newton steps.
+
+        `inputs` are jets (3, inputs, n), `guesses` are (unknowns, n), and `signs` are (blocks, n).
+        It does not raise where a loop stays open: the solution's `gaps` tell.
+        """
         count, first = len(self.unknowns), 3 * len(self.inputs)
         given = np.concatenate([*inputs, guesses, signs])
         for _ in range(rounds):
@@ -157,7 +177,7 @@ class Plan:
 
     @cached_property
     def sides(self) -> list[Value]:
-        """For each block, a value with the sign of the branch that a pose is on."""
+        """For each block, a value whose sign tells which assembly mode a pose is in."""
         return [1.0 if each.dyad is None else each.dyad.side() for each in self._solutions]
 
     @cached_property
@@ -165,7 +185,7 @@ class Plan:
         return compile_tape([*self.sides, *self._measures], [*self.inputs, *self.unknowns])
 
     def inspect(self, inputs: Array, unknowns: Array) -> tuple[Array, Array, Array]:
-        """For given poses: the signs of their branches, their volumes, and their gaps."""
+        """Measure given poses without solving: return their signs, |det J| and gaps."""
         found = self.backend.run(self._inspecting_tape, np.concatenate([inputs, unknowns]))
         count = len(self.blocks)
         sides, abs_dets, gaps = found[:count], found[count : 2 * count], found[2 * count :]
@@ -173,5 +193,5 @@ class Plan:
 
 
 def jets_of(variables: Sequence[Variable]) -> list[Variable]:
-    """All the values, then all the rates, then all the accelerations."""
+    """List the variables, then all their rates, then all their accelerations."""
     return [variable.jet()[order] for order in range(3) for variable in variables]
