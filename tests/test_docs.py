@@ -18,7 +18,6 @@ PAGES = {
     str(path.relative_to(ROOT).as_posix()): path.read_text("utf-8")
     for path in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))
 }
-MANUAL = "\n".join(PAGES.values())
 COMMANDS = make_parser()._subparsers._group_actions[0].choices
 
 
@@ -128,19 +127,61 @@ def declared(kind):
         yield from declared(kind.entry if isinstance(kind, Section) else kind.item)
 
 
-def test_every_key_is_described():
-    code = " ".join(re.findall(r"`([^`\n]+)`", MANUAL))
-    assert set(declared(Table(Design))) - set(re.findall(r"\w+", code)) == set()
+def code_words(*pages):
+    """The words that these pages set as code, in a sentence, a table or an example."""
+    text = "\n".join(PAGES[f"docs/{page}.md"] for page in pages)
+    return set(re.findall(r"[\w-]+", " ".join(re.findall(r"```.*?```|`[^`]+`", text, re.DOTALL))))
+
+
+# Where a reader looks for each section's keys. Any other key belongs in files.md.
+KEY_PAGES = {
+    "gears": ["gears"],
+    "pulleys": ["gears", "chains"],
+    "belts": ["gears", "chains"],
+    "cams": ["cams", "loads"],
+    "genevas": ["cams", "loads"],
+    "shapes": ["appearance"],
+    "constraints": ["architecture"],
+    "drivers": ["motions"],
+    "targets": ["motions"],
+    "loads": ["loads"],
+    "ik": ["kinematics"],
+}
+
+
+@pytest.mark.parametrize("key", keys_of(Design).values(), ids=lambda key: key.name)
+def test_every_key_is_described_on_its_own_page(key):
+    assert key.name in code_words("files")
+    assert set(declared(key.type)) - code_words(*KEY_PAGES.get(key.name, ["files"])) == set()
+
+
+COMMAND_PAGES = {
+    "sweep": "sweeps",
+    "build": "blender",
+    "render": "blender",
+    "cut": "cutting",
+    "ratio": "ratios",
+}
 
 
 @pytest.mark.parametrize("name", COMMANDS)
-def test_every_flag_has_help_and_is_described(name):
+def test_every_flag_has_help_and_is_described_on_its_commands_page(name):
     command = COMMANDS[name]
     assert command.description
     assert f"molen {name}" in command.epilog
+    common = {"--set", "--backend", "--mechanism"} & code_words("command")
+    described = {"--help", *common, *code_words(COMMAND_PAGES.get(name, "command"))}
     for action in command._actions:
         assert action.help, action.dest
-        assert not action.option_strings or any(flag in MANUAL for flag in action.option_strings)
+        assert not action.option_strings or described.intersection(action.option_strings), action
+
+
+def test_the_modules_that_the_architecture_names_exist():
+    package = Path(molen.__file__).parent
+    known = {path.with_suffix("").as_posix() for path in (package, *package.rglob("*"))}
+    named = re.findall(r"`((?!tests/)[a-z_]+/[a-z_/]*)(?:\.py)?`", PAGES["docs/architecture.md"])
+    assert len(named) > 50
+    assert [n for n in named if not any(k.endswith(f"/{n.rstrip('/')}") for k in known)] == []
 
 
 def test_the_gallery_shows_every_example():
