@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..geometry.arrays import Array, basis
+from ..geometry.distance import point_to_segment_3d
 from ..geometry.topology import Index, components, normals_of, twins
 
 ROUND = 20  # a regular polygon with this many sides stands for a circle
@@ -107,15 +108,12 @@ def _arms(shape: PointCloud, axis: Array) -> int:
     ends = triangles.ravel()[sides], triangles.ravel()[twin[sides]]
     if len(np.union1d(*ends)) < len(points):  # its sharp edges are not all there is to it
         return 1
-    starts, runs = points[ends[0]], points[ends[1]] - points[ends[0]]
-    lengths = np.maximum(np.linalg.norm(runs, axis=1), 1e-12 * size)
+    starts, stops = points[ends[0]], points[ends[1]]
 
     def gaps(some: Array, count: int) -> Array:
         """From each point, once it is turned, to each edge."""
         copies = _round_about(np.pad(some, ((0, 0), (0, 1))), shape.origin, axis, count)
-        away = copies[len(some) : 2 * len(some), None, :3] - starts
-        along = np.clip(np.einsum("pej,ej->pe", away, runs) / lengths**2, 0, 1)
-        return np.asarray(np.linalg.norm(away - along[..., None] * runs, axis=2))
+        return point_to_segment_3d(copies[len(some) : 2 * len(some), None, :3], starts, stops)
 
     batches = [points[first :: len(points) // 16 + 1] for first in range(len(points) // 16 + 1)]
     x, y, _ = ((points - shape.origin) @ basis(axis)).T

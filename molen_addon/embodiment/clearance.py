@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,21 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..geometry.arrays import Array, cross, norm, parallel, vector
+from ..geometry.distance import point_to_edges
 from ..geometry.forms import members_of
 from ..geometry.outlines import Points, disc
 from ..geometry.piece import Piece, Slab
 from ..model.parts.shapes import Ball, Disc, Dome, Shaft
 from ..solver.trajectory.poses import PoseSampler
-
-
-def gaps_to_segments(points: Points, starts: Points, ends: Points) -> Array:
-    """The distance from points to segments of the plane, element by element."""
-    steps = ends - starts
-    squares = steps.real**2 + steps.imag**2
-    offsets = points - starts
-    share = ((offsets * steps.conj()).real / np.where(squares > 0, squares, 1)).clip(0, 1)
-    gaps: Array = np.abs(offsets - share * steps)
-    return gaps
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,9 +51,7 @@ class CollisionPrism:
             inner, outer = self.ring
             radii = np.abs(points)
             return vector(np.maximum(radii - outer, inner - radii if inner else -np.inf))
-        gaps = np.empty(len(points))
-        for some in self._batches(len(points)):
-            gaps[some] = gaps_to_segments(points[some, None], self.starts, self.ends).min(axis=1)
+        gaps = point_to_edges(points, self.starts, self.ends)
         return np.where(self.encloses(points), -gaps, gaps)
 
     def encloses(self, points: Points) -> NDArray[np.bool_]:
@@ -71,7 +59,9 @@ class CollisionPrism:
         if self.ring:
             return self.across(points) < 0
         inside = np.empty(len(points), dtype=bool)
-        for batch in self._batches(len(points)):
+        size = max(1, 100_000 // len(self.starts))
+        for first in range(0, len(points), size):
+            batch = slice(first, first + size)
             some = points[batch]
             level = some.imag[:, None]
             point, edge = np.nonzero((self.starts.imag > level) != (self.ends.imag > level))
@@ -79,10 +69,6 @@ class CollisionPrism:
             crossed = point[((a.conj() * b).imag > 0) == (b.imag > 0)]
             inside[batch] = np.bincount(crossed, minlength=len(some)) % 2 == 1
         return inside
-
-    def _batches(self, count: int) -> Iterator[slice]:
-        size = max(1, 100_000 // len(self.starts))
-        return (slice(first, first + size) for first in range(0, count, size))
 
     def within(self, points: Array, margins: Array) -> NDArray[np.bool_]:
         """Which points (n, 3), in its own coordinates, are nearer to it than their margins.

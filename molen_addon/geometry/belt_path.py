@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 
 from .belts import Wrap, spans_of
+from .distance import nearest_on
 from .gears.involute import boundary
-from .outlines import nearest_on
 
 Wraps = tuple[Wrap, ...]
 

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .arrays import Array, vector
+from .distance import point_to_polygon
 from .outlines import Points, signed_area
 
 Numbers = NDArray[np.intp]
@@ -23,18 +24,6 @@ def distinct(polygon: Points, least: float) -> Points:
     """The polygon without each point that lies within `least` of the one before."""
     kept: Points = polygon[np.abs(polygon - np.roll(polygon, 1)) > least]
     return kept
-
-
-def gaps_to(points: Points, polygon: Points) -> Array:
-    """The distance from each point to a polygon's boundary."""
-    steps = np.roll(polygon, -1) - polygon
-    gaps = np.empty(len(points))
-    size = max(1, 200_000 // len(polygon))
-    for first in range(0, len(points), size):
-        offsets = points[first : first + size, None] - polygon
-        shares = (offsets / steps).real.clip(0, 1)
-        gaps[first : first + size] = np.abs(offsets - shares * steps).min(axis=1)
-    return gaps
 
 
 def offset(polygon: Points, distance: float, tolerance: float) -> list[Points]:
@@ -55,7 +44,7 @@ def offset(polygon: Points, distance: float, tolerance: float) -> list[Points]:
         loop
         for loop in loops
         if signed_area(loop) < -(tolerance**2)
-        and gaps_to(loop[:: 1 + len(loop) // 16], polygon).min() > distance - tolerance
+        and point_to_polygon(loop[:: 1 + len(loop) // 16], polygon).min() > distance - tolerance
     ]
 
 

@@ -68,12 +68,6 @@ def _cross(a: complex, b: complex) -> float:
     return (a.conjugate() * b).imag
 
 
-def nearest_on(start: complex, end: complex, point: complex) -> complex:
-    """The point of a segment that is nearest to another."""
-    along = heading(start, end)
-    return start + along * min(max(((point - start) / along).real, 0.0), abs(end - start))
-
-
 def signed_area(polygon: Points) -> float:
     centred = polygon - polygon[0]
     return float((centred[:-1].conj() * centred[1:]).imag.sum()) / 2

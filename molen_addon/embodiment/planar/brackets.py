@@ -6,9 +6,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from ...geometry.distance import point_to_segment
 from ...geometry.outlines import disc
 from ...model.keys import GROUND
-from ..clearance import gaps_to_segments
 from ..proportions import up_of
 from .interference import bar_tracks
 from .link_bars import bars_between
@@ -58,7 +58,7 @@ def _pillar_places(plane: Plane, layout: Layout, column: Post) -> list[complex]:
     waiting = np.arange(DIRECTIONS)
     while len(waiting):
         places = (column.at + directions * reach)[waiting, None, None]
-        gaps = gaps_to_segments(places, starts, ends).min(axis=2) - radii
+        gaps = point_to_segment(places, starts, ends).min(axis=2) - radii
         short = 1.5 * radius - gaps.min(axis=1)
         waiting = waiting[short > 0]
         reach[waiting] += np.maximum(short[short > 0], 0.5 * radius)
@@ -68,7 +68,7 @@ def _pillar_places(plane: Plane, layout: Layout, column: Post) -> list[complex]:
     if others:
         pins, _, radii = bar_tracks(plane, others)
         here = np.array(column.at)
-        gaps = gaps_to_segments(pins[:, ::stride], here, places[:, None, None]).min(axis=2)
+        gaps = point_to_segment(pins[:, ::stride], here, places[:, None, None]).min(axis=2)
         crossed = (gaps < radii + 1.1 * radius).sum(axis=1)
     up = plane.flat(up_of(plane.assembly.design))
     rising = (directions * (up if abs(up) > 0.5 else 1j).conjugate()).real

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...geometry.arrays import Array
+from ...geometry.distance import gaps_between
 from ...geometry.outlines import Points
 from ...model.keys import GROUND
-from ..clearance import gaps_to_segments
 from .layers import Puzzle
 from .parts import Bar, Layout
 from .plane import Plane
@@ -28,18 +28,6 @@ def bar_tracks(plane: Plane, bars: Sequence[Bar]) -> tuple[Points, Points, Array
     turns, shifts = np.array([plane.motion(bar.body) for bar in bars]).transpose(1, 0, 2)
     starts, ends = np.array([(bar.start, bar.end) for bar in bars]).T[:, :, None]
     return turns * starts + shifts, turns * ends + shifts, np.array([bar.radius for bar in bars])
-
-
-def gaps_between(a: Points, b: Points, c: Points, d: Points) -> Array:
-    """The distance between segments ab and cd, element by element."""
-    gaps = np.minimum(
-        np.minimum(gaps_to_segments(a, c, d), gaps_to_segments(b, c, d)),
-        np.minimum(gaps_to_segments(c, a, b), gaps_to_segments(d, a, b)),
-    )
-    first, second = (b - a).conj(), (d - c).conj()
-    straddles = (first * (c - a)).imag * (first * (d - a)).imag < 0
-    straddles &= (second * (a - c)).imag * (second * (b - c)).imag < 0
-    return np.where(straddles, 0.0, gaps)
 
 
 def puzzle_of(plane: Plane, layout: Layout) -> Puzzle:

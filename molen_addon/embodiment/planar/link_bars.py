@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ...geometry.outlines import convex_hull, nearest_on
+from ...geometry.distance import nearest_on
+from ...geometry.outlines import convex_hull
 from ..proportions import Proportions
 from .parts import Bar, Plate
 

@@ -10,7 +10,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ...geometry.outlines import disc, nearest_on
+from ...geometry.distance import nearest_on
+from ...geometry.outlines import disc
 from ...geometry.piece import Role
 from ...model.keys import GROUND
 from ...solver.multibody.couplings import Attachment

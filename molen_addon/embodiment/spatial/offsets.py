@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...geometry.arrays import Array
+from ...geometry.distance import gaps_between_3d
 from ...model.keys import GROUND
 from ..planar.plane import Plane
 
@@ -25,18 +26,6 @@ STEPS = (0, 1, -1, 2, -2, 3, -3, 5, -5, 7, -7)  # in pitches
 MOST_SEATS = 16  # beyond this the search takes too long to be worth it
 # Radii, in boss radii, each with something to spare:
 ROD, BOSS, PIN, PILLAR = 0.66, 0.78, 0.7, 1.3
-
-
-def segment_gaps(a: Array, b: Array, c: Array, d: Array) -> Array:
-    """The distance between segments ab and cd in space, element by element."""
-    u, v, w = b - a, d - c, a - c
-    uu, uv, vv, uw, vw = ((p * q).sum(axis=-1) for p, q in ((u, u), (u, v), (v, v), (u, w), (v, w)))
-    # The nearest point of the first line, clamped; then the nearest to that, and back again.
-    s = ((uv * vw - vv * uw) / np.maximum(uu * vv - uv**2, 1e-200)).clip(0, 1)
-    t = ((uv * s + vw) / np.maximum(vv, 1e-200)).clip(0, 1)
-    s = ((uv * t - uw) / np.maximum(uu, 1e-200)).clip(0, 1)
-    gaps: Array = np.linalg.norm(w + s[..., None] * u - t[..., None] * v, axis=-1)
-    return gaps
 
 
 def skew_offsets(
@@ -84,7 +73,7 @@ def skew_offsets(
     def overlap(offsets: Array, rows: NDArray[np.intp]) -> float:
         places = centres + offsets[:, None, None] * directions
         a, b = places[first[rows]], places[last[rows]] + drop[rows]
-        gaps = segment_gaps(a[:, 0], b[:, 0], a[:, 1], b[:, 1]).min(axis=1)
+        gaps = gaps_between_3d(a[:, 0], b[:, 0], a[:, 1], b[:, 1]).min(axis=1)
         return float((need[rows] - gaps).clip(min=0).sum())
 
     rows_of = [np.flatnonzero(((first == k) | (last == k)).any(axis=1)) for k in range(len(seats))]

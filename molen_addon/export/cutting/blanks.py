@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...embodiment.fabrication.kit import Item
+from ...geometry.distance import point_to_polygon
 from ...geometry.lettering import ADVANCE, strokes
-from ...geometry.offset import gaps_to, offset
+from ...geometry.offset import offset
 from ...geometry.outlines import Points, convex_hull, signed_area
 
 ROUNDING = 0.001  # mm: how far the path round a corner may lie from its arc
@@ -90,7 +91,7 @@ def _uncut(loop: Points, paths: Sequence[Points], radius: float) -> float:
     """The most that the cutter stays away from the loop, at an even sample of its corners."""
     # Steps of the golden ratio never fall in with the teeth.
     some = loop[np.unique((np.arange(500) * 0.618034 % 1 * len(loop)).astype(int))]
-    return float(np.min([gaps_to(some, path) for path in paths], axis=0).max()) - radius
+    return float(np.min([point_to_polygon(some, path) for path in paths], axis=0).max()) - radius
 
 
 def _filled(loops: Sequence[Points], shape: tuple[int, int]) -> NDArray[np.bool_]:

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...geometry.arrays import Array
+from ...geometry.distance import point_to_segment
 from ...geometry.piece import Loop
 from .markup import digits_for, number
 
@@ -130,9 +131,7 @@ def _fit(points: Points, tolerance: float) -> list[_Segment]:
 
 
 def _off_chord(run: Points) -> Array:
-    chord, offsets = run[-1] - run[0], run - run[0]
-    along = np.clip((offsets * np.conj(chord)).real / (abs(chord) ** 2 or 1.0), 0, 1)
-    return np.asarray(np.abs(offsets - along * chord))
+    return point_to_segment(run, run[0], run[-1])
 
 
 def _line(run: Points, tolerance: float) -> _Segment | None:

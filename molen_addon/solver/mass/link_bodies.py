@@ -9,8 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...geometry.arrays import PARALLEL, Array, basis, cross, norm, parallel, unit
+from ...geometry.distance import nearest_on
 from ...geometry.inertia import VolumeMoments, combined, prism_moments
-from ...geometry.outlines import Points, convex_hull, disc, heading, nearest_on, strip, union
+from ...geometry.outlines import Points, convex_hull, disc, heading, strip, union
 from ...model.parts.linkage import PIN_SHARE
 from ..assembly.assembly import Assembly
 from ..multibody.placed_wheels import Pivot
