@@ -4,16 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from fractions import Fraction
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ..export.keyframes import Keyframes
 from ..geometry.arrays import Array
 from ..model.values import Number, Position, Rate
-
-Indices = NDArray[np.intp]
 
 _TOLERANCE = 2e-5  # of the range of the values
 _FLOAT32 = 4e-7  # of their size: what is only the rounding of Blender's numbers
@@ -31,7 +28,7 @@ def keys_table(samples: Array, fps: float, beside: float, kept: Iterable[int]) -
     times = np.arange(count) / fps
     before, values, after = samples[..., :count]
     speeds = _slopes(before, values, after, beside / fps, 1 / fps)
-    chosen = _fewest_keys(times, values, speeds, tolerance, kept)
+    chosen = Keyframes(times, values, speeds, "cubic").thinned(tolerance, kept)
 
     def written(rows: Array) -> list[Any]:
         digits = 7 - int(np.ceil(np.log10(np.abs(rows).max() or 1.0)))
@@ -58,38 +55,3 @@ def _slopes(before: Array, on: Array, after: Array, step: float, frame: float) -
             tangent = (side[:, end] * frame - chord * step / frame) / (frame - step)
             found[:, end] = tangent * (np.abs(tangent) * frame <= 3 * np.abs(chord))
     return np.asarray(found)
-
-
-def _fewest_keys(
-    times: Array, values: Array, speeds: Array, tolerance: float, kept: Iterable[int] = ()
-) -> Indices:
-    """Which of the samples (k, n) cubics must pass through, to be within `tolerance` of them all.
-
-    From the ends and those `kept`, it adds the worst of each stretch that misses, and then drops
-    those that later ones have made needless.
-    """
-
-    def misses(at: Indices, first: Indices, last: Indices) -> Array:
-        width = times[last] - times[first]
-        u = (times[at] - times[first]) / width
-        rise = values[:, last] - values[:, first]
-        bow = (1 - u) * (speeds[:, first] * width - rise) + u * (rise - speeds[:, last] * width)
-        cubic = values[:, first] + u * (rise + (1 - u) * bow)
-        return np.asarray(np.abs(cubic - values[:, at]).max(axis=0))
-
-    every = np.arange(len(times))
-    fixed = {0, len(times) - 1, *(k for k in kept if 0 <= k < len(times))}
-    chosen = np.array(sorted(fixed))
-    while len(chosen) > 1:
-        stretch = np.searchsorted(chosen[1:-1], every, side="right")
-        missed = misses(every, chosen[stretch], chosen[stretch + 1])
-        worst = np.lexsort((-missed, stretch))[chosen[:-1]]
-        if not len(worst := worst[missed[worst] > tolerance]):
-            break
-        chosen = np.union1d(chosen, worst)
-    needed = [0]
-    for key, following in pairwise(chosen[1:].tolist()):
-        ends = np.array([[needed[-1]], [following]])
-        if key in fixed or misses(every[needed[-1] : following], *ends).max() > tolerance:
-            needed.append(key)
-    return np.union1d(needed, chosen[-1:])

@@ -1,13 +1,26 @@
-"""Few keys whose interpolation stays within a tolerance of a motion.
+"""Keyframe fitting: choose few keys whose interpolation stays within a tolerance of a motion.
 
-A survey halves its steps until they are far finer than the tolerance needs. The keys are then
-chosen among its samples, each as far from the last as the samples between them allow.
+Between two keys the curve is a cubic Hermite spline. With u from 0 to 1 over the step, its rise
+d = y1 - y0, and the end slopes m0 and m1 (each a rate times the step's duration):
+
+    y(u) = y0 + u (m0 + u (b + u c)),    c = m0 + m1 - 2 d,    b = d - m0 - c
+
+`choose_keys` fits a function that can be sampled at any time. It has two ways to place keys:
+
+- Error equidistribution (`smooth_keys`) places all keys at once. It is many times as fast, but
+  needs a smooth motion and a cubic curve.
+- Greedy search gives fewer keys, and also handles jumps, corners, straight lines and SVG's
+  restricted splines. A survey bisects its steps until they are far finer than the tolerance needs.
+  Each key is then the farthest of those samples that one step from the previous key can reach.
+
+`Keyframes.thinned` serves a motion that is known only on given frames.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
@@ -18,7 +31,7 @@ from ..model.cancellation import checkpoint
 
 Sampler = Callable[[Array], tuple[Array, Array]]  # n times -> values and rates, each (k, n)
 
-# "cubic": Hermite, which is a Bezier curve with its handles a third of the way along.
+# "cubic": a Hermite spline, which is a Bezier curve with its handles a third of the way along.
 # "eased": the same, but no handle leaves the range of its two keys, as SMIL's keySplines demand.
 Curve = Literal["cubic", "eased", "linear"]
 
@@ -37,6 +50,13 @@ _FIRST_SHARES = np.array(
 _MOST_SAMPLES = 3_000_000  # of a survey, which then takes some hundreds of MB
 _FINEST = 1e-9  # of the span: where the halving stops, as it must at a jump
 
+# For `smooth_keys`. Shares of the tolerance: the error aimed at, and the most a probe may find.
+_AIM, _LIMIT = 0.55, 0.9
+_ROUNDS = 7
+_RESOLVED = 3  # a step that needs more parts than this is too long for its error to be trusted
+# Where a step is probed, as shares of it. They are irregular, so no periodic motion can hide.
+_SURVEY, _PROBES = np.array([0.468]), np.array([0.236, 0.486, 0.764])
+
 
 class TooManyKeys(Exception):
     """The motion needs more keys than the caller can use."""
@@ -44,20 +64,55 @@ class TooManyKeys(Exception):
 
 @dataclass(frozen=True, eq=False)
 class Keyframes:
+    """The keys of k curves that share their n key times, and how to interpolate between them."""
+
     times: Array  # (n,), rising, from the start to the end
     values: Array  # (k, n)
     rates: Array  # (k, n); at a corner, the later side's
     curve: Curve
 
     def handles(self) -> tuple[Array, Array]:
-        """The Bezier values a third and two thirds of the way along each step, each (k, n - 1)."""
+        """Return the values of each step's two Bezier handles, each (k, n - 1)."""
         steps = np.arange(len(self.times) - 1)
-        return _handles(self, steps, steps + 1)
+        _, first, last = _slopes(self, steps, steps + 1)
+        before, after = self.values[:, :-1], self.values[:, 1:]
+        handles = np.array([before + first / 3, after - last / 3])
+        if self.curve == "eased":  # rounding must not take a handle past its key
+            handles = handles.clip(np.minimum(before, after), np.maximum(before, after))
+        return handles[0], handles[1]
 
     def at(self, times: Array) -> Array:
-        """The interpolated values, (k, len(times))."""
+        """Return the interpolated values, (k, len(times))."""
         step = np.clip(np.searchsorted(self.times, times, "right") - 1, 0, len(self.times) - 2)
         return _between(self, step, step + 1, times)
+
+    def thinned(self, tolerance: float, kept: Iterable[int] = ()) -> NDArray[np.intp]:
+        """Return the indices of a few keys whose curve passes within `tolerance` of all the keys.
+
+        Starting from the two ends and the indices `kept`, this adds the worst-fitted key of each
+        step that misses (as Douglas-Peucker does), then drops keys that later ones made needless.
+        """
+
+        def misses(at: NDArray[np.intp], first: NDArray[np.intp], last: NDArray[np.intp]) -> Array:
+            error = _between(self, first, last, self.times[at]) - self.values[:, at]
+            return np.asarray(np.abs(error).max(axis=0))
+
+        every = np.arange(count := len(self.times))
+        fixed = {0, count - 1, *(k for k in kept if 0 <= k < count)}
+        chosen = np.array(sorted(fixed))
+        while len(chosen) > 1:
+            stretch = np.searchsorted(chosen[1:-1], every, side="right")
+            missed = misses(every, chosen[stretch], chosen[stretch + 1])
+            worst = np.lexsort((-missed, stretch))[chosen[:-1]]
+            if not len(worst := worst[missed[worst] > tolerance]):
+                break
+            chosen = np.union1d(chosen, worst)
+        needed = [0]
+        for key, following in pairwise(chosen[1:].tolist()):
+            ends = np.array([[needed[-1]], [following]])
+            if key in fixed or misses(every[needed[-1] : following], *ends).max() > tolerance:
+                needed.append(key)
+        return np.union1d(needed, chosen[-1:])
 
     def _only(self, chosen: ArrayLike) -> Keyframes:
         index = np.asarray(chosen)
@@ -72,17 +127,23 @@ def choose_keys(
     curve: Curve = "cubic",
     most: int = 1_000_000,
     relative: float = 0.0,
+    fast: bool = False,
 ) -> Keyframes:
-    """Keys from `start` to `end` whose `curve` keeps every row of `sample` within `tolerance`.
+    """Return keys from `start` to `end` whose `curve` keeps each row of `sample` within tolerance.
 
     The tolerance is one number, or one for each row, and `relative` times a value's size adds to
     it. A corner or a jump gets keys close to either side. An empty span gets one key. Raises
-    TooManyKeys if it would take more than `most`.
+    TooManyKeys if it would take more than `most`. With `fast`, a smooth motion is fitted by
+    error equidistribution, which costs up to a tenth more keys.
     """
     if end <= start:
         times = np.array([start], dtype=np.float64)
         return Keyframes(times, *sample(times), curve)
     absolute = np.asarray(tolerance, dtype=np.float64).reshape(-1, 1)
+    if fast and curve == "cubic" and absolute.size == 1 and not relative:
+        smooth = smooth_keys(sample, start, end, absolute.item(), most)
+        if smooth is not None:
+            return smooth
 
     def allowed(values: Array) -> Array:
         return np.asarray(absolute + relative * np.abs(values))
@@ -100,7 +161,7 @@ def choose_keys(
 
 
 def with_rates(values: Callable[[Array], Array], start: float, end: float) -> Sampler:
-    """A sampler for a function that gives no rates. It is asked only from `start` to `end`."""
+    """Return a sampler that adds finite-difference rates to `values`, staying within the span."""
     step = 1e-8 * (end - start) or 1.0  # the square root of the rounding error is the best step
 
     def sample(times: Array) -> tuple[Array, Array]:
@@ -111,8 +172,8 @@ def with_rates(values: Callable[[Array], Array], start: float, end: float) -> Sa
     return sample
 
 
-def first_steps(start: float, end: float) -> Array:
-    """The times at which a survey first looks, a little unevenly."""
+def _first_steps(start: float, end: float) -> Array:
+    """Return a survey's first sample times, spaced unevenly so that no period can alias."""
     return np.append(start + (end - start) * _FIRST_SHARES, end)
 
 
@@ -124,7 +185,8 @@ def _survey(
     curve: Curve,
     most: int,
 ) -> Keyframes:
-    times = first_steps(start, end)
+    """Sample the motion adaptively, splitting each step until it errs far less than `allowed`."""
+    times = _first_steps(start, end)
     finest = max(_FINEST * (end - start), 16 * float(np.spacing(max(abs(start), abs(end)))))
     found = Keyframes(times, *sample(times), curve)
     left = np.arange(_FIRST_STEPS)
@@ -148,14 +210,14 @@ def _survey(
         if len(found.times) > most:
             raise TooManyKeys
         left, right = np.concatenate([left[split], middle]), np.concatenate([middle, right[split]])
-    # A key's step errs most between two samples. Samples midway let the choice see that.
+    # Interpolation errs most between samples, so add the midpoints for the search to check.
     times = np.unique(found.times)
     times = np.unique(np.concatenate([times, (times[1:] + times[:-1]) / 2]))
     return Keyframes(times, *sample(times), curve)
 
 
 def _reach(fine: Keyframes, first: int, guess: int, allowed: Array) -> int:
-    """How many of the survey's steps one step from `first` can span."""
+    """Return how many samples one step from `first` can span, by doubling and bisection."""
     left, room = np.array([first]), len(fine.times) - 1 - first
     good, bad = 1, room + 1
     stride = min(max(guess, 2), room)
@@ -170,27 +232,89 @@ def _reach(fine: Keyframes, first: int, guess: int, allowed: Array) -> int:
     return good
 
 
-def _handles(
+def smooth_keys(
+    sample: Sampler, start: float, end: float, tolerance: float, most: int
+) -> Keyframes | None:
+    """Return cubic keys by error equidistribution; None for a jump, a sharp corner or too many.
+
+    A Hermite step h errs by h⁴ / 384 times the fourth derivative. So (error / tolerance)^(1/4) is
+    how many steps a step should have been, and the keys are spread evenly over that count.
+    """
+    times = _first_steps(start, end)
+    for _ in range(_ROUNDS):
+        survey, errors = _tried(sample, times, _SURVEY)
+        wanted = (errors / (_AIM * tolerance)) ** 0.25
+        if not wanted.sum() < most:
+            return None
+        if wanted.max() <= _RESOLVED:
+            break
+        times = _divided(times, np.ceil(wanted / 2))
+    else:
+        return None
+    # Where the fourth derivative passes through zero, the fifth counts, so use the neighbours.
+    steps = times[1:] - times[:-1]
+    density = (wanted / steps)[np.clip(np.arange(-1, len(steps) + 1), 0, len(steps) - 1)]
+    wanted = np.maximum(wanted, steps * (density[:-2] + density[2:]) / 2)
+    marks = np.append(0, np.cumsum(wanted + 1e-9))
+    times = np.interp(np.linspace(0, marks[-1], int(marks[-1]) + 2), marks, times)
+    for _ in range(_ROUNDS):
+        keys, errors = _tried(sample, times, _PROBES)
+        # A long step may pass over what the survey saw.
+        missed = np.abs(keys.at(survey.times) - survey.values).max(axis=0) > _LIMIT * tolerance
+        bad = errors > _LIMIT * tolerance
+        bad[np.searchsorted(times[1:-1], survey.times[missed], "right")] = True
+        if not bad.any():
+            return keys if len(times) <= most else None
+        times = _divided(times, 1.0 + bad)
+    return None
+
+
+def _divided(times: Array, parts: Array) -> Array:
+    """Return the times with each step cut into its number of equal `parts`."""
+    marks = np.append(0, np.cumsum(np.maximum(parts, 1)))
+    return np.asarray(np.interp(np.arange(marks[-1] + 1), marks, times))
+
+
+def _tried(sample: Sampler, times: Array, shares: Array) -> tuple[Keyframes, Array]:
+    """Return keys at these times, and each step's greatest error at these shares of it."""
+    count, steps, u = len(times), times[1:] - times[:-1], shares[:, None]
+    values, rates = sample(np.concatenate([times, (times[:-1] + u * steps).ravel()]))
+    keys = Keyframes(times, values[:, :count], rates[:, :count], "cubic")
+    before = keys.values[:, None, :-1]
+    rise = keys.values[:, None, 1:] - before
+    a, b, c = _cubic(rise, keys.rates[:, None, :-1] * steps, keys.rates[:, None, 1:] * steps)
+    shape = (len(values), len(shares), count - 1)
+    miss = u * (a + u * (b + u * c)) - (values[:, count:].reshape(shape) - before)
+    # The rate exposes a corner between the probes, and a probe that agrees by chance.
+    slip = a + u * (2 * b + 3 * u * c) - rates[:, count:].reshape(shape) * steps
+    return keys, np.maximum(np.abs(miss), np.abs(slip) / 3.5).max(axis=(0, 1))
+
+
+def _slopes(
     keys: Keyframes, left: NDArray[np.intp], right: NDArray[np.intp]
-) -> tuple[Array, Array]:
-    before, after = keys.values[:, left], keys.values[:, right]
+) -> tuple[Array, Array, Array]:
+    """Return d, m0 and m1 of the steps from the keys `left` to the keys `right`."""
+    rise = keys.values[:, right] - keys.values[:, left]
     if keys.curve == "linear":
-        return (2 * before + after) / 3, (before + 2 * after) / 3
-    third = (keys.times[right] - keys.times[left]) / 3
-    first, second = before + third * keys.rates[:, left], after - third * keys.rates[:, right]
+        return rise, rise, rise
+    width = keys.times[right] - keys.times[left]
+    first, last = width * keys.rates[:, left], width * keys.rates[:, right]
     if keys.curve == "cubic":
-        return first, second
-    low, high = np.minimum(before, after), np.maximum(before, after)
-    return np.minimum(np.maximum(first, low), high), np.minimum(np.maximum(second, low), high)
+        return rise, first, last
+    low, high = np.minimum(3 * rise, 0), np.maximum(3 * rise, 0)
+    return rise, np.minimum(np.maximum(first, low), high), np.minimum(np.maximum(last, low), high)
+
+
+def _cubic(rise: Array, first: Array, last: Array) -> tuple[Array, Array, Array]:
+    """Return the Hermite coefficients of u, u² and u³, given d, m0 and m1."""
+    c = first + last - 2 * rise
+    return first, rise - first - c, c
 
 
 def _between(
     keys: Keyframes, left: NDArray[np.intp], right: NDArray[np.intp], times: Array
 ) -> Array:
-    first, second = _handles(keys, left, right)
+    """Return the values at `times` on the steps from the keys `left` to the keys `right`."""
+    a, b, c = _cubic(*_slopes(keys, left, right))
     u = (times - keys.times[left]) / (keys.times[right] - keys.times[left])
-    v = 1 - u
-    before, after = keys.values[:, left], keys.values[:, right]
-    # Measured from the first key, so that a large constant costs no digits.
-    rise = 3 * u * v * (v * (first - before) + u * (second - before)) + u**3 * (after - before)
-    return np.asarray(before + rise)
+    return np.asarray(keys.values[:, left] + u * (a + u * (b + u * c)))

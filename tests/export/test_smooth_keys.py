@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from molen_addon.export.smooth_keys import smooth_keys
+from molen_addon.export.keyframes import choose_keys, smooth_keys
 
 
 def worst(keys, sample):
@@ -45,3 +45,13 @@ def test_bumps_and_corners_are_followed_or_declined(seed):
 
 def test_a_jump_is_declined():
     assert smooth_keys(lambda t: (1.0 * (t > 0.3)[None], 0 * t[None]), 0, 1, 1e-4, 1000) is None
+
+
+def test_a_fast_fit_is_the_smooth_one_and_falls_back_at_a_jump():
+    def wave(t):
+        return np.sin(9 * t)[None], 9 * np.cos(9 * t)[None]
+
+    fast = choose_keys(wave, 0, 1, 1e-5, fast=True)
+    assert fast.times.tolist() == smooth_keys(wave, 0, 1, 1e-5, 1000).times.tolist()
+    keys = choose_keys(lambda t: (1.0 * (t > 0.3)[None], 0 * t[None]), 0, 1, 1e-4, fast=True)
+    assert keys.at(np.array([0.3 - 1e-8, 0.3 + 1e-8]))[0].tolist() == [0, 1]

@@ -18,7 +18,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...export.keyframes import Curve, Keyframes, TooManyKeys, choose_keys
-from ...export.smooth_keys import smooth_keys
 from ...geometry.arrays import Array, vector
 from ...solver.trajectory.poses import Signal
 from ..data.timing import Timing
@@ -151,10 +150,8 @@ def _track(
 
 
 def _keys(signal: Signal, span: float, tolerance: float, most: int) -> Keyframes:
-    if tolerance < _FINEST_CURVE:
-        return choose_keys(signal.sample, 0, span, tolerance, "linear", most)
-    smooth = smooth_keys(signal.sample, 0, span, tolerance, most)
-    return smooth or choose_keys(signal.sample, 0, span, tolerance, "cubic", most)
+    curve: Curve = "linear" if tolerance < _FINEST_CURVE else "cubic"
+    return choose_keys(signal.sample, 0, span, tolerance, curve, most, fast=True)
 
 
 def _cycle(
