@@ -16,7 +16,10 @@ from .inverse import Efforts
 
 
 def one_sided_contacts(model: CompiledModel) -> dict[str, Coupling]:
-    """By cam, where statics determines the force: not where two cams hold one follower."""
+    """Return the cams' couplings whose force is statically determinate, by the cam's name.
+
+    Two cams that hold one follower are left out.
+    """
     couplings = model.assembly.couplings
     followers = [each.follow.body for each in couplings]
     solved = {equation.parts for block in model.plan.blocks for equation in block.equations}
@@ -28,7 +31,7 @@ def one_sided_contacts(model: CompiledModel) -> dict[str, Coupling]:
 
 
 def contact_force(efforts: Efforts, coupling: Coupling) -> Value:
-    """In newtons along the contact's normal; negative where the cam would have to pull."""
+    """Return the normal force in newtons, which is negative where the cam would have to pull."""
     model, tree = efforts.model, efforts.model.tree
     assert coupling.leverage is not None
     moves = [move.views(tree)[coupling.frame] for move in (coupling.lead, coupling.follow)]

@@ -1,7 +1,9 @@
-"""The forces in the pins of a planar linkage, where statics determines them.
+"""Joint reactions: the forces in the pins of a planar linkage, where statics determines them.
 
-The force that closes a loop is its equation's Lagrange multiplier, found block by block from the
-last to the first. Each pin of the spanning tree then carries whatever hangs beyond it.
+The force that closes a loop is its equation's Lagrange multiplier. The multipliers L solve J' L =
+dW/dx, where J is the constraints' Jacobian by the unknowns x and W is the virtual work. That is
+done block by block, from the last to the first. Each pin of the spanning tree then carries whatever
+hangs beyond it.
 """
 
 from __future__ import annotations
@@ -24,10 +26,11 @@ _Z = vector([0, 0, 1])
 
 
 def determined_pins(model: CompiledModel, meets_change_point: Callable[[], bool]) -> list[str]:
-    """None in space, in a redundant linkage, or in one that folds flat, where they are unbounded.
+    """Return the names of the pins whose forces are statically determinate.
 
-    The pivot of a part with a mesh, a belt or a contact is left out, as it bears their unknown
-    pull too; so is the pin of a roller.
+    There are none in a spatial or overconstrained linkage, or in one that passes a change point,
+    where the forces are unbounded. The pivot of a part with a mesh, a belt or a contact is left
+    out, as it bears their unknown pull too; so is the pin of a roller.
     """
     plan = model.plan
     body_graph, assembly = model.tree.body_graph, model.assembly
@@ -61,12 +64,14 @@ def determined_pins(model: CompiledModel, meets_change_point: Callable[[], bool]
 
 
 class JointReactions:
+    """Traces the formulas of the pin forces, in newtons."""
+
     def __init__(self, efforts: Efforts) -> None:
         self._efforts, self._model = efforts, efforts.model
         self._design = self._model.assembly.design
 
     def _multipliers(self) -> dict[Value, Value]:
-        """For each row of a loop, in newtons."""
+        """Return the Lagrange multiplier of each row of the loop equations, in newtons."""
         found: dict[Value, Value] = {}
         for block in reversed(self._model.plan.blocks):
             rows, later = [row for each in block.equations for row in each.rows], list(found)
@@ -81,10 +86,10 @@ class JointReactions:
 
     @cached_property
     def _forces(self) -> dict[KinematicPair, dict[str, Vector]]:
-        """What each hub exerts on each of its bodies."""
+        """The force that each kinematic pair exerts on each of its bodies."""
         tree, multipliers = self._model.tree, self._multipliers()
         forces: dict[KinematicPair, dict[str, Vector]] = {pair: {} for pair in tree.moves}
-        # What each body must get from the hub that it hangs on.
+        # The force that each body still needs from the pair that joins it to its parent.
         lacking: dict[str, Vector] = dict.fromkeys(tree.frames, (0.0, 0.0))
         for need in self._efforts.needs:
             lacking[need.body] = plus(lacking[need.body], need.force[:2])
@@ -115,7 +120,10 @@ class JointReactions:
         return forces
 
     def component(self, joint: str, axis: int) -> Value:
-        """On the second part of `between`; for a pin in a slot, on its first holder."""
+        """Return the x or y force that a pin exerts on the second part of `between`.
+
+        For a pin in a slot, it is the force on the first part that holds the pin.
+        """
         forces = self._forces[self._model.tree.body_graph.pins[joint]]
         parts = (*self._design.between(joint)[1:], *self._design.holders[joint])
         return next(forces[part] for part in parts if part in forces)[axis]

@@ -33,7 +33,7 @@ _DETOURS = 4  # of the poses that closed loops were walked to, how many are sear
 
 @dataclass(eq=False)
 class Found:
-    """For n searches. `errors` are the lengths of the problem's rows."""
+    """The results of n searches. `errors` are the norms of the problem's residual rows."""
 
     poses: Array
     unknowns: Array
@@ -61,8 +61,10 @@ def _damped(columns: Sequence[Vector], error: Vector, squared_damping: Value) ->
 
 
 def _trace_step(problem: Problem) -> Tape:
-    """From the best pose so far and a trial pose, each with what `evaluate` gives: the better of
-    them, and the next trial. See `Stepper.solve` for the layout."""
+    """Trace one iteration, which keeps the better of the best pose and a trial, and steps on.
+
+    Each pose comes with what `Problem.evaluate` gives for it. See `Stepper.solve` for the layout.
+    """
     graph = Graph()
     count, hidden, rows = len(problem.free), len(problem.plan.unknowns), len(problem.rows)
     width = count + hidden + rows * (count + 1)
@@ -78,13 +80,13 @@ def _trace_step(problem: Problem) -> Tape:
     pose, error = kept[:count], kept[count + hidden :][:rows]
     columns = [kept[count + hidden + rows * (i + 1) :][:rows] for i in range(count)]
 
-    # Levenberg and Marquardt's rule: more damping after a step that broke its promise.
+    # Levenberg-Marquardt: raise the damping if the actual gain falls short of the predicted one.
     base = damping + share * select(1 - cost, cost, sqrt(cost))
     eased = select(gain - 0.5 * promised, 0.2 * boost, boost)
     extra = select(gain - 0.25 * promised, eased, 4 * (base + boost))
 
     def step_without(columns: Sequence[Vector], pushes: Vector) -> tuple[list[Vector], Vector]:
-        """An input that is pushed against its limit takes no part."""
+        """Return the columns and the damped step, without inputs that push against a limit."""
         weights: list[Value] = list(movable)
         for sign, bounds in ((-1, problem.low), (1, problem.high)):
             for i, bound in enumerate(bounds.tolist()):
@@ -112,6 +114,8 @@ def _trace_step(problem: Problem) -> Tape:
 
 
 class Stepper:
+    """Solves an inverse kinematics `Problem` by damped least squares, for n poses at once."""
+
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self.guard = StepGuard(problem) if problem.plan.unknowns else None
@@ -125,7 +129,7 @@ class Stepper:
         return other
 
     def tolerance(self, options: Ik) -> float:
-        """As a fraction of the size."""
+        """Return the tolerance as a fraction of the mechanism's size."""
         size = self.problem.model.assembly.size
         return DEFAULT_TOLERANCE if options.tolerance is None else options.tolerance / size
 
@@ -217,7 +221,7 @@ class Stepper:
     def _other_starts(
         self, poses: Array, unknowns: Array, setting: Array, spreads: Array, seed: int
     ) -> tuple[Array, Array]:
-        """For each pose, equally many to search from. Closed loops are walked there."""
+        """Return equally many restart poses for each pose. Loops move there continuously."""
         if self.guard is None:
             return self.scattered(poses, spreads, seed), unknowns.repeat(len(spreads), axis=1)
         problem, tries = self.problem, len(spreads)
@@ -243,12 +247,12 @@ class Stepper:
         seed: int,
         stall: float = _FINISHED,
     ) -> Found:
-        """For separate targets: one that is missed is tried from up to `restarts` other poses."""
+        """Solve independent targets, retrying each missed one from up to `restarts` other poses."""
         tolerance = self.tolerance(options)
         search = partial(self.solve, options=options, stall=_HOPELESS, far=True)
         found = search(poses, unknowns, setting)
         if self.guard and len(missed := np.flatnonzero(~(found.errors <= tolerance))):
-            # The direct way has the first claim, and may only have slowed down at a stretched leg.
+            # First go on with the direct search, which may only have slowed at a stretched leg.
             rest = found.poses[:, missed], found.unknowns[:, missed], setting[:, missed]
             last = search(*rest, spent=found.iterations[missed], stall=1e-6)
             found.put(missed, last, slice(None))

@@ -1,4 +1,4 @@
-"""Poses for given values of a machine's drivers, on the branch that it was assembled on."""
+"""Forward kinematics: poses for given values of the drivers, on the assembled branch."""
 
 from __future__ import annotations
 
@@ -20,14 +20,14 @@ from .problem import at_rest
 
 
 class Poser:
-    """Any input beyond the machine's drivers stays as assembled. Limits are not applied."""
+    """Solves poses from drivers' moves. Other inputs stay as assembled; limits are ignored."""
 
     def __init__(self, model: CompiledModel) -> None:
         self.model, self.plan = model, model.plan
         self._branch_builder = BranchBuilder(model, self.plan)
 
     def close(self, moves: Array) -> tuple[Array, Array]:
-        """For the drivers' moves (drivers, n): all the inputs, and the unknowns."""
+        """Close the loops for the drivers' moves (drivers, n); return all inputs and unknowns."""
         plan, count = self.plan, moves.shape[1]
         rest = np.array([self.model.rest[u] for u in plan.inputs]).reshape(-1, 1)
         inputs = np.concatenate([moves, rest[len(moves) :].repeat(count, axis=1)])
@@ -49,11 +49,11 @@ class Poser:
             found = plan.solve(at_rest(rest + share * (inputs - rest)), unknowns, signs, rounds=10)
             closed = found.gaps <= plan.system.tolerance
             unknowns = np.where(closed.all(axis=0), found.jets[0], unknowns)
-            # A volume that at least halves or doubles in a step may have passed through zero.
+            # A determinant that halves or doubles in a step may have passed through zero.
             steady = (found.abs_dets < 2 * abs_dets) & (abs_dets < 2 * found.abs_dets)
             dips |= ~steady.all(axis=0)
             abs_dets, opened = found.abs_dets, opened + ~closed.all(axis=0)
-        # Beyond a change point the branch has the other side, which only a scout can tell.
+        # Past a change point a dyad changes side, which only continuation can tell.
         for lane in np.flatnonzero(dips & (opened < 2) & (not rest.any())).tolist():
             branch = self._branch_builder.straight(inputs[:, lane])
             if branch.extend(0.0) == 0 and branch.extend(1.0) == 1:
@@ -82,7 +82,7 @@ class Poser:
 
     def adopt(self, other: Poser, inputs: Array, unknowns: Array) -> tuple[Array, Array]:
         """Another poser's poses of the same assembly, as this one's inputs and unknowns."""
-        # Rigs of one assembly have the same coordinates, in the same order.
+        # Kinematic trees of one assembly have the same coordinates, in the same order.
         theirs = other.model.system.reduce(list(other.model.tree.coordinates))
         tape = compile_tape(theirs, [*other.plan.inputs, *other.plan.unknowns])
         coordinates = list(self.model.tree.coordinates)

@@ -1,9 +1,9 @@
-"""Keeps a search for a pose of closed loops a continuous motion, in the assembly that it began in.
+"""Keeps an inverse kinematics search on the assembly mode of closed loops that it began in.
 
-Two things tell assemblies apart. For given inputs, the loops close in several ways: a delta's hand
-is level or turned over. A step keeps to one if the unknowns move as their slopes at both ends
-predict, and no block comes near zero volume. And for a given target, each elbow bends either way.
-An elbow that passes through straight reverses one singular direction of the targets' Jacobian.
+Two things tell modes apart. For given inputs, the loops close in several ways: a delta's hand is
+level or turned over. A step keeps to one if the unknowns move as their slopes at both ends predict,
+and no block's determinant comes near zero. And for a given target, each elbow bends either way. An
+elbow that passes through straight reverses one singular direction of the targets' Jacobian.
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ from .problem import Problem
 
 _NUDGE = 1e-6  # radians, or the share of a step: for finite differences
 _SINGULAR = 1e-9  # a singular value whose sign is lost in rounding
-_MOST_FALL = 0.6  # of a block's volume, in one step
+_MOST_FALL = 0.6  # of a block's determinant, in one step
 _WALK = 24  # steps: enough for half a turn of every input
 
 
@@ -29,27 +29,31 @@ def orientation(jacobians: Array) -> Array:
 
 
 def elbows_flipped(before: Array, after: Array) -> NDArray[np.bool_]:
-    """For the orientations of poses a short step apart. A determinant would miss two at once."""
+    """Return whether an elbow flipped between the `orientation`s of two nearby poses.
+
+    Eigenvalues are used, because a determinant would miss two flips at once.
+    """
     turn = np.swapaxes(before, -1, -2) @ after
     flipped: NDArray[np.bool_] = np.linalg.eigvalsh(turn + np.swapaxes(turn, -1, -2))[:, 0] < -0.5
     return flipped
 
 
 class StepGuard:
-    """A `state` is what `Problem.evaluate` gives for a pose."""
+    """Shortens or refuses steps that would change the mode. A `state` is `Problem.evaluate`'s."""
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
 
     def jacobians(self, state: Array) -> Array:
-        """Of the targets alone, (n, rows, inputs)."""
+        """Return the targets' rows of the Jacobians in a state, as (n, rows, inputs)."""
         problem, rows = self.problem, len(self.problem.rows)
         entries = state[len(problem.plan.unknowns) + rows :].reshape(len(problem.free), rows, -1)
         return entries[:, : problem.target_rows].T
 
     def _tangent(self, inputs: Array, unknowns: Array, step: Array) -> tuple[Array, Array]:
-        """To first order, for a step of the inputs: the unknowns' moves, and the greatest share
-        of its volume that a block loses."""
+        """Predict, to first order, the unknowns' moves for a step of the inputs, and the greatest
+        share of its determinant that any block loses.
+        """
         plan, jets = self.problem.plan, np.array([inputs, step, 0 * step])
         found = plan.solve(jets, unknowns, plan.inspect(inputs, unknowns)[0], rounds=1)
         ahead = plan.inspect(inputs + _NUDGE * step, found.jets[0] + _NUDGE * found.jets[1])[1]

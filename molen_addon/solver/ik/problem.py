@@ -1,8 +1,11 @@
-"""What inverse kinematics minimizes: the targets' distances, as functions of the free inputs.
+"""The least-squares problem of inverse kinematics: minimize |e(q)|^2 over the free inputs q.
 
-Everything here is scaled: lengths are fractions of the size, and a pose is the free inputs in
-radians or sizes. A `setting` holds what is given: the drivers' inputs, the unknowns of loops
-that they alone move, then the targets' x, y, z.
+The rows of e are the offsets from the joints to their targets, then penalty springs for limits and
+singular poses.
+
+Everything here is scaled: lengths are fractions of the mechanism's size, and a pose is the free
+inputs in radians or sizes. A `setting` holds what is given: the drivers' inputs, the unknowns of
+loops that they alone move, then the targets' x, y, z.
 """
 
 from __future__ import annotations
@@ -22,13 +25,13 @@ from ..planning.plan import Plan
 
 # A limit that is not simply on one input acts as a stiff spring that begins just inside it.
 _STIFFNESS, _MARGIN = 300.0, 1e-3
-# At a dead point the inputs lose control of a loop, so a spring also keeps each block's volume
+# At a dead point the inputs lose control of a loop, so a spring also keeps each block's determinant
 # above this share of what it was in the assembled pose: about a degree.
 _CLEARANCE = 0.02
 
 
 def _split(model: CompiledModel) -> tuple[Plan | None, Plan]:
-    """The loops that the drivers alone move, if any; and the rest, which takes those as given."""
+    """Split the plan into the loops that drivers alone move, if any, and the rest."""
     plan, drivers = model.plan, len(model.driven)
     free = mask_of(*plan.inputs[drivers:])
     led = [x for x in plan.unknowns if not plan.needs(x.mask) & free]
@@ -42,6 +45,8 @@ def _split(model: CompiledModel) -> tuple[Plan | None, Plan]:
 
 
 class Problem:
+    """The residual rows, their Jacobian and the inputs' bounds, for steering these joints."""
+
     def __init__(self, model: CompiledModel, joints: Sequence[str]) -> None:
         self.model = model
         self.unsteered, self.plan = _split(model)
@@ -87,7 +92,8 @@ class Problem:
         self.signs, abs_dets, _ = plan.inspect(inputs, self.rest_unknowns)
         self._add_limits()
         needed = plan.needs(mask_of(*self.rows))
-        # The rows that keep blocks clear of flat, as they are where they press. They come last.
+        # The springs that keep blocks from a singular pose, positive where they act. They come
+        # last.
         self.clearances: list[Value] = []
         for block, abs_det, assembled in zip(
             plan.blocks, plan.abs_dets, abs_dets.tolist(), strict=True
@@ -100,12 +106,12 @@ class Problem:
             ):
                 lack = _CLEARANCE - abs_det * (1 / assembled)
                 self.clearances.append(_STIFFNESS / 10 * lack)
-        # A volume's derivatives cost many times all the rest, so `pressing` has them on demand.
+        # A determinant's derivatives cost many times all the rest, so `pressing` traces them late.
         self.columns = self._columns([*self.rows, *[0.0] * len(self.clearances)])
         self.rows += [select(row, row, 0.0) for row in self.clearances]
 
     def _columns(self, rows: Sequence[Value]) -> list[list[Value]]:
-        """By input, the rows' derivatives with their sign turned: the Jacobian of the joints."""
+        """Return minus the rows' derivatives by each free input: the Jacobian of the joints."""
         return [
             [-scale * slope for slope in self.plan.slopes(rows, u)]
             for u, scale in zip(self.free, self.scales.tolist(), strict=True)
@@ -117,7 +123,7 @@ class Problem:
         return compile_tape([*self.clearances, *entries], self.variables)
 
     def is_flattened(self, state: Array) -> NDArray[np.bool_]:
-        """For what `evaluate` gave: whether a block is far nearer flat than its spring allows."""
+        """Return whether a block in `state` is far nearer singular than its spring allows."""
         end = len(self.plan.unknowns) + len(self.rows)
         pressed = state[end - len(self.clearances) : end] / (_STIFFNESS / 10 * _CLEARANCE)
         flattened: NDArray[np.bool_] = (pressed > 0.5).any(axis=0)
@@ -157,7 +163,7 @@ class Problem:
 
     @property
     def variables(self) -> list[Variable]:
-        """In the order of `stack`."""
+        """The free inputs, the unknowns and the given values, in the order of `stack`."""
         return [*self.free, *self.plan.unknowns, *self.given]
 
     def stack(self, poses: Array, unknowns: Array, setting: Array) -> Array:
@@ -165,7 +171,7 @@ class Problem:
         return np.concatenate([poses * self.scales[:, None], unknowns, setting], axis=-2)
 
     def inputs(self, poses: Array, setting: Array) -> Array:
-        """The plan's inputs, likewise."""
+        """Return the values of the plan's inputs, along the last axis but one."""
         drivers, led = np.split(setting[..., : len(self.driven), :], [self.drivers], axis=-2)
         return np.concatenate([drivers, poses * self.scales[:, None], led], axis=-2)
 
@@ -216,7 +222,7 @@ class Problem:
 
 
 def at_rest(values: Array) -> Array:
-    """As jets with no speed."""
+    """Return values as jets with no speed or acceleration."""
     jets = np.zeros((3, *values.shape))
     jets[0] = values
     return jets

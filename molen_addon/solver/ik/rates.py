@@ -28,7 +28,7 @@ _STEP = 2e-4
 
 @dataclass(frozen=True, eq=False)
 class Local:
-    """What is known at n poses. The sample is the first axis, as NumPy's solvers want."""
+    """The error and its derivatives at n poses. The sample is the first axis, as NumPy wants."""
 
     errors: Array  # (n,)
     gradients: Array  # (n, inputs)
@@ -37,6 +37,8 @@ class Local:
 
 
 class Rates:
+    """Evaluates a problem's gradient and Hessian, and from them the rates of solved poses."""
+
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         gradient = [-dot(column, problem.rows) for column in problem.columns]
@@ -63,9 +65,9 @@ class Rates:
         return np.nan_to_num(found.T, posinf=0.0, neginf=0.0)
 
     def _of_clearances(self, tape: int, jets: Array) -> Array:
-        """What the clearances that press add to a tape's outputs, for jets of the variables.
+        """Return what the active clearance springs add to a tape's outputs, by finite differences.
 
-        Traced, the third derivatives of a Stewart platform's volume would take minutes.
+        Traced, the third derivatives of a Stewart platform's determinant would take minutes.
         """
         problem, count = self.problem, jets.shape[2]
         scales = np.concatenate([problem.scales, problem.plan.scales, problem.driven_scales])

@@ -1,6 +1,8 @@
-"""Follows moving targets at steps of its own choosing, so that no elbow flips at any rate.
+"""Follows moving targets by an adaptive predictor-corrector, so that no elbow flips at any rate.
 
-Its knots only say which of the solutions is meant. Every sample is then solved from them.
+Each step predicts q + h q' + h^2 q'' / 2, corrects it by damped least squares, and sets the next h
+from the prediction's error. The knots only say which of the solutions is meant: every sample is
+then solved from them.
 """
 
 from __future__ import annotations
@@ -26,7 +28,7 @@ MISSED = 100 * EXACT
 _REGULAR = 1e-5  # the least singular value of a Jacobian that has a handedness
 SMOOTH = 1e-5  # seconds: across a shorter step, a difference of poses is no speed
 _CROWD = 120  # knots within one stride, past which it stops looking closer
-_NEAR = np.geomspace(1e-4, 0.3, 16)  # radians: where to look for the other side of a flat pose
+_NEAR = np.geomspace(1e-4, 0.3, 16)  # radians: where to look for the other side of a singular pose
 _SLIGHT = _NEAR[-1] / 20  # a move whose mirror image is well within that
 _FAR = np.concatenate([_NEAR, np.full(48, math.pi)])  # and for an open arm's first pose
 _STALL = 1e-7  # of the squared error: a step that promises less is left to `polish`
@@ -35,6 +37,8 @@ _RESTARTS = 30
 
 @dataclass(frozen=True, eq=False)
 class TrackingKnot:
+    """A solved pose of the tracker, at one time."""
+
     time: float
     jets: Array  # (3, free inputs)
     unknowns: Array
@@ -45,7 +49,11 @@ class TrackingKnot:
 
 
 class TargetTracker:
-    """`setting` gives its jets at any times; a step of `stride(time)` jumps over nothing in it."""
+    """Lays `knots` along the targets' motion, one for each call of `advance`.
+
+    `setting(times)` gives the jets of the problem's given values. A step of `stride(time)` seconds
+    skips no feature of them.
+    """
 
     def __init__(
         self, stepper: Stepper, setting: Callable[[Array], Array], stride: Callable[[float], float]
@@ -66,14 +74,16 @@ class TargetTracker:
         self._remember(rest, unknowns, assembled, self.rates.inspect(rest, unknowns, assembled))
         self._approach(assembled, setting(np.zeros(1))[0])
         self.knots: list[TrackingKnot] = []
-        self.flattened = False  # whether a pose since the last knot was refused as too near flat
+        self.flattened = False  # whether a pose since the last knot was refused as nearly singular
         if first := self._knot(0.0, self.problem.rest, None):
             self._add(*first)
         self.stuck = first is None  # no pose closes the loops
 
     def _approach(self, assembled: Array, first: Array) -> None:
-        """Move the drivers of closed loops to where they start. Where that takes a block below
-        half its volume, the free inputs give way."""
+        """Move the drivers of closed loops to where they start.
+
+        Where that would halve a block's determinant, the free inputs give way.
+        """
         problem, guard, (pose, unknowns) = self.problem, self.stepper.guard, self._foothold
         moves = np.abs(first - assembled)[: len(problem.driven), 0] / problem.driven_scales
         if guard is None or not moves.any() or not np.isfinite(moves).all():
@@ -130,7 +140,7 @@ class TargetTracker:
         return regular
 
     def _flipped(self, local: Local) -> NDArray[np.bool_]:
-        """An elbow that flips turns one of the Jacobian's directions round."""
+        """Return which poses have an elbow flipped, which reverses a direction of the Jacobian."""
         if self._reference is None:
             return np.zeros(len(local.errors), bool)
         rows, inputs = self._reference.shape
@@ -143,7 +153,7 @@ class TargetTracker:
         return flipped
 
     def polish(self, found: Found, setting: Array, near: float = MISSED) -> Local:
-        """Out of reach, damped steps creep. Newton's steps on the error finish what they began."""
+        """Refine `found` in place by Newton's method: out of reach, damped steps are slow."""
         problem, local = self.problem, self.rates.inspect(found.poses, found.unknowns, setting)
         for _ in range(6):
             held = self.rates.blocked(found.poses, -local.gradients)
@@ -232,7 +242,8 @@ class TargetTracker:
             found, local = self._travel(setting[0], last is None)
         else:
             found, local = self._search(setting[0], guess, last, rough)
-            # Newton's steps may land in another assembly, and a driver may step over flat.
+            # Newton's method may land in another assembly mode, and a driver may cross a
+            # singularity.
             if guard and last and (problem.driven or not problem.plan.is_closed_form):
                 before = problem.inputs(last.jets[0, :, None], last.setting[0, :, None])
                 after = problem.inputs(found.poses, setting[0])
@@ -260,7 +271,7 @@ class TargetTracker:
         return knot, local
 
     def _target_jumps(self, last: TrackingKnot, step: float) -> bool:
-        """Whether a target is so far off its course that no search is worth making."""
+        """Return whether a target is so far from its prediction that no search is worth making."""
         targets = slice(len(self.problem.driven), None)
         x, v, a = last.setting[:, targets]
         moved = self._setting(np.array([last.time + step]))[0, targets, 0] - x
@@ -278,7 +289,7 @@ class TargetTracker:
         if found is None or rough:
             return found
         if self._flipped(found[1])[0] and np.abs(found[0].jets[0] - q).max() > _SLIGHT:
-            return None  # the step went too far through a flat pose to find the way back
+            return None  # too far through a singular pose to find the way back
         if len(q) > self.problem.target_rows:
             # No target corrects the spare freedom, so integrate it to the fourth order.
             _, w, b = found[0].jets

@@ -1,4 +1,4 @@
-"""The columns that a course has: their names, units and formulas."""
+"""The columns of a run's table: their names, units and formulas."""
 
 from __future__ import annotations
 
@@ -100,7 +100,10 @@ def _force_columns(trajectory: Trajectory) -> Iterator[tuple[str, Column]]:
 
 
 class Columns:
-    """A group's formulas are differentiated when it is first wanted."""
+    """All the columns of a trajectory; with `forces`, those of inverse dynamics too.
+
+    Columns come in groups, and a group's formulas are traced when one of them is first wanted.
+    """
 
     def __init__(self, trajectory: Trajectory, forces: bool = False) -> None:
         self.trajectory = trajectory

@@ -32,7 +32,7 @@ def sample_count(duration: Fraction, rate: Fraction) -> int:
 
 
 class History(Mapping[str, Array]):
-    """`count` samples of a course, from time 0."""
+    """Maps each column's name to `count` samples of it, taken from time 0 at `rate` a second."""
 
     def __init__(self, columns: Columns, count: int, rate: Fraction) -> None:
         self.trajectory, self.units, self.count, self.rate = (
@@ -70,7 +70,10 @@ class History(Mapping[str, Array]):
         return self._arrays[name]
 
     def _group_of(self, name: str) -> Mapping[str, Value]:
-        """A formula that steady drivers make constant, such as a gear's speed, is its number."""
+        """Return the formulas of a column's group, with the constant ones as plain numbers.
+
+        A gear's speed, for example, is constant if its driver's is.
+        """
         group = self._columns.group_of(name)
         if (first := next(iter(group))) not in self._groups:
             rates: dict[Variable, Value] = {}
@@ -86,12 +89,15 @@ class History(Mapping[str, Array]):
         return self._groups[first]
 
     def _varying(self, group: Mapping[str, Value]) -> tuple[list[str], Sampling]:
-        """Arrays and files share these samplers: another tape could round otherwise."""
+        """Return the names of a group's varying columns, and their sampler.
+
+        Arrays and streamed files share this sampler, since another tape could round differently.
+        """
         names = [name for name, value in group.items() if isinstance(value, Expr)]
         return names, self.trajectory.sampler([group[name] for name in names])
 
     def _times(self, start: int, stop: int) -> Array:
-        """Each from its own index, so that no error builds up."""
+        """Return the samples' times, each computed from its index so that no error builds up."""
         times = np.arange(start, stop, dtype=np.float64)
         if self.rate.denominator != 1:
             times *= float(self.rate.denominator)

@@ -15,7 +15,7 @@ from .subsystems import MultiInput, SingleInput
 
 
 class DrivenLoops:
-    """They are tracked as in a run with no targets, through their change points."""
+    """Follows those loops by continuation, as with no targets, so they pass change points."""
 
     def __init__(self, trajectory: Trajectory, plan: Plan) -> None:
         self._trajectory, branch_builder = trajectory, BranchBuilder(trajectory.model, plan, [])
@@ -28,7 +28,10 @@ class DrivenLoops:
         )
 
     def jets(self, times: Array) -> Array:
-        """Of their unknowns, (3, unknowns, n), scouted as far as needed. NaN beyond a jam."""
+        """Return the unknowns' jets (3, unknowns, n), with NaN beyond a jam.
+
+        The branch is extended as far as the times need.
+        """
         subsystem, at = self.subsystem, self.subsystem.parameter(times)[0]
         low, high = (subsystem.branch.extend(far) for far in (at.min(initial=0), at.max(initial=0)))
         jets = np.full((3, len(subsystem.plan.unknowns), len(times)), np.nan)
@@ -37,7 +40,7 @@ class DrivenLoops:
         return jets
 
     def period(self) -> Fraction | None:
-        """When they are back, given that the drivers repeat."""
+        """Return the loops' period, or None if they never repeat. The drivers must be periodic."""
         periodicities = self.subsystem.periodicities(self._trajectory.driver_periodicities)
         return (
             None

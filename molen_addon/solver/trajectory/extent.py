@@ -25,21 +25,24 @@ if TYPE_CHECKING:
 
 USUAL_SPAN = Fraction(10)  # seconds: of what stands still, and at least of what has no end
 _MOST_STRIDES = 1e10  # in a period. Beyond, a double cannot tell the phase of the fastest part.
-_MOST_LAPS = 720  # of its inputs, after which a pose may first be back
-_UNKNOWN_STRIDES = 100  # that are followed at least, of a law whose end is not known
+_MOST_LAPS = 720  # periods of the inputs within which the pose may first repeat
+_UNKNOWN_STRIDES = 100  # followed at least, for a law whose end is not known
 
 
 @dataclass(frozen=True)
 class Extent:
-    """`ending` is "complete" if nothing new happens after `duration`, and "stop" if it jams or
-    passes a limit by then. If it is "open", no end was found, and `duration` is a stated span."""
+    """The length of a motion in seconds, and how it ends.
+
+    `ending` is "complete" if nothing new happens after `duration`, and "stop" if it jams or passes
+    a limit by then. If it is "open", no end was found, and `duration` is a chosen span.
+    """
 
     duration: Fraction
     ending: Literal["complete", "stop", "open"]
 
 
 def transient_end(trajectory: Trajectory) -> Fraction:
-    """When the last of the drivers and targets has come to rest, or begun to repeat."""
+    """Return the time by which every driver and target has come to rest or begun to repeat."""
     states = (function.steady_state for function in trajectory.time_functions)
     return max((state.start for state in states if state), default=Fraction(0))
 
@@ -89,7 +92,7 @@ def find_extent(trajectory: Trajectory) -> Extent:
 
 
 class _StopSearch:
-    """Scouts ever farther, until a jam or a limit, or until that has taken too many steps."""
+    """Follows a trajectory ever farther, until a jam, a limit or the end of its work budget."""
 
     def __init__(self, trajectory: Trajectory, followed: Fraction) -> None:
         self._trajectory, self.time, self.stopped = trajectory, followed, False
@@ -107,7 +110,7 @@ class _StopSearch:
 
 
 def _final_periodicities(trajectory: Trajectory) -> dict[Expr | None, Periodicity]:
-    """Those of the drivers that have a steady state, once they are in it."""
+    """Return the periodicity that each driver has in its steady state, if it has one."""
     periodicities: dict[Expr | None, Periodicity] = {}
     for u, name, law in zip(
         trajectory.plan.inputs, trajectory.names, trajectory.laws, strict=False
@@ -121,7 +124,10 @@ def _final_periodicities(trajectory: Trajectory) -> dict[Expr | None, Periodicit
 def _common_period(
     trajectory: Trajectory, periodicities: dict[Expr | None, Periodicity]
 ) -> Fraction | None:
-    """Of the steady states, and of the parts that are geared to the drivers: 0 if all rest."""
+    """Return the common period of the inputs' steady states and of the parts geared to drivers.
+
+    It is 0 if they all rest, and None if they never repeat.
+    """
     system, drivers = trajectory.model.system, trajectory.plan.inputs[: len(trajectory.laws)]
     others = ~mask_of(*drivers)
     geared = [x for x in system.tree.coordinates if not mask_of(*system.reduce([x])) & others]
@@ -135,14 +141,17 @@ def _common_period(
 
 
 def _laps_to_return(trajectory: Trajectory, start: Fraction, end: Fraction) -> int | None:
-    """How often the motion between these times must repeat to bring every part back, if ever."""
+    """Return how often the motion from `start` to `end` must repeat to bring every part back.
+
+    None means never, or too many times.
+    """
     model, tree = trajectory.model, trajectory.model.tree
     limited = [each for each in model.quantities.values() if each.limits is not None]
     values = [*tree.coordinates, *(each.limited for each in limited)]
     ends = trajectory.sampler(model.system.reduce(values))(np.array([float(start), float(end)]))
     moves = np.diff(ends)[:, 0].tolist()
     for quantity, move in zip(limited, moves[len(tree.coordinates) :], strict=True):
-        # What creeps toward a limit is never back, and has got there after so many laps.
+        # A part that drifts toward a limit never comes back: count the laps until it gets there.
         way = float(np.ptp(quantity.limits or ())) / quantity.gain
         if abs(move) > 1e-4 * (model.assembly.size if quantity.kind == "travel" else 1.0):
             return None if trajectory.targets else math.ceil(way / abs(move)) + 2
@@ -184,7 +193,7 @@ def _slowest_cycle(trajectory: Trajectory, periodicities: dict[Expr | None, Peri
 
 
 def _drift_horizon(trajectory: Trajectory, periodicities: dict[Expr | None, Periodicity]) -> float:
-    """Seconds after which all that drifts has gone too far to meet a jam or a limit."""
+    """Return the seconds of drift after which no jam or limit is looked for any more."""
     model, times = trajectory.model, [0.0]
     for name, rate in _drift_rates(trajectory, periodicities).items():
         quantity = model.quantities[name]

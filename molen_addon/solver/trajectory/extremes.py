@@ -51,7 +51,7 @@ class Peaks:
 
     @classmethod
     def among(cls, times: Array, values: Array) -> Peaks:
-        """Those of samples (rows, n). The first and the last sample have one neighbour only."""
+        """Find the local extremes of `values` (rows, n). An end sample has one neighbour only."""
         found, last = [], len(times) - 1
         rises = np.diff(values, axis=1)
         for sign, up in ((1.0, rises > 0), (-1.0, rises < 0)):
@@ -75,11 +75,11 @@ class Peaks:
 
     @property
     def contests(self) -> Rows:
-        """Twice the row, and one more for its maxima than for its minima."""
+        """An index for each peak's row and sign: 2 row for a minimum, 2 row + 1 for a maximum."""
         return 2 * self.rows + (self.signs > 0)
 
     def highest(self, count: int) -> Peaks:
-        """At most so many of each row and sign, in the order of `contests`, the highest first."""
+        """Keep the `count` highest peaks of each row and sign, by `contests`, highest first."""
         order = np.lexsort((-self.heights[1], self.contests))
         contests = self.contests[order]
         return self.only(order[np.arange(len(order)) - np.searchsorted(contests, contests) < count])
@@ -131,7 +131,7 @@ def search(grid: TimeGrid, sample: Sampling, batch: int = _BATCH) -> Iterator[Pe
     for first in range(0, max(len(grid.times) - 1, 1), batch):
         times = grid.times[max(first - 1, 0) : first + batch + 1]
         found = Peaks.among(times, sample(times))
-        # A batch's own ends are the business of its neighbours.
+        # Batches overlap, so a peak on this batch's edge is left to the neighbouring batch.
         inner = (found.times[1] > times[0]) | (first == 0)
         inner &= (found.times[1] < times[-1]) | (times[-1] == grid.times[-1])
         peaks = [Peaks.joined([*peaks, found.only(inner)]).highest(_MOST_PEAKS)]
@@ -147,7 +147,10 @@ def search(grid: TimeGrid, sample: Sampling, batch: int = _BATCH) -> Iterator[Pe
 
 
 def find_extremes(trajectory: Trajectory, values: Sequence[Value], duration: float) -> Extremes:
-    """From time 0 to `duration`, which must be scouted. The values are in reduced terms."""
+    """Return the extremes of reduced values from time 0 to `duration`.
+
+    The trajectory must have been followed that far.
+    """
     sample, spans = trajectory.sampler(values), [(0.0, duration)]
     # What repeats but for a steady drift has its extremes in the first period or the last.
     if (
@@ -164,7 +167,10 @@ def find_extremes(trajectory: Trajectory, values: Sequence[Value], duration: flo
 
 
 def root_mean_squares(trajectory: Trajectory, values: Sequence[Value], duration: float) -> Array:
-    """Over the same time, by Gauss's two points in each interval, which never fall on a corner."""
+    """Return the root mean square of each value from time 0 to `duration`.
+
+    Two-point Gauss-Legendre quadrature is used, as its nodes never fall on a corner of the grid.
+    """
     sample = trajectory.sampler(values)
     edges = time_grid(trajectory, 0.0, duration, 4 * _DENSITY, 8 * _FEWEST, _MOST).times
     if len(edges) == 1:

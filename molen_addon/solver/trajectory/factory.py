@@ -1,4 +1,4 @@
-"""Chooses the kind of course that a machine takes."""
+"""Makes a compiled model's trajectory: targeted if the design has targets, else driven."""
 
 from __future__ import annotations
 

@@ -51,7 +51,12 @@ class BranchSlopes:
 
 
 class Sampler:
-    """`values` are in the system's reduced terms. The strands must have been scouted far enough."""
+    """Evaluates reduced values of a driven trajectory, at times that have been followed.
+
+    The plan's tape solves each sample: dyads in closed form, and other blocks by a Newton step from
+    a guess interpolated on the branch. Samples that do not converge, or that lie in the bridge
+    across a change point, take a slower path.
+    """
 
     def __init__(
         self, trajectory: Trajectory, subsystems: Sequence[Subsystem], values: Sequence[Value]
@@ -97,7 +102,7 @@ class Sampler:
     def _fill_branches(
         self, subsystem: Subsystem, times: Array, inputs: Array
     ) -> NDArray[np.bool_] | bool:
-        """Look up guesses and signs on the track, and say which samples lie under a bridge."""
+        """Write the branch's guesses and signs to `inputs`; return which samples are bridged."""
         branch, signs = subsystem.branch, self._rows_of(subsystem.plan.signs)
         guesses, bridges = (
             self._rows_of(list(subsystem.plan.guesses.values())),
@@ -116,9 +121,10 @@ class Sampler:
 
     @cached_property
     def _plain_tape(self) -> tuple[Tape, BranchSlopes]:
-        """It takes each strand's jets, and then the slopes of the listed strands by a driver.
+        """The slow path's tape, and the (subsystem, driver) pairs whose slopes it reads.
 
-        Under a bridge those stand in for the slopes that the plan traced, which divide by zero.
+        It takes the jets of the inputs and of each subsystem's unknowns, and then those slopes.
+        They replace the slopes that the plan traced, which divide by zero at a change point.
         """
         plan = self._trajectory.plan
         inputs = jets_of(plan.inputs)
@@ -128,7 +134,7 @@ class Sampler:
         return compile_tape(self._values, [*inputs, *slopes.variables], slopes.stand_ins), slopes
 
     def _carefully(self, times: Array) -> Array:
-        """For the samples under a bridge, or that one Newton step did not settle."""
+        """Evaluate the samples that are bridged, or that one Newton step did not settle."""
         tape, slopes = self._plain_tape
         jets = [
             self._trajectory.drives(times),

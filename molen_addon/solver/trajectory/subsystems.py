@@ -1,8 +1,10 @@
-"""The parts of a plan that can be followed apart.
+"""Splits a plan into subsystems: groups of loops that continuation can follow separately.
 
-What one driver alone moves is tracked along that driver's move. Such a track serves any law for
-any duration, and is smooth even where the law rests or turns back. Only what several drivers move
-together is tracked along time, with the loops that lead to it.
+A subsystem that one driver moves is followed with that driver's move as the parameter. Such a
+branch serves any law for any duration, and is smooth even where the law rests or turns back. Only
+what several drivers move together is followed in time, with the loops that lead to it.
+
+With the parameter s(t) and the unknowns x(s), speeds are x' ds/dt by the chain rule.
 """
 
 from __future__ import annotations
@@ -29,8 +31,10 @@ _LEAPING_REACH = 8  # times the usual
 
 
 class Subsystem(ABC):
+    """A group of loops and limits, with the branch on which its unknowns lie."""
+
     branch: Branch
-    leader: int | None = None  # the driver whose move the track runs along
+    leader: int | None = None  # the driver whose move is the branch's parameter
     worth_following = 0.0  # a lap this long is followed however many steps it takes
 
     def __init__(self, trajectory: Trajectory, branch_builder: BranchBuilder) -> None:
@@ -42,24 +46,27 @@ class Subsystem(ABC):
 
     @abstractmethod
     def parameter(self, times: Array) -> Jet:
-        """Where on the track each time falls."""
+        """Return the branch's parameter at these times, with its rate and acceleration."""
 
     @abstractmethod
     def follow(self, duration: float) -> tuple[float, Stop] | None:
-        """Prepare the track up to this time. Returns when it ends, if that is sooner, and why."""
+        """Extend the branch to this time. If it stops sooner, return when and why."""
 
     @abstractmethod
     def _repeat(self, own: Sequence[Periodicity]) -> tuple[Fraction, Array] | None:
-        """When the pose is back, given its inputs' rhythms; and the unknowns' turns by then."""
+        """Return the subsystem's period and each unknown's whole turns in it.
+
+        `own` holds the periodicities of its inputs. None means that it never repeats.
+        """
 
     def jets(self, times: Array) -> Array:
-        """The unknowns with their speeds and accelerations, right also at change points."""
+        """Return the unknowns, their speeds and their accelerations, also at change points."""
         at, rate, acceleration = self.parameter(times)
         x, slope, bend = self.branch.jets(at, np.where(np.less(rate, 0), -1.0, 1.0))
         return np.array([x, slope * rate, slope * acceleration + bend * rate**2])
 
     def slopes(self, times: Array, driver: int) -> Array:
-        """The unknowns' derivatives by one driver's move, likewise."""
+        """Return the unknowns' derivatives by one driver's move, also at change points."""
         at, rate, _ = self.parameter(times)
         if driver != self.leader:
             return self.branch.slopes(at, driver)
@@ -67,7 +74,7 @@ class Subsystem(ABC):
         return slopes
 
     def periodicities(self, known: Rhythms) -> dict[Expr | None, Periodicity] | None:
-        """Those of its unknowns, if it runs for ever and repeats."""
+        """Return the periodicities of its unknowns, or None unless it repeats for ever."""
         inputs = zip(self.plan.inputs, self.branch_builder.gains, strict=True)
         repeat = self._repeat([known[u] for u, gain in inputs if gain])
         if repeat is None or self.follow(float(repeat[0])) is not None:
@@ -81,13 +88,16 @@ class Subsystem(ABC):
         return found
 
     def _cycle(self, way: int) -> tuple[Fraction, BranchCycle] | None:
-        """Follow the track until it closes on itself. The length is in its lap's unit."""
+        """Follow the branch until it closes on itself, and return its length and its cycle.
+
+        The length is in the unit of `branch.lap`. None means that it stops or does not close.
+        """
         branch, limits = self.branch, self.branch_builder.limits
         far = FARTHEST_STRIDES * branch.path.stride(branch.anchor.at)
         if branch.lap is None:
             return None
         if branch.lap.length > (far := max(far, self.worth_following)):
-            # A scout that leaps may get round a longer lap with no more work.
+            # A continuation that can leap may get round a longer lap with no more work.
             if not branch.continuations[1].can_leap or branch.lap.length > _LEAPING_REACH * far:
                 return None
             far = branch.lap.length * (1 + 1e-9)
@@ -106,7 +116,7 @@ class Subsystem(ABC):
 
 
 class SingleInput(Subsystem):
-    """What the driver `leader` alone moves; with none, what stands still."""
+    """A subsystem that only the driver `leader` moves; with no leader, one that stands still."""
 
     def __init__(
         self, trajectory: Trajectory, branch_builder: BranchBuilder, leader: int | None
@@ -173,7 +183,7 @@ class SingleInput(Subsystem):
 
 
 class MultiInput(Subsystem):
-    """What several drivers move."""
+    """A subsystem that several drivers move together. Its branch's parameter is time."""
 
     worth_following = 61.0  # seconds
 
@@ -209,7 +219,7 @@ class MultiInput(Subsystem):
 
 
 def split_into_subsystems(trajectory: Trajectory) -> list[Subsystem]:
-    """In the order of solving. Without loops or limits there is nothing to follow."""
+    """Return the subsystems in the order of solving; none if there are no loops or limits."""
     model, plan, whole = trajectory.model, trajectory.plan, trajectory.branch_builder
     followed = np.flatnonzero(whole.gains).tolist()
 
@@ -234,7 +244,7 @@ def split_into_subsystems(trajectory: Trajectory) -> list[Subsystem]:
     shared = 0  # the unknowns that several drivers move, and those that these depend on
     for mask in map(plan.needs, masks):
         shared |= mask & ~inputs if (mask & inputs).bit_count() > 1 else 0
-    # What hangs on a shared unknown goes with it, so that each unknown is in one strand.
+    # Whatever depends on a shared unknown is shared too, so each unknown is in one subsystem.
     while more := [m for m in map(plan.needs, masks) if m & shared and m & ~inputs & ~shared]:
         shared |= more[0] & ~inputs
 
@@ -242,7 +252,7 @@ def split_into_subsystems(trajectory: Trajectory) -> list[Subsystem]:
         return inputs if plan.needs(mask) & shared else plan.needs(mask) & inputs
 
     def branch_builder_for(chosen: Callable[[int], bool]) -> BranchBuilder | None:
-        """For the equations and limits whose drivers are `chosen`."""
+        """Return a builder for the equations and limits whose mask of drivers is `chosen`."""
         equations = [each for each in plan.equations if chosen(drivers_of(each.mask))]
         names = [name for name, mask in limits.items() if chosen(drivers_of(mask))]
         used = mask_of(*(row for each in equations for row in each.rows))

@@ -1,4 +1,4 @@
-"""The course of a machine whose spare freedom follows targets."""
+"""The trajectory of a mechanism whose spare degrees of freedom follow targets."""
 
 from __future__ import annotations
 
@@ -42,10 +42,16 @@ _MOST_STRIDES = 5000  # in a period that is worth following to see whether the p
 
 
 class TargetedTrajectory(Trajectory):
+    """Tracks the targets by inverse kinematics, and solves each sample from the nearest knots.
+
+    `ik.tracking` lays the knots. A sample starts from their Hermite interpolant, is solved by
+    damped least squares, and gets its speeds and accelerations from `ik.rates`.
+    """
+
     def __init__(self, model: CompiledModel) -> None:
         super().__init__(model)
         assembly = model.assembly
-        # Unless told otherwise, it solves to rounding: near a flat pose the derivatives need that.
+        # By default it solves to rounding error, which derivatives near a singular pose need.
         options = assembly.design.ik
         self._options = replace(options, tolerance=options.tolerance or EXACT * assembly.size)
         self._problem = problem = Problem(model, list(assembly.design.targets))
@@ -82,7 +88,7 @@ class TargetedTrajectory(Trajectory):
         }
 
     def preview_copy(self) -> TargetedTrajectory:
-        """A copy to `retarget`. It scouts nothing, and solves each sample from this one's poses."""
+        """Return a copy to `retarget`, which solves each sample from this one's knots."""
         other = copy.copy(self)
         other.curves, other._samplers = list(self.curves), {}
         other._retargeted = True
@@ -152,7 +158,7 @@ class TargetedTrajectory(Trajectory):
         return self._stopped(time, Stop(time, reason, parts, jam=True))
 
     def _guesses(self, times: Array) -> tuple[Array, Array]:
-        """Jets of the free inputs, and values of the unknowns, between the knots."""
+        """Interpolate the knots: return the free inputs' jets, and the unknowns' values."""
         if self._table is None:
             knots = self._follower.knots
             at = np.array([knot.time for knot in knots])
@@ -181,8 +187,12 @@ class TargetedTrajectory(Trajectory):
         return poses, hidden
 
     def _solve(self, times: Array) -> tuple[Array, Array, NDArray[np.bool_]]:
-        """Jets of the problem's variables (3, variables, n), the iterations that each took, and
-        which poses only just reach, stretched or folded, so that their speeds are not decided."""
+        """Solve the inverse kinematics at these times.
+
+        Returns the jets of the problem's variables (3, variables, n), the iterations that each
+        sample took, and which poses are fully stretched or folded, so that their speeds are
+        undetermined.
+        """
         problem, follower, setting = self._problem, self._follower, self._setting(times)
         poses, hidden = self._guesses(times)
         found = self._stepper.solve(
@@ -230,7 +240,7 @@ class TargetedTrajectory(Trajectory):
         def batch(times: Array) -> Array:
             outputs, state, at_edge = solved(times)
             if len(edges := np.flatnonzero(at_edge)):
-                # The derivatives there are the later side's, as at any corner.
+                # At the edge of the reach, extrapolate the derivatives from three later samples.
                 steps = np.array([self._later(time) for time in times[edges].tolist()])
                 later, _, flat = solved((times[edges] + np.outer([1, 2, 3], steps)).ravel())
                 limits = np.einsum("k,vkn->vn", [3, -3, 1], later.reshape(len(values), 3, -1))
@@ -255,7 +265,7 @@ class TargetedTrajectory(Trajectory):
     def _shortfalls(self, duration: float) -> Iterator[str]:
         # Zero where the target is reached, so that rounding makes no peaks to look into.
         errors = [select(each - self._tolerance, each, 0.0) for each in self._errors.values()]
-        # The knots crowd wherever a target leaves the reach, however briefly.
+        # The knots are dense wherever a target goes out of reach, however briefly.
         knots = np.minimum([knot.time for knot in self._follower.knots], duration)
         if not self.sampler(errors)(np.union1d(knots, (knots[1:] + knots[:-1]) / 2)).any():
             return
@@ -275,7 +285,7 @@ class TargetedTrajectory(Trajectory):
             )
 
     def _jumps(self, duration: float) -> Iterator[str]:
-        """The first time that the pose jumps though the targets do not."""
+        """Yield a warning for the first time that the pose jumps though the targets do not."""
         for before, after in pairwise(self._follower.knots):
             lapse, rise = after.time - before.time, np.abs(after.jets[0] - before.jets[0]).max()
             if before.time >= duration:
@@ -293,7 +303,7 @@ class TargetedTrajectory(Trajectory):
                     return
 
     def _given_period(self) -> Fraction | None:
-        """When the drivers and the targets are back."""
+        """Return the common period of the drivers, their loops and the targets, or None."""
         periods = [self.drivers_period(), *(curve.period for curve in self.curves)]
         if self._loops and None not in periods:
             periods.append(self._loops.period())

@@ -109,7 +109,7 @@ def _corner(law: Law, time: float, held: float, edges: Array) -> list[tuple[floa
 
 
 def _merged(waits: Waits, added: Waits) -> Waits:
-    """Both; but a wait gives way to an added one that overlaps it."""
+    """Merge two sets of waits. An added wait replaces any old one that it overlaps."""
 
     def is_clear(wait: Wait, others: Sequence[Wait]) -> bool:
         return all(wait.end < each.start or each.end < wait.start for each in others)
@@ -124,7 +124,7 @@ def _merged(waits: Waits, added: Waits) -> Waits:
 
 
 class _Search:
-    """Finds the waits that let a machine run to its last key. `make` gives a new course of it."""
+    """Finds the waits that let a mechanism run to its last key. `make` makes a new trajectory."""
 
     def __init__(self, make: Callable[[], Trajectory], keyed: Mapping[int, Keys]) -> None:
         self._make, self._keyed, self.free = make, keyed, make()
@@ -142,7 +142,7 @@ class _Search:
         return trajectory
 
     def stop_of(self, trajectory: Trajectory) -> tuple[float, tuple[str, ...]]:
-        """When it stops, which is never if it reaches the last key, and the parts at fault."""
+        """Return when it stops (infinity if it reaches the last key), and the parts at fault."""
         try:
             error = trajectory.follow(self._last)
         except MechanismError as raised:
@@ -155,7 +155,7 @@ class _Search:
         return _waits_beyond(self.free.laws[index], self._last, stop - way * _MARGIN * scale, way)
 
     def out_of_range(self, index: int, starts_well: bool) -> list[Wait]:
-        """A driver's waits, if the others stood as they were assembled."""
+        """Return a driver's waits, with the other drivers held in the assembled pose."""
         quantity = self._quantities[index]
         inside = float(np.clip(quantity.zero, *(quantity.limits or (-math.inf, math.inf))))
         origin = _value_at(self.free.laws[index], 0.0) if starts_well else inside
@@ -172,7 +172,7 @@ class _Search:
         }
 
     def at_start(self) -> Waits:
-        """For drivers that start out of reach: each alone, or else all together."""
+        """Return the waits of drivers that start out of reach: each alone, or else all together."""
         found = {index: self.out_of_range(index, False) for index in self._keyed}
         waits = {index: [w for w in own if not w.start] for index, own in found.items()}
         if self.stop_of(self.trajectory(waits))[0]:
@@ -187,7 +187,7 @@ class _Search:
         return waits
 
     def remedies(self, waits: Waits, time: float, early: float) -> Iterator[Waits]:
-        """For each driver that is moving at a stop: the waits, if it halts `early` before that."""
+        """Yield the waits to try: for each driver moving at `time`, a halt `early` before it."""
         laws = self.trajectory(waits).laws
         for index in self._keyed:
             way = int(np.sign(np.ravel(laws[index].sample(np.array([time]))[1])[0]))
@@ -197,7 +197,7 @@ class _Search:
                     yield _merged(waits, {index: [new]})
 
     def from_stop_to_stop(self) -> Waits:
-        """At each stop, the driver waits whose waiting lets the run go on longest."""
+        """Find the waits greedily: at each stop, hold the driver that lets the run go farthest."""
         waits = self.past_own_limits()
         time, parts = self.stop_of(self.trajectory(waits))
         if not time:
@@ -220,7 +220,7 @@ class _Search:
 
 
 def waiting_trajectory(make: Callable[[], Trajectory], drivers: Sequence[object]) -> Trajectory:
-    """A course from `make`, in which those of its drivers' motions that ask for it wait."""
+    """Return a trajectory from `make`, in which keyed drivers with `wait` set hold at stops."""
     keyed = {i: each for i, each in enumerate(drivers) if isinstance(each, Keys) and each.wait}
     if not keyed:
         return make()

@@ -16,6 +16,8 @@ from .base import DriverContext, Jet, Law, Motion
 
 
 class Steady(Law):
+    """The law x0 + speed t."""
+
     period = Fraction(0)
 
     def __init__(self, x0: float, speed: Fraction) -> None:
@@ -30,6 +32,8 @@ class Steady(Law):
 
 @dataclass(frozen=True)
 class Constant(Motion, motion="constant"):
+    """A driver with `motion = "constant"`."""
+
     summary = "Constant speed"
 
     rpm: Fraction | None = key(Rate("rpm"), "Turns a minute.")

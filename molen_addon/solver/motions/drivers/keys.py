@@ -1,4 +1,4 @@
-"""A smooth curve through a table of times and values."""
+"""Keyed motion: a cubic Hermite spline through a table of times and values."""
 
 from __future__ import annotations
 
@@ -20,10 +20,10 @@ from .timetable import Timetable
 
 
 def _slopes(widths: Array, chords: Array) -> Array:
-    """At the start of each stretch, the last standing before the first.
+    """Return the slope at the start of each interval, taking the last as before the first.
 
-    The weighted harmonic mean of the chords on either side, or 0 where they disagree. It keeps
-    each cubic monotone (Fritsch and Butland, 1984).
+    It is the weighted harmonic mean of the chords on either side, or 0 where they disagree. That
+    keeps each cubic monotone (Fritsch and Butland, 1984).
     """
     before, after = np.roll(chords, 1), chords
     left, right = 2 * widths + np.roll(widths, 1), widths + 2 * np.roll(widths, 1)
@@ -68,6 +68,8 @@ def _overshoots(widths: Array, factors: Array) -> tuple[NDArray[np.intp], Array]
 
 
 class Spline(Law):
+    """The law through keys: a cubic Hermite spline, which is monotone unless given `speeds`."""
+
     def __init__(
         self,
         times: Sequence[Fraction],
@@ -138,6 +140,8 @@ class Spline(Law):
 
 @dataclass(frozen=True)
 class Keys(Motion, motion="keys"):
+    """A driver with `motion = "keys"`."""
+
     summary = "A smooth curve through a table of times and values"
 
     times: tuple[Fraction, ...] = key(

@@ -19,6 +19,8 @@ _HAIR = 1e-12  # at a limit, so that rounding cannot carry it past
 
 @dataclass(frozen=True)
 class Rock(Motion, motion="rock"):
+    """A driver with `motion = "rock"`: a sine wave between the ends of its range."""
+
     summary = "To and fro over the range that the mechanism allows"
 
     period: Fraction = key(Rate("s", positive=True), "The time there and back.", Fraction(4))

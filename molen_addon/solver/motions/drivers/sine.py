@@ -21,6 +21,8 @@ _UNCENTERED = Precondition(
 
 
 class Wave(Law):
+    """The law center + amplitude sin(2 pi t / period + phase)."""
+
     def __init__(self, center: float, amplitude: float, period: Fraction, phase: float) -> None:
         """The phase is in radians."""
         self.center, self.amplitude, self.phase = center, amplitude, phase
@@ -40,6 +42,8 @@ class Wave(Law):
 
 @dataclass(frozen=True)
 class Sine(Motion, motion="sine"):
+    """A driver with `motion = "sine"`."""
+
     summary = "A sine wave"
 
     start: float | None = key(

@@ -12,6 +12,8 @@ from ....geometry.arrays import Array
 
 @dataclass(frozen=True)
 class Spring:
+    """A damped harmonic oscillator."""
+
     frequency: float  # radians a second, without damping
     decay: float  # 1/s; critical where it equals the frequency
 

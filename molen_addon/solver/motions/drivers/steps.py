@@ -17,6 +17,8 @@ from .timetable import Timetable
 
 
 class Ticks(Law):
+    """The law that moves by `step` in `rise` seconds, once every `period`."""
+
     def __init__(self, x0: float, step: Fraction, period: Fraction, rise: Fraction) -> None:
         self.period, self.drift, self.stride = period, step / period, float(rise) / 8
         self._x0, self._step = x0, float(step)
@@ -41,6 +43,8 @@ class Ticks(Law):
 
 @dataclass(frozen=True)
 class Steps(Motion, motion="steps"):
+    """A driver with `motion = "steps"`."""
+
     summary = "A step, then a rest, again and again: a clock's tick, or an indexing table"
 
     step: Fraction = key(Rate(), "How far each step goes, in degrees or lengths.", REQUIRED)

@@ -1,4 +1,4 @@
-"""Which leg of a program a time falls in."""
+"""Finds which leg (piece) of a piecewise function a time falls in."""
 
 from __future__ import annotations
 

@@ -19,6 +19,8 @@ from .curve import Legs, ellipse
 
 @dataclass(frozen=True)
 class Keyed(Target, motion="keys"):
+    """A target with `motion = "keys"`."""
+
     summary = "A smooth curve through a table of times and points"
 
     times: tuple[Fraction, ...] = key(

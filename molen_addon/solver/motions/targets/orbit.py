@@ -15,6 +15,8 @@ _HALF_AXIS = Number("length", least=0)
 
 @dataclass(frozen=True)
 class Orbit(Target, motion="orbit"):
+    """A target with `motion = "orbit"`."""
+
     summary = "Round an ellipse, parallel to the XY plane"
 
     center: Point = key(Position(), "The middle of the ellipse.", REQUIRED)

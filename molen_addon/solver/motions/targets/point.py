@@ -12,6 +12,8 @@ from .curve import Legs, ellipse
 
 @dataclass(frozen=True)
 class Fixed(Target, motion="point"):
+    """A target with `motion = "point"`."""
+
     summary = "A fixed location"
 
     at: Point = key(Position(), "Where it stands, as [x, y] or [x, y, z].", REQUIRED)

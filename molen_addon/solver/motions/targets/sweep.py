@@ -14,6 +14,8 @@ from .curve import Legs, ellipse
 
 @dataclass(frozen=True)
 class LineSweep(Target, motion="sweep"):
+    """A target with `motion = "sweep"`."""
+
     summary = "To and fro along a line, slowing to rest at each end"
 
     from_: Point = key(Position(), "The end where it starts.", REQUIRED)
