@@ -1,4 +1,4 @@
-"""The pieces that show attachments: rollers and shoes, which work in a wheel's plane."""
+"""Pieces for attachments: the rollers, shoes and the like that work in a wheel's plane."""
 
 from __future__ import annotations
 
@@ -34,7 +34,11 @@ def attachment_pieces(assembly: Assembly, proportions: Proportions) -> Iterator[
 
 
 def is_stacked(plane: Plane, attachment: Attachment, framed: frozenset[str]) -> bool:
-    """Whether the stack holds it. That has no axle for a wheel on a shaft of the user's own."""
+    """Return whether the planar stack holds the attachment.
+
+    `framed` names the bodies that turn on a shaft shape of the user's, and get no axle in the
+    stack.
+    """
     held = attachment.body in plane.links or attachment.body not in framed
     return held and attachment.wheels[0] in plane.wheels and attachment.body in plane.bodies
 
@@ -42,7 +46,7 @@ def is_stacked(plane: Plane, attachment: Attachment, framed: frozenset[str]) -> 
 def mount_pieces(
     plane: Plane, proportions: Proportions, seats: Seats, framed: frozenset[str]
 ) -> Iterator[Piece]:
-    """For each attachment outside the stack: its pins, and arms from those to its body."""
+    """Yield, for each attachment outside the stack, its pins and the arms to its body."""
     for name, each in plane.assembly.attachments.items():
         if not is_stacked(plane, each, framed):
             members = [m for pin in each.pins for m in _mount(seats, proportions, each, pin)]

@@ -1,4 +1,4 @@
-"""Everything that a drawing or a Blender scene shows."""
+"""Builds the `Embodiment`: all the pieces and traces that a drawing or a Blender scene shows."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ from .wheels import wheel_pieces
 
 @dataclass(frozen=True, eq=False)
 class Trace:
-    """A path to draw: that of a joint, or of the target that it follows."""
+    """A path to draw: that of a joint, or of the target that the joint follows."""
 
     name: str
     path: Signal  # x, y, z
@@ -39,6 +39,8 @@ class Trace:
 
 @dataclass(frozen=True, eq=False)
 class Embodiment:
+    """A mechanism's visible pieces and traces, with the poses that move them."""
+
     poses: PoseSampler
     pieces: tuple[Piece, ...]
     traces: tuple[Trace, ...]
@@ -46,7 +48,7 @@ class Embodiment:
 
 
 def build_embodiment(poses: PoseSampler) -> Embodiment:
-    """Wheels and shapes stay where they are; links, pins and a frame are fitted round them."""
+    """Fit links, pins and a frame round the wheels and shapes, which stay where they are."""
     proportions = proportions_of(poses)
     given = [*wheel_pieces(poses), *attachment_pieces(poses.assembly, proportions)]
     given += shape_pieces(poses.assembly, proportions)
@@ -86,6 +88,7 @@ def build_embodiment(poses: PoseSampler) -> Embodiment:
 def cycle_of(
     poses: PoseSampler, proportions: Proportions, bulks: Sequence[CollisionShape]
 ) -> Cycle:
+    """Sample the motion finely enough for the links' joints and the colliders' corners."""
     assembly = poses.assembly
     probes = {
         name: [assembly.pivots[joint].at for joint in link.joints]
@@ -93,7 +96,7 @@ def cycle_of(
     }
     for bulk in bulks:
         probes.setdefault(bulk.body, []).extend(bulk.corners)
-        # A ring sweeps only its own room, but the spider that it stands on sweeps more.
+        # A ring gear stays in its own outline, but the arms that carry it sweep more.
         wheel = assembly.gearing.wheels.get(bulk.piece.name)
         if wheel is not None and not wheel.form.core:
             probes.setdefault(wheel.body, []).extend(bulk.corners)
@@ -103,14 +106,14 @@ def cycle_of(
 
 
 def _framed(poses: PoseSampler, pieces: Sequence[Piece]) -> frozenset[str]:
-    """The bodies that have a shaft of the user's own."""
+    """Return the bodies that turn on a shaft shape of the user's, and so need no axle."""
     shapes = poses.assembly.design.shapes
     shafts = (piece for piece in pieces if isinstance(shapes.get(piece.name), Shaft))
     return frozenset(piece.body for piece in shafts if on_own_axle(poses, piece))
 
 
 def _holds_itself(poses: PoseSampler, framed: frozenset[str]) -> bool:
-    """Whether there is nothing to fit: only wheels, each on a shaft of the user's own."""
+    """Return whether the mechanism is only wheels, each on a shaft shape of the user's."""
     assembly = poses.assembly
     wheels = assembly.gearing.wheels.values()
     shafted = all(wheel.body in framed and wheel.carrier == GROUND for wheel in wheels)
@@ -118,7 +121,7 @@ def _holds_itself(poses: PoseSampler, framed: frozenset[str]) -> bool:
 
 
 def _lowest(plane: Plane, bulks: Sequence[CollisionShape], up: Array) -> float:
-    """The least height, by `up`, that any of them reaches over the cycle."""
+    """Return the least height along `up` that any of the colliders reaches over the cycle."""
     lowest = np.inf
     for bulk in bulks:
         corners = np.concatenate([block.corners() for block in bulk.blocks])

@@ -1,4 +1,7 @@
-"""How far points are from a piece. A wheel counts as the ring that it sweeps as it turns."""
+"""Collision shapes: pieces simplified to prisms, for asking how near points come to them.
+
+A wheel counts as the ring that it sweeps as it turns.
+"""
 
 from __future__ import annotations
 
@@ -20,7 +23,7 @@ from ..solver.trajectory.poses import PoseSampler
 
 @dataclass(frozen=True, eq=False)
 class CollisionPrism:
-    """A prism: a ring if `ring` gives its inner and outer radius, else what its edges enclose."""
+    """An extruded polygon, or an extruded ring if `ring` gives the inner and outer radius."""
 
     matrix: Array  # (4, 4), from its own coordinates to the assembled pose
     bottom: float
@@ -31,7 +34,7 @@ class CollisionPrism:
 
     @cached_property
     def box(self) -> Array:
-        """Its least and greatest coordinates, (2, 3)."""
+        """The bounding box in the prism's own coordinates, (2, 3)."""
         x, y = self.starts.real, self.starts.imag
         return np.array([[x.min(), y.min(), self.bottom], [x.max(), y.max(), self.top]])
 
@@ -46,7 +49,7 @@ class CollisionPrism:
         return self.placed(np.concatenate(levels))
 
     def across(self, points: Points) -> Array:
-        """The distance of points (n,) from its section; negative inside."""
+        """Return the signed distance of points (n,) from the cross-section; negative inside."""
         if self.ring:
             inner, outer = self.ring
             radii = np.abs(points)
@@ -55,7 +58,7 @@ class CollisionPrism:
         return np.where(self.encloses(points), -gaps, gaps)
 
     def encloses(self, points: Points) -> NDArray[np.bool_]:
-        """Whether points (n,) are in its section: a ray from one crosses an odd number of edges."""
+        """Return which points (n,) lie in the cross-section, by the even-odd rule."""
         if self.ring:
             return self.across(points) < 0
         inside = np.empty(len(points), dtype=bool)
@@ -71,9 +74,9 @@ class CollisionPrism:
         return inside
 
     def within(self, points: Array, margins: Array) -> NDArray[np.bool_]:
-        """Which points (n, 3), in its own coordinates, are nearer to it than their margins.
+        """Return which points (n, 3), in the prism's coordinates, are within their margins of it.
 
-        A negative margin is a depth. Its edges count as square, not rounded by the margin.
+        A negative margin is a depth. The prism's edges count as square, not rounded by the margin.
         """
         within = in_box(points, self.box, margins)
         near = np.flatnonzero(within)
@@ -94,7 +97,7 @@ def in_box(points: Array, box: Array, margins: Array) -> NDArray[np.bool_]:
 
 @dataclass(frozen=True, eq=False)
 class CollisionShape:
-    """The room that a piece takes. It moves with `body`, which for a wheel is its carrier."""
+    """The space that a piece takes up. It moves with `body`: for a free wheel, its carrier."""
 
     piece: Piece
     body: str
@@ -102,12 +105,12 @@ class CollisionShape:
 
     @property
     def rotation(self) -> Array:
-        """The directions of its box's edges."""
+        """The axes of its oriented bounding box, as columns."""
         return self.blocks[0].matrix[:3, :3]
 
     @cached_property
     def corners(self) -> Array:
-        """The corners of a box round it, (8, 3), in the assembled pose."""
+        """The corners of its oriented bounding box, (8, 3), in the assembled pose."""
         origin, rotation = self.blocks[0].matrix[:3, 3], self.rotation
         local = (np.concatenate([block.corners() for block in self.blocks]) - origin) @ rotation
         limits = np.array([local.min(axis=0), local.max(axis=0)]).T
@@ -115,7 +118,7 @@ class CollisionShape:
         return corners
 
     def within(self, points: Array, margins: Array) -> NDArray[np.bool_]:
-        """Which of the points (n, 3), in the assembled pose, are within their margins of it."""
+        """Return which points (n, 3), in the assembled pose, are within their margins of it."""
         own = self.corners @ self.rotation
         near = np.flatnonzero(in_box(points @ self.rotation, own[[0, -1]], margins))
         within = np.zeros(len(points), dtype=bool)
@@ -126,7 +129,7 @@ class CollisionShape:
 
     @cached_property
     def beads(self) -> tuple[Array, float]:
-        """A row of equal balls that covers it: their centres (n, 3), and their radius."""
+        """A row of equal bounding spheres that covers it: their centres (n, 3), and radius."""
         edges = self.corners[[4, 2, 1]] - self.corners[0]
         lengths = np.linalg.norm(edges, axis=1)
         thin, wide, long = np.sort(lengths)
@@ -137,6 +140,7 @@ class CollisionShape:
 
 
 def bulk_of(poses: PoseSampler, piece: Piece) -> CollisionShape:
+    """Return a piece's collision shape. Wheels and round shapes become rings."""
     wheels = poses.assembly.gearing.wheels
     wheel = wheels.get(piece.name.partition(".")[0]) if piece.role in ("gear", "pulley") else None
     shape = poses.assembly.design.shapes.get(piece.name.partition(".")[0])
@@ -169,6 +173,7 @@ def on_own_axle(poses: PoseSampler, piece: Piece) -> bool:
 
 
 def _block(matrix: Array, slab: Slab, round_: bool) -> CollisionPrism:
+    """Return a slab as a prism or, if `round_`, as the ring that it sweeps about its Z."""
     polygons = [loop.whole() @ np.array([1, 1j]) for loop in slab.loops]
     starts = np.concatenate(polygons)
     ends = np.concatenate([np.roll(polygon, -1) for polygon in polygons])

@@ -25,9 +25,10 @@ def frame_pieces(
     front: float,
     ground: float | None,
 ) -> list[Piece]:
-    """`floor` is the height of the base's top, and `front` that of the highest piece.
+    """Return the base as a minimum spanning tree of bars between the feet.
 
-    `ground` is how low, by `up`, legs must reach; None for no legs.
+    `floor` is the height of the base's top, and `front` that of the highest piece. `ground` is the
+    level, along the design's up direction, that legs must reach; None for no legs.
     """
     if not feet:
         return []
@@ -73,14 +74,14 @@ def frame_pieces(
 
 
 def _legs(across: Array, drops: Array) -> list[int]:
-    """The lowest of the outermost feet, if those are wide apart for their height."""
+    """Return the two outermost feet to give legs, if they are wide apart for their height."""
     if np.ptp(across) < 0.7 * drops.min():
         return []
     return [int((side * across + 1e-3 * drops).argmin()) for side in (1, -1)]
 
 
 def _spanning_tree(lengths: Array) -> set[tuple[int, int]]:
-    """The shortest edges that join all the nodes, by Prim's method; the lower node first."""
+    """Return a minimum spanning tree's edges, lower node first (Prim's algorithm)."""
     gaps, sources = lengths[-1].copy(), np.full(len(lengths), len(lengths) - 1)
     waiting = np.arange(len(lengths)) < len(lengths) - 1
     edges = set()

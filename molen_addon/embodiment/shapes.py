@@ -27,12 +27,14 @@ FINEST, BLUR = 1e-7, 1e-10
 
 @dataclass(frozen=True, eq=False)
 class Axle:
+    """The axis line by which a shape is placed, and the bore of the wheel on it."""
+
     center: Array
     axis: Array
     bore: float = 0.0
 
     def turn(self, angle: float) -> Array:
-        """The 4 x 4 matrix of a turn about it."""
+        """Return the 4 x 4 matrix of a rotation about the axle."""
         frame, c, s = basis(self.axis), math.cos(angle), math.sin(angle)
         matrix = np.eye(4)
         matrix[:3, :3] = frame @ np.array([[c, -s, 0], [s, c, 0], [0, 0, 1]]) @ frame.T
@@ -42,7 +44,7 @@ class Axle:
 
 @dataclass(frozen=True)
 class ShapeSite:
-    """All that a shape's pieces depend on, beside the shape."""
+    """Everything besides the shape that its pieces depend on. Hashable, to serve as a cache key."""
 
     center: tuple[float, ...]
     axis: tuple[float, ...]
@@ -56,7 +58,7 @@ class ShapeSite:
         return Axle(vector(self.center), vector(self.axis), self.bore)
 
     def place(self, place: float | Point) -> Array:
-        """A distance along the axle, or a position as drawn, in the assembled pose."""
+        """Return the assembled position of a distance along the axle, or of a point as drawn."""
         if not isinstance(place, tuple):
             return vector(self.center) + place * vector(self.axis)
         moved = np.reshape(self.moved, (4, 4))
@@ -97,7 +99,7 @@ def _pieces(name: str, each: str, body: str, shape: Shape, site: ShapeSite) -> t
 
 
 def _mounts(assembly: Assembly, shape: Shape) -> Iterator[tuple[str, str]]:
-    """The part that it is on and the part that places it: once, or for each copy of a gear."""
+    """Yield (the part that carries the shape, the part that places it) for each gear copy."""
 
     def parts(name: str) -> tuple[str, ...]:
         wheels = assembly.gearing.wheels
@@ -120,7 +122,7 @@ def _axle_of(assembly: Assembly, part: str) -> Axle:
 
 
 def _facing(axis: Array, degrees: float) -> Array:
-    """A frame about an axis, with its X turned by an angle."""
+    """Return a rotation with its Z along `axis`, and its X turned by an angle."""
     return Axle(np.zeros(3), axis).turn(math.radians(degrees))[:3, :3] @ basis(axis)
 
 

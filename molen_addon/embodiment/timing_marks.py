@@ -15,7 +15,7 @@ from .planar.plane import Plane
 def stroke_within(
     loops: Sequence[Points], point: complex, along: complex, length: float
 ) -> list[Points]:
-    """A stroke on a line, in the material that is nearest to one of the line's points."""
+    """Return a stroke along a line, inside the material that is nearest to `point` on it."""
     crossings = []
     for loop in loops:
         start = (loop - point) / along

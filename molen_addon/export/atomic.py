@@ -1,4 +1,4 @@
-"""Writing a file so that a failure never leaves half of it, nor harms the one that was there."""
+"""Atomic file writing: a failure leaves no partial file, and does not harm an existing one."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from ..model.errors import InputError
 
 
 def spare(source: str | None, outputs: Iterable[str | os.PathLike[str]], why: str) -> None:
-    """Refuse any output that is the file `source`, which the work is read from."""
+    """Raise InputError, with the reason `why`, if any of the outputs is the input file `source`."""
     for output in outputs:
         with suppress(OSError):
             if source and Path(output).samefile(source):
@@ -21,16 +21,16 @@ def spare(source: str | None, outputs: Iterable[str | os.PathLike[str]], why: st
 
 
 def _is_read_only(file: Path) -> bool:
-    """The superuser has access to any file, so the mode must be looked at too."""
+    """Check the file's mode as well as access, since the superuser has access to any file."""
     return not (os.access(file, os.W_OK) and file.stat().st_mode & 0o222)
 
 
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """Give a scratch path, with the same suffix, that takes the place of `path` on success.
+    """Yield a temporary path, with the same suffix, that replaces `path` if the block succeeds.
 
-    Missing folders are made. A link is followed, and an existing file keeps its permissions.
-    A read-only file is refused, though its folder's permissions would let it be replaced.
+    Missing folders are made. A link is followed, and an existing file keeps its permissions. A
+    read-only file is refused, though its folder's permissions would let it be replaced.
     """
     if "\0" in os.fspath(path):
         raise InputError(f"cannot write {os.fspath(path)!r}: a name cannot hold a null character")

@@ -1,4 +1,4 @@
-"""Whether a file that Blender wrote is all there: it does not always notice a full disk."""
+"""Checks that a file written by Blender is complete, as Blender may not notice a full disk."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ _LAST_BYTES = {
 
 
 def is_whole(path: Path) -> bool:
-    """For a .png, a compressed .blend, a .glb or an .mp4."""
+    """Return whether a .png, compressed .blend, .glb or .mp4 file is complete."""
     size = path.stat().st_size
     with path.open("rb") as file:
         if path.suffix == ".mp4":
@@ -24,7 +24,7 @@ def is_whole(path: Path) -> bool:
 
 
 def _has_index(file: IO[bytes], size: int) -> bool:
-    """An MP4 is a row of boxes, each led by its length and kind; the index, `moov`, comes last."""
+    """Return whether an MP4's boxes fill the file and include the index, which is written last."""
     at, kinds = 0, set()
     while at < size:
         file.seek(at)

@@ -1,4 +1,4 @@
-"""A table of designs as CSV, NPZ or JSON. A failed design has its reason, and no figures."""
+"""Writes a sweep's table of designs as CSV, NPZ or JSON. A failed design has only its reason."""
 
 from __future__ import annotations
 
@@ -22,6 +22,7 @@ _BLOCK = 4096  # rows that are made into text at once
 
 
 def table_suffix(path: str | os.PathLike[str]) -> str:
+    """Return a path's suffix in lower case. Raises InputError unless it is a table format."""
     suffix = Path(path).suffix.lower()
     if suffix not in (".csv", ".npz", ".json"):
         raise InputError(f"cannot write {path}: its name must end in one of .csv, .npz, .json")
@@ -42,7 +43,7 @@ def write_table(table: Table, units: Mapping[str, str], path: str | os.PathLike[
 
 
 def _cells(values: NDArray[Any]) -> list[Any]:
-    """Plain values, with None where there is no figure."""
+    """Return a column as Python values, with None for each row that holds a NaN."""
     if values.dtype.kind != "f":
         return list(values.tolist())
     cells: list[Any] = (values + 0.0).tolist()
@@ -62,7 +63,7 @@ def _write_csv(table: Table, units: Mapping[str, str], path: Path) -> None:
 
 
 def _write_npz(table: Table, path: Path) -> None:
-    """Reasons are text, not pickles. NumPy pads each to the longest, so they are compressed."""
+    """Write the reasons as text, not pickles; compressed, as NumPy pads each to the longest."""
     with zipfile.ZipFile(path, "w") as archive:
         for name, values in table.items():
             entry = zipfile.ZipInfo(f"{name}.npy")

@@ -6,14 +6,14 @@ import math
 
 
 def room_for(low: float, high: float) -> tuple[float, float]:
-    """The range to show for such values. A constant is drawn level, not as its rounding noise."""
+    """Return the axis range for these values, widened for a constant to hide rounding noise."""
     if high - low <= max(1e-9 * max(abs(low), abs(high)), 1e-300):
         return low - (abs(low) / 10 or 1), high + (abs(high) / 10 or 1)
     return low, high
 
 
 def ticks_over(low: float, high: float, most: int) -> list[float]:
-    """Multiples of 1, 2 or 5 times a power of ten, from `low` or below to `high` or above."""
+    """Return ticks that cover `low` to `high`, spaced by 1, 2 or 5 times a power of ten."""
     least = (high - low) / most
     power = 10.0 ** math.floor(math.log10(least))
     step = next(each * power for each in (1, 2, 5, 10) if each * power >= least * (1 - 1e-9))
@@ -22,7 +22,7 @@ def ticks_over(low: float, high: float, most: int) -> list[float]:
 
 
 def tick_labels(ticks: list[float]) -> list[str]:
-    """With just the digits that tell them apart."""
+    """Return the ticks' labels, with just the digits that tell them apart."""
     largest = max(abs(ticks[0]), abs(ticks[-1]))
     last_place = math.floor(math.log10(ticks[1] - ticks[0]) + 1e-3)
     if 1e-3 <= largest < 1e7:

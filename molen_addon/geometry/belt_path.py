@@ -1,4 +1,10 @@
-"""The way that a belt takes round its pulleys: taut, or with slack to spare."""
+"""The path of a belt or chain round its pulleys, either taut or with slack spans.
+
+A taut path is made of arcs on the pitch circles and their common tangents. Between circles of
+signed radii r1 and r2, a distance d apart, the tangent's normal is acos((r1 - r2) / d) off the line
+of centres. A slack span is a circular arc whose curvature is found by bisection. Points of the
+plane are complex numbers.
+"""
 
 from __future__ import annotations
 
@@ -19,19 +25,21 @@ MOST_BOW = math.radians(100)  # how far a slack span may turn
 
 @dataclass(frozen=True)
 class Rim:
-    """A pulley, as its belt meets it."""
+    """A pulley, reduced to what the belt's path depends on."""
 
     center: complex
-    radius: float  # of the pitch circle; negative if it stands outside the loop
-    pace: float  # the travel for each radian
+    radius: float  # of the pitch circle; negative if the pulley is outside the belt's loop
+    pace: float  # belt travel per radian of the pulley
     reach: float  # the radius that other pulleys must keep out of
 
 
 def travel_round(wraps: Wraps) -> float:
+    """Return the belt's travel in one full circuit: its wraps plus its straight spans."""
     return sum(wrap.travel for wrap in wraps) + sum(abs(b - a) for a, b in spans_of(wraps))
 
 
 def overlapping(rims: Sequence[Rim]) -> tuple[int, int] | None:
+    """Return the indices of the first two pulleys that overlap, or None."""
     for (i, a), (j, b) in combinations(enumerate(rims), 2):
         if abs(a.center - b.center) < a.reach + b.reach:
             return i, j
@@ -39,9 +47,10 @@ def overlapping(rims: Sequence[Rim]) -> tuple[int, int] | None:
 
 
 def taut(rims: Sequence[Rim]) -> Wraps | None:
-    """Counter-clockwise round pulleys that do not overlap. It may pass some without touching.
+    """Return the taut counter-clockwise path round pulleys that do not overlap.
 
-    If any stand outside, it meets all in their order or its reverse; None if it cannot.
+    If all are inside the loop, the path is their convex hull, and may miss some. If any is outside,
+    the path meets all in the given order or its reverse; None if neither is possible.
     """
     if all(rim.radius > 0 for rim in rims):
         hull = _hull([rim.center for rim in rims], [rim.radius for rim in rims])
@@ -52,11 +61,11 @@ def taut(rims: Sequence[Rim]) -> Wraps | None:
 
 
 def _hull(centers: Sequence[complex], radii: Sequence[float]) -> Wraps:
-    """The taut loop round circles that do not overlap, counter-clockwise: their convex hull."""
+    """Return the counter-clockwise convex hull of circles that do not overlap (gift wrapping)."""
     slack = 1e-9  # in radians: pulleys in line all touch the belt
 
     def leave(index: int, normal: float) -> tuple[float, int]:
-        """How far the belt turns on this pulley, and which it meets next."""
+        """Return the angle that the belt wraps on this pulley, and the next pulley it meets."""
         options = []
         for other, center in enumerate(centers):
             if other != index:
@@ -80,7 +89,7 @@ def _hull(centers: Sequence[complex], radii: Sequence[float]) -> Wraps:
 
 
 def crossed_wraps(centers: Sequence[complex], radii: Sequence[float]) -> Wraps:
-    """A figure of eight: counter-clockwise round the first pulley, clockwise round the second."""
+    """Return a figure of eight: counter-clockwise round pulley 0, clockwise round pulley 1."""
     distance, direction = cmath.polar(centers[1] - centers[0])
     free = math.acos(sum(radii) / distance)
     turn = math.tau - 2 * free
@@ -93,13 +102,14 @@ def crossed_wraps(centers: Sequence[complex], radii: Sequence[float]) -> Wraps:
 def _wrap(
     index: int | None, center: complex, radius: float, pace: float, ends: list[float]
 ) -> Wrap:
-    """`ends` are the directions of the belt's right-hand side as it arrives, and as it leaves."""
+    """Return a wrap, given the angles of the belt's right-hand normal on arriving and leaving."""
     sense = 1 if radius > 0 else -1
     turn = (sense * (ends[1] - ends[0]) + 1e-9) % math.tau - 1e-9
     return Wrap(index, center, abs(radius), ends[0] + math.pi * (sense < 0), sense * turn, pace)
 
 
 def _threaded(rims: Sequence[Rim], order: list[int]) -> Wraps:
+    """Return the path that visits the pulleys in `order`, whether or not it crosses itself."""
     normals = []
     for this, following in zip(order, order[1:] + order[:1], strict=True):
         distance, direction = cmath.polar(rims[following].center - rims[this].center)
@@ -112,7 +122,7 @@ def _threaded(rims: Sequence[Rim], order: list[int]) -> Wraps:
 
 
 def _is_open(wraps: Wraps) -> bool:
-    """Whether it goes round once, and runs through neither itself nor a pulley."""
+    """Return whether the path goes round once and crosses neither itself nor a pulley."""
     if abs(sum(wrap.turn for wrap in wraps) - math.tau) > 1e-6:
         return False
     if any(_room(wrap, span) < -1e-6 * wrap.radius for wrap in wraps for span in spans_of(wraps)):
@@ -127,12 +137,15 @@ def _is_open(wraps: Wraps) -> bool:
 
 
 def _room(wrap: Wrap, span: tuple[complex, complex]) -> float:
-    """From a pulley's pitch circle to a span."""
+    """Return the distance from a pulley's pitch circle to a span."""
     return abs(nearest_on(*span, wrap.center) - wrap.center) - wrap.radius
 
 
 def pinched(wraps: Wraps, gap: float) -> tuple[int, float] | None:
-    """An outside pulley that presses its run to within `gap` of another, and how much too far."""
+    """Find an outside pulley that presses the belt to within `gap` of another of its spans.
+
+    Returns the pulley's index and how much too far it presses, or None.
+    """
     spans = spans_of(wraps)
     for place, wrap in enumerate(wraps):
         others = (spans[place + 1 :] + spans[:place])[:-1]  # all but its own two
@@ -144,9 +157,10 @@ def pinched(wraps: Wraps, gap: float) -> tuple[int, float] | None:
 
 
 def slackened(wraps: Wraps, length: float, spans: Collection[int]) -> Wraps | None:
-    """A taut loop with some of its spans bowed outward alike, so that its travel is `length`.
+    """Return the taut path with the given spans bowed outward until its travel is `length`.
 
-    Each bow is an arc that touches both its pulleys. None if the belt would come off one.
+    The bows are arcs of one curvature, each tangent to both its pulleys. Returns None if the belt
+    would come off a pulley.
     """
 
     def is_short(curvature: float) -> bool:
@@ -159,6 +173,7 @@ def slackened(wraps: Wraps, length: float, spans: Collection[int]) -> Wraps | No
 
 
 def _bowed(wraps: Wraps, curvature: float, spans: Collection[int]) -> Wraps | None:
+    """Return the path with `spans` replaced by arcs of this curvature; None if they cannot fit."""
     radii = [math.copysign(wrap.radius, wrap.turn + 1e-6) for wrap in wraps]
     bows: dict[int, Wrap] = {}
     for index in spans:

@@ -21,11 +21,11 @@ STEP = math.tau / 96
 
 @dataclass(frozen=True, kw_only=True)
 class Sheave(Form):
-    """A flanged pulley. The middle of its belt's thickness runs on its diameter."""
+    """A flanged pulley for a flat belt. `diameter` is measured to the middle of the belt."""
 
     diameter: float
     thickness: float  # of its belt; under a timing belt, twice the depth of the pitch line
-    lip: float | None = None  # how far its flanges rise above the pitch line, if not that far
+    lip: float | None = None  # the flanges' height above the pitch line; `thickness` if None
 
     @property
     def pitch_radius(self) -> float:
@@ -65,14 +65,14 @@ class Sheave(Form):
 
 @dataclass(frozen=True)
 class Wrap:
-    """Where a belt lies on a pulley. A straight span leads from its end to the next wrap."""
+    """An arc of a belt's path. A straight span leads from its end to the next wrap."""
 
-    pulley: int | None  # None where it is slack, and bows from one pulley to the next
+    pulley: int | None  # None for a slack span that bows from one pulley to the next
     center: complex
     radius: float
     start: float  # the angle about the pulley at which the belt arrives
     turn: float  # counter-clockwise if positive
-    pace: float | None = None  # the travel for each radian, if that is not the radius
+    pace: float | None = None  # belt travel per radian, if that is not the radius
     tolerance: float = math.inf  # how far its chords may lie from it
 
     @property
@@ -83,7 +83,7 @@ class Wrap:
         return self.center + cmath.rect(self.radius, self.start + share * self.turn)
 
     def shares(self) -> Array:
-        """Where its points lie. The ends of a bow are those of its neighbours."""
+        """Return where to sample the arc, from 0 to 1. A bow leaves its ends to its neighbours."""
         step = min(STEP, math.sqrt(8 * self.tolerance / self.radius))
         count = math.ceil(abs(self.turn) / step) if abs(self.turn) > 1e-6 else 0
         shares = np.linspace(0, 1, count + 1)
@@ -95,14 +95,14 @@ class Wrap:
 
 
 def spans_of(wraps: Sequence[Wrap]) -> list[tuple[complex, complex]]:
-    """The ends of the straight span that follows each wrap."""
+    """Return the ends of the straight span that follows each wrap."""
     following = (*wraps[1:], wraps[0])
     return [(a.point(1), b.point(0)) for a, b in zip(wraps, following, strict=True)]
 
 
 @dataclass(frozen=True)
 class Strap:
-    """A belt in its plane."""
+    """The shape of a flat belt in its own plane: its path and its rectangular section."""
 
     wraps: tuple[Wrap, ...]
     width: float
@@ -126,7 +126,7 @@ class Strap:
         return np.concatenate([wrap.points() for wrap in self.wraps])
 
     def _edges(self, wrap: Wrap) -> tuple[Array, Array]:
-        """Its middle along a wrap, and the unit vectors to the right of the belt's travel."""
+        """Return the belt's middle line along a wrap, and the unit normals to its right."""
         points = wrap.points()
         outward = (points - [wrap.center.real, wrap.center.imag]) / wrap.radius
         sides = vector(outward * (-1 if wrap.turn < -1e-6 else 1))
@@ -146,9 +146,9 @@ class Strap:
         return (Slab(loops, -self.width / 2, self.width / 2),)
 
     def _stations(self) -> Array:
-        """Along the belt, (n, 6): x, y, z, the twist, and x and y of the direction to the right.
+        """Return the belt's cross-sections, (n, 6): x, y, z, twist, and the right normal's x, y.
 
-        A crossed belt makes half a twist in each span, and the two pass flat side to flat.
+        A crossed belt makes half a twist in each span, so the two spans pass flat side to flat.
         """
         rows = []
         spans = spans_of(self.wraps)
@@ -167,14 +167,14 @@ class Strap:
         return np.concatenate(rows)
 
     def spine(self) -> Array:
-        """(n, 4): the solid's middle line, and its twist, right-handed about the travel."""
+        """Return the solid's middle line, (n, 4): x, y, z, and right-handed twist about it."""
         return self._stations()[:, :4]
 
     def band(self) -> Band:
         return Band(self.path(), self.length, self.thickness, self.width, self.spine())
 
     def note(self, mm: float) -> str:
-        """What a list of parts says of it. `mm` is the length of its unit."""
+        """Return the belt's description for the parts list. `mm` is millimetres per unit."""
         return f"belt {self.length * mm:.6g} x {self.width * mm:.3g} mm"
 
     def solid(self) -> Solid:

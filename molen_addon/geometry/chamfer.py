@@ -1,7 +1,8 @@
-"""Breaking a solid's sharp edges with a narrow chamfer, which catches the light.
+"""Chamfers a solid's sharp edges narrowly, so that they catch the light in a render.
 
-It only takes material away, so teeth that cleared still do. Every side of an edge that is cut gets
-a vertex of its own, which slides back into its face. Strips then join the faces again.
+A chamfer only removes material, so teeth that cleared each other still do. Each half-edge that is
+cut (see `topology`) gets a new vertex, which slides back into its face. Strips of triangles then
+join the faces again.
 """
 
 from __future__ import annotations
@@ -23,7 +24,7 @@ _ATTEMPTS = 6
 
 
 def width_for(piece: Piece, solid: Solid) -> float:
-    """A chamfer that suits how thick the solid is, and how fine its teeth are."""
+    """Return a chamfer width that suits the solid's thickness and the pitch of its teeth."""
     first = solid.vertices[solid.triangles[:, 0]]
     normals = normals_of(solid.vertices, solid.triangles)
     # Twice its volume over its area, which for a plate is its thickness.
@@ -34,7 +35,10 @@ def width_for(piece: Piece, solid: Solid) -> float:
 
 
 def bevelled(solid: Solid, width: float) -> Solid:
-    """The chamfer narrows where there is no room. What is not a closed surface stays as it is."""
+    """Return the solid with its sharp convex edges chamfered, less widely where room is short.
+
+    A mesh that is not closed, or whose faces cannot be kept from folding, is returned unchanged.
+    """
     old = solid.triangles.astype(np.intp)
     twin = twins(old) if width > 0 else None
     if twin is None:
@@ -62,7 +66,7 @@ def bevelled(solid: Solid, width: float) -> Solid:
             flat = np.flatnonzero((bends > 1 - 1e-10) & (np.arange(len(at)) < twin))
             patches = components(len(faces), flat // 3, twin[flat] // 3)
         if patches is not None:
-            # A flat face is filled with slivers, which fold when its edge moves: fill it afresh.
+            # A flat face's thin triangles fold over when its border moves: triangulate it again.
             small = np.bincount(patches)[patches[folded]] <= 2
             cramped += [folded[small]] if small.any() else []
             for patch in () if cramped else np.unique(patches[folded]):
@@ -80,7 +84,7 @@ def bevelled(solid: Solid, width: float) -> Solid:
 
 
 def _split(at: Index, twin: Index, cut: Index, count: int) -> Index:
-    """Each corner's vertex. Those of the fan that ends at `cut[i]` get the new one, count + i."""
+    """Return each corner's vertex; the fan of corners that ends at `cut[i]` gets `count + i`."""
     is_split = np.zeros(count, dtype=bool)
     is_split[at[cut]] = True
     round_about = np.flatnonzero(is_split[at])
@@ -97,7 +101,10 @@ def _split(at: Index, twin: Index, cut: Index, count: int) -> Index:
 def _slides(
     points: Array, normals: Array, at: Index, corners: Index, cut: Index, width: float
 ) -> tuple[Array, Array]:
-    """Each new vertex's way to be 1 from both its fan's edges; and each old vertex's width."""
+    """Return each new vertex's displacement per unit width, and the width at each old vertex.
+
+    The displacement takes the vertex to a distance of 1 from both edges that bound its fan.
+    """
     runs = points[at[following(cut)]] - points[at[cut]]
     along, lengths = _unit(runs), _lengths(runs)
     inward = cross(normals[cut // 3], along)
@@ -116,7 +123,7 @@ def _slides(
 
 
 def _strips(corners: Index, twin: Index, cut: Index, home: Index) -> Index:
-    """Two triangles along each edge, and a cap where three edges or more meet."""
+    """Return two triangles along each cut edge, and a cap where three or more edges meet."""
     mine, ahead, beside = corners[cut], corners[following(cut)], corners[following(twin[cut])]
     hub = np.empty(home.max() + 1, dtype=np.intp)
     hub[home] = mine
@@ -129,7 +136,7 @@ def _strips(corners: Index, twin: Index, cut: Index, home: Index) -> Index:
 def _refilled(
     points: Array, corners: Index, twin: Index, inside: NDArray[np.bool_], normal: Array
 ) -> Index | None:
-    """New triangles within a flat patch's border; None if that now crosses itself."""
+    """Triangulate a flat patch again within its moved border; None if that crosses itself."""
     sides = (3 * np.flatnonzero(inside)[:, None] + np.arange(3)).ravel()
     sides = sides[~inside[twin[sides] // 3]]
     before = dict(zip(corners[following(sides)].tolist(), corners[sides].tolist(), strict=True))
@@ -152,6 +159,7 @@ def _refilled(
 
 
 def _tidied(points: Array, triangles: Index) -> Solid:
+    """Return the mesh without its unused vertices."""
     used = np.zeros(len(points), dtype=bool)
     used[triangles.ravel()] = True
     return Solid(points[used], (np.cumsum(used, dtype=np.int32) - 1)[triangles])

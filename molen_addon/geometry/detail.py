@@ -1,4 +1,4 @@
-"""How finely curves are divided for showing. Cut files state a tolerance of their own."""
+"""The level of detail of displayed outlines and meshes. Cut files have their own tolerance."""
 
 from __future__ import annotations
 
@@ -6,18 +6,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-# How far chords may lie from their curve, in units of the usual. Their number goes as its root.
+# The factor on the usual chord tolerance. The number of chords goes as 1 / sqrt(factor).
 DETAILS = {"coarse": 6.25, "normal": 1.0, "fine": 0.16}
 _slack = ContextVar("slack", default=1.0)
 
 
 def slack() -> float:
+    """Return the factor on chord tolerances that the current level of detail sets."""
     return _slack.get()
 
 
 @contextmanager
 def detailed(detail: str) -> Iterator[None]:
-    """Outlines and solids that this thread makes meanwhile have that detail."""
+    """Set the level of detail of the outlines and solids that this thread makes in the block."""
     token = _slack.set(DETAILS[detail])
     try:
         yield

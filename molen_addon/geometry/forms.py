@@ -1,4 +1,4 @@
-"""Simple members in space (prisms, rods, beams, turned parts), and pieces made of several."""
+"""Primitive solids in space (prisms, rods, beams, turned parts), and pieces made of several."""
 
 from __future__ import annotations
 
@@ -13,13 +13,13 @@ from .outlines import convex_hull, loop_of, strip
 from .piece import Loop, Piece, Role, Slab, Solid
 from .solids import circle, extrude, lifted, merge, revolve, transformed
 
-Step = tuple[float, float, float]  # a stretch of a turned part: its bottom, top and radius
+Step = tuple[float, float, float]  # one cylinder of a stepped shaft: bottom, top and radius
 SEGMENTS = 32
 
 
 @dataclass(frozen=True, eq=False)
 class Member:
-    """A form in coordinates of its own, and where those stand."""
+    """A primitive solid in its own coordinates, with the origin and rotation that place it."""
 
     origin: Array
     rotation: Array
@@ -32,7 +32,7 @@ class Member:
         return Member(origin, turn @ self.rotation, self.slabs, self.solid)
 
     def corners(self) -> Array:
-        """The corners of all its slabs, (n, 3), where they stand."""
+        """Return the corners of all its slabs, (n, 3), placed by its origin and rotation."""
         local = [
             lifted(loop.whole(), height)
             for slab in self.slabs
@@ -44,12 +44,13 @@ class Member:
 
 @dataclass(frozen=True, eq=False)
 class Compound(Piece):
-    """A piece whose members lie in several directions, so that its slabs are only its shadow."""
+    """A piece whose members point in several directions; its own slabs only approximate them."""
 
     members: tuple[Member, ...] = ()
 
 
 def members_of(piece: Piece) -> tuple[Member, ...]:
+    """Return a compound's members, or any other piece as a single member."""
     if isinstance(piece, Compound):
         return piece.members
     return (Member(piece.origin, piece.rotation, piece.slabs, piece.solid),)
@@ -63,7 +64,7 @@ def prism(origin: Array, rotation: Array, slabs: Iterable[Slab]) -> Member:
 def tube(
     origin: Array, axis: Array, bottom: float, top: float, radius: float, bore: float
 ) -> Member:
-    """A cylinder along an axis, with a hole of radius `bore` unless that is 0."""
+    """Return a cylinder along an axis, with a hole of radius `bore` unless that is 0."""
     loops = [circle(radius, segments=SEGMENTS)]
     loops += [circle(bore, hole=True, segments=SEGMENTS)] if bore else []
     return prism(origin, basis(axis), [Slab(tuple(loops), bottom, top)])
@@ -76,16 +77,17 @@ def rod(start: Array, end: Array, radius: float) -> Member:
 def beam(
     start: Array, end: Array, width: float, depth: float, toward: Array | None = None
 ) -> Member:
-    """A bar of rectangular section, whose depth lies as nearly along `toward` as it can."""
+    """Return a bar of rectangular section, with its depth as nearly along `toward` as possible."""
     section = loop_of(strip(-depth / 2, depth / 2, width / 2))
     rotation = basis(unit(end - start), toward)
     return prism(start, rotation, [Slab((section,), 0.0, norm(end - start))])
 
 
 def stepped(origin: Array, rotation: Array, steps: Sequence[Step]) -> Member:
-    """Cylinders on one axis, bottom first. Those that touch become one solid."""
+    """Return coaxial cylinders, given bottom first. Those that touch become one solid."""
     slabs = tuple(
-        # Drawings blend neighbouring slabs that have equally many points, and these are steps.
+        # SVG drawings blend neighbouring slabs of equal point counts, so alternate the count to
+        # keep the steps sharp.
         Slab((circle(radius, segments=SEGMENTS - 4 * (index % 2)),), bottom, top)
         for index, (bottom, top, radius) in enumerate(steps)
     )
@@ -104,7 +106,7 @@ def stepped(origin: Array, rotation: Array, steps: Sequence[Step]) -> Member:
 def turned(
     origin: Array, rotation: Array, profile: Sequence[tuple[float, float]], sides: int = 48
 ) -> Member:
-    """A smooth solid of revolution, from (radius, height) pairs that rise."""
+    """Return a smooth solid of revolution from (radius, height) pairs in rising order."""
     slabs = tuple(
         Slab((circle((r0 + r1) / 2, segments=sides),), z0, z1)
         for (r0, z0), (r1, z1) in itertools.pairwise(profile)
@@ -130,9 +132,9 @@ def pieces_of(
     color: str | None = None,
     whole: bool = False,
 ) -> list[Piece]:
-    """Members as one piece in a frame (origin, rotation), and one for each further direction.
+    """Group members into pieces: one in `frame` (origin, rotation), one per other Z direction.
 
-    With `whole` they make a single piece, which suits what stands still.
+    With `whole` they make a single `Compound`, which suits parts that do not move.
     """
     if whole:
         slabs, solid = _gathered(frame, members)
@@ -157,6 +159,7 @@ def pieces_of(
 def _gathered(
     frame: tuple[Array, Array], members: Sequence[Member]
 ) -> tuple[tuple[Slab, ...], Callable[[], Solid]]:
+    """Return the members' slabs, and a builder of their merged solid, in `frame`'s coordinates."""
     origin, rotation = frame
     inward = np.eye(4)
     inward[:3, :3], inward[:3, 3] = rotation.T, -rotation.T @ origin
@@ -166,7 +169,7 @@ def _gathered(
 
 
 def _upright_slabs(member: Member) -> list[Slab]:
-    """A member's slabs along Z: exact if its own Z lies that way, else its shadow."""
+    """Return a member's slabs along Z: exact if its own Z is parallel, else their convex hull."""
     sense = parallel(member.rotation[:, 2], vector([0, 0, 1]))
     if not sense:
         x, y, z = member.corners().T

@@ -20,13 +20,15 @@ from .solids import chords
 
 @dataclass(frozen=True)
 class GenevaDimensions:
+    """The proportions of a Geneva drive, from its slot count and its centre distance."""
+
     slots: int
     distance: float
     pin: float = 0.0  # a radius
 
     @property
     def half(self) -> float:
-        """Half of the wheel's step."""
+        """Half the angle by which the wheel advances in one step."""
         return math.pi / self.slots
 
     @property
@@ -44,12 +46,12 @@ class GenevaDimensions:
 
     @property
     def thickest_pin(self) -> float:
-        """It must leave a locking disc, and with few slots the wheel a hub."""
+        """The largest pin radius that leaves a locking disc and, with few slots, a wheel hub."""
         return min(0.2 * self.crank, 0.55 * (self.distance - self.crank))
 
 
 def _arc(center: complex, start: complex, turn: float, tolerance: float) -> Points:
-    """From `start`, and without its end."""
+    """Return the points of an arc about `center` from `start`, leaving out its end point."""
     count = chords(abs(start - center), tolerance, 2, abs(turn))
     points: Points = center + (start - center) * np.exp(1j * turn * np.arange(count) / count)
     return points
@@ -57,7 +59,7 @@ def _arc(center: complex, start: complex, turn: float, tolerance: float) -> Poin
 
 @dataclass(frozen=True, kw_only=True)
 class Star(PlateWheel):
-    """The wheel, with a slot along +X."""
+    """The slotted wheel of a Geneva drive, with a slot along +X."""
 
     sizes: GenevaDimensions
     clearance: float
@@ -94,10 +96,11 @@ class Star(PlateWheel):
 
 @dataclass(frozen=True, kw_only=True)
 class Lock(PlateWheel):
-    """The crank's locking disc, with its pin toward +X.
+    """The crank's locking disc, with the drive pin toward +X.
 
-    Each horn is on the line of centres as the pin enters or leaves, so it holds the wheel for just
-    the dwell. The hollow between them is the wheel's rim, shrunk as the disc is from the crank.
+    Each tip of the crescent is on the line of centres as the pin enters or leaves a slot, so the
+    disc holds the wheel for exactly the dwell. The hollow between the tips is the wheel's rim,
+    scaled by the ratio of the disc's radius to the crank's.
     """
 
     sizes: GenevaDimensions

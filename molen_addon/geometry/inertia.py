@@ -1,4 +1,4 @@
-"""The mass, centre of mass and second moments of solids. All is in the solid's own unit."""
+"""Volume, centroid and second moments of meshes and plates, in the solid's own length unit."""
 
 from __future__ import annotations
 
@@ -21,18 +21,19 @@ class VolumeMoments:
     second: Array  # (3, 3)
 
     def placed(self, origin: Array, rotation: Array) -> VolumeMoments:
-        """Those of the same solid in a frame whose axes are the columns of `rotation`."""
+        """Return the moments once the solid is turned by `rotation` and moved to `origin`."""
         second = rotation @ self.second @ rotation.T
         return VolumeMoments(self.volume, origin + rotation @ self.center, second)
 
 
 def inertia_tensor(second: Array) -> Array:
+    """Return the inertia tensor I = trace(S) 1 - S, given the second moments S."""
     tensor: Array = np.trace(second) * np.eye(3) - second
     return tensor
 
 
 def combined(parts: Iterable[VolumeMoments]) -> VolumeMoments:
-    """The sum of several, by the parallel axis theorem."""
+    """Return the moments of several solids together, by the parallel axis theorem."""
     found = list(parts)
     volumes, centers = vector([p.volume for p in found]), vector([p.center for p in found])
     center = volumes @ centers / volumes.sum()
@@ -56,9 +57,10 @@ def solid_moments(solid: Solid) -> VolumeMoments:
 
 
 def prism_moments(outlines: Iterable[Points], thickness: float) -> VolumeMoments:
-    """Those of a plate about the XY plane. Outlines run counter-clockwise, and holes clockwise.
+    """Return the moments of a plate centred on the XY plane.
 
-    A triangle's second moment is A / 12 (s s' + the sum of v v'), where s sums its corners v.
+    Outlines run counter-clockwise, and holes clockwise. A triangle's second moment is A / 12 (s s'
+    + the sum of v v'), where s sums its corners v.
     """
     edges = np.concatenate([np.column_stack([each, np.roll(each, -1)]) for each in outlines])
     areas = (edges[:, 0].conj() * edges[:, 1]).imag / 2

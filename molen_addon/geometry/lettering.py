@@ -1,4 +1,4 @@
-"""Text as strokes, which a laser or a pen follows without a font."""
+"""A single-stroke font, for labels that a laser or a pen can follow."""
 
 from __future__ import annotations
 
@@ -58,14 +58,14 @@ ADVANCE = 0.95  # from letter to letter, in heights
 
 
 def spelled(text: str) -> str | None:
-    """The text in the capitals that there are strokes for; None if it needs others."""
+    """Return the text in capitals without accents; None if the font lacks one of its letters."""
     letters = unicodedata.normalize("NFKD", text.upper())
     plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
     return plain if _GLYPHS.keys() >= set(plain) else None
 
 
 def strokes(text: str) -> list[Points]:
-    """Spelled text, 1 high and under ADVANCE a letter wide, from its lower left corner."""
+    """Return the strokes of `spelled` text: 1 high, ADVANCE per letter, from the lower left."""
     return [
         np.array(list(stroke), dtype=np.float64).view(np.complex128) / 6 + index * ADVANCE
         for index, letter in enumerate(text)

@@ -1,8 +1,8 @@
-"""The path of a round cutter beside an outline. Points of the plane are complex numbers here.
+"""Polygon offsetting: the path of a round cutter beside an outline. Points are complex numbers.
 
-Every edge moves away from the material, which makes a curve that may cross itself. Changing
-tracks at every crossing parts it into simple loops (its Seifert circles), and the true path is
-those that keep their distance (after Chen and McMains, Polygon offsetting by computing winding
+Every edge moves away from the material, which gives a curve that may cross itself. Switching to the
+other branch at every crossing splits it into simple loops (its Seifert circles). The true path is
+the loops that keep their distance (after Chen and McMains, Polygon offsetting by computing winding
 numbers, 2005).
 """
 
@@ -21,16 +21,16 @@ Numbers = NDArray[np.intp]
 
 
 def distinct(polygon: Points, least: float) -> Points:
-    """The polygon without each point that lies within `least` of the one before."""
+    """Return the polygon without each point that lies within `least` of the one before."""
     kept: Points = polygon[np.abs(polygon - np.roll(polygon, 1)) > least]
     return kept
 
 
 def offset(polygon: Points, distance: float, tolerance: float) -> list[Points]:
-    """Simple loops, `distance` to the right of a simple polygon, to within `tolerance`.
+    """Return simple loops `distance` to the right of a simple polygon, to within `tolerance`.
 
-    A counter-clockwise outline grows, and gives one loop. A clockwise hole shrinks, and may part
-    into several, or close.
+    A counter-clockwise outline grows, and gives one loop. A clockwise hole shrinks, and may split
+    into several loops or vanish.
     """
     if not distance:
         return [polygon]
@@ -49,7 +49,10 @@ def offset(polygon: Points, distance: float, tolerance: float) -> list[Points]:
 
 
 def _moved(polygon: Points, distance: float, tolerance: float) -> Points:
-    """Outer corners are rounded by tangents; a sharp inner one is joined through the corner."""
+    """Return the raw offset curve, which may cross itself.
+
+    Outer corners are rounded by tangents. A sharp inner one is joined through the original corner.
+    """
     after = np.roll(polygon, -1) - polygon
     before = np.roll(after, 1)
     turn = np.angle(after / before)
@@ -67,7 +70,7 @@ def _moved(polygon: Points, distance: float, tolerance: float) -> Points:
 
 
 def _neighbours(starts: Points, ends: Points) -> tuple[Numbers, Numbers]:
-    """The pairs of segments whose boxes meet, found by halving runs of them."""
+    """Return the pairs of non-adjacent segments whose boxes overlap, from a tree of boxes."""
     a, b = (np.column_stack([p.real, p.imag, -p.real, -p.imag]) for p in (starts, ends))
     levels = [np.full((1 << (len(starts) - 1).bit_length(), 4), np.inf)]
     levels[0][: len(starts)] = np.minimum(a, b)  # left, bottom, -right, -top
@@ -83,6 +86,7 @@ def _neighbours(starts: Points, ends: Points) -> tuple[Numbers, Numbers]:
 
 
 def _untangled(curve: Points) -> list[Points]:
+    """Split a closed curve into simple loops at its self-crossings."""
     ends = np.roll(curve, -1)
     i, j = _neighbours(curve, ends)
 
@@ -98,7 +102,7 @@ def _untangled(curve: Points) -> list[Points]:
     edges = np.concatenate([i[hit], j[hit]])
     shares = np.concatenate([a[hit] / (a - b)[hit], c[hit] / (c - d)[hit]])
     order = np.lexsort((shares, edges))
-    # Each crossing is passed twice. The run from one pass goes on from the twin of the next.
+    # The curve passes each crossing twice. A loop that arrives by one pass leaves by the other.
     twin = np.argsort(order)[(order + hit.sum()) % len(order)]
     edges, shares = edges[order], shares[order]
     places = curve[edges] + shares * (ends - curve)[edges]

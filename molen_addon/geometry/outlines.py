@@ -1,4 +1,8 @@
-"""Flat outlines made by joining convex ones. Points of the plane are complex numbers here."""
+"""Plane outlines: convex primitives, their hull and their union. Points are complex numbers.
+
+The union clips each polygon's edges against the others (Cyrus-Beck clipping), and chains the
+stretches that are left outside into loops.
+"""
 
 from __future__ import annotations
 
@@ -26,12 +30,12 @@ def disc(center: complex, radius: float, segments: int = ROUND) -> Points:
 
 
 def heading(start: complex, end: complex) -> complex:
-    """The unit direction from one point to another; +X if they are one."""
+    """Return the unit direction from one point to another; +X if they coincide."""
     return (end - start) / abs(end - start) if end != start else 1
 
 
 def strip(start: complex, end: complex, half: float) -> Points:
-    """The rectangle that reaches `half` to either side of a segment."""
+    """Return the rectangle that reaches `half` to either side of a segment."""
     side = 1j * half * heading(start, end)
     return np.array([start - side, end - side, end + side, start + side])
 
@@ -39,7 +43,7 @@ def strip(start: complex, end: complex, half: float) -> Points:
 def rounded_strip(
     start: complex, end: complex, half: float, corner: float, tolerance: float | None = None
 ) -> Points:
-    """The same rectangle, with its corners rounded to a radius."""
+    """Return the rectangle of `strip`, with its corners rounded to the radius `corner`."""
     along = heading(start, end)
     corner = min(corner, 0.49 * abs(end - start), 0.98 * half)
     centres = strip(start + corner * along, end - corner * along, half - corner)
@@ -49,7 +53,7 @@ def rounded_strip(
 
 
 def convex_hull(points: Iterable[complex]) -> list[complex]:
-    """The corners, counter-clockwise, by Andrew's monotone chain. Points in line give two."""
+    """Return the hull's corners, counter-clockwise (Andrew's monotone chain); two if collinear."""
     ordered = sorted({complex(point) for point in points}, key=lambda p: (p.real, p.imag))
     if len(ordered) < 3:
         return ordered
@@ -81,7 +85,7 @@ def loop_of(polygon: Points, hole: bool = False) -> Loop:
 def union(
     polygons: Sequence[Points], fillet: float = 0.0, tolerance: float | None = None
 ) -> list[Points]:
-    """The boundary of counter-clockwise convex polygons joined; its holes run clockwise.
+    """Return the boundary of the union of counter-clockwise convex polygons; holes run clockwise.
 
     Each inner corner is rounded over at most `fillet` of either edge, which adds material no
     farther than 0.3 of that from the polygons (a quarter, between straight edges).
@@ -112,6 +116,7 @@ def union(
 
 
 def _nudged(polygon: Points, index: int) -> Points:
+    """Grow and shift a polygon minutely, by amounts that differ for each `index` (see NUDGE)."""
     centre = polygon.mean()
     width = np.abs(polygon + np.roll(polygon, 1) - 2 * centre).min() / 2
     size = NUDGE * (1 + (index * 0.618034) % 1 * 20)
@@ -122,7 +127,7 @@ def _nudged(polygon: Points, index: int) -> Points:
 
 
 def _exposed(polygon: Points, covers: Sequence[Points]) -> list[Points] | None:
-    """The stretches of a polygon's boundary that lie outside all the covers; None if all of it."""
+    """Return the stretches of a polygon's boundary outside all `covers`; None if none is hidden."""
     count = len(polygon)
     steps = np.roll(polygon, -1) - polygon
     hidden: list[tuple[float, float]] = []  # edge number plus the fraction of the edge
@@ -150,7 +155,7 @@ def _exposed(polygon: Points, covers: Sequence[Points]) -> list[Points] | None:
 
 
 def _joined(chain: Sequence[Points], fillet: float, count: int) -> Points:
-    """Runs that end where the next begins, as one polygon with its corners rounded."""
+    """Join polylines, each ending where the next begins, into a polygon with rounded corners."""
     trimmed = [_trimmed(_trimmed(run, fillet, 0.45)[::-1], fillet, 0.8)[::-1] for run in chain]
     t = np.linspace(0, 1, count + 1)[1:-1] if fillet else np.zeros(0)
     parts = []
@@ -164,7 +169,7 @@ def _joined(chain: Sequence[Points], fillet: float, count: int) -> Points:
 
 
 def _trimmed(run: Points, length: float, share: float) -> Points:
-    """A run less its beginning: at most `length`, a share of the whole, and 15 degrees of bend."""
+    """Cut from a polyline's start at most `length`, a `share` of it, and 15 degrees of bend."""
     steps = np.diff(run)
     along = np.concatenate([[0], np.abs(steps).cumsum()])
     bent = np.flatnonzero(np.abs(np.angle(steps * steps[0].conjugate())) > math.radians(15))

@@ -1,4 +1,7 @@
-"""What a drawing or a scene is made of. Exports know these, and no kinds of part."""
+"""`Piece`, the rigid visible object that scenes and drawings are made of, and its geometry.
+
+Exporters see only these types, so they need to know no kind of part.
+"""
 
 from __future__ import annotations
 
@@ -53,9 +56,10 @@ class Slab:
 
 @dataclass(frozen=True, eq=False)
 class Repeat:
-    """Copies of a rigid solid, each of which rides on two points of a band.
+    """A rigid solid repeated along a band, such as a chain's links or a belt's teeth.
 
-    The solid's origin lies midway between those points, and its X runs from the one to the other.
+    Each copy rides on two points of the band's path. The solid's origin lies midway between them,
+    and its X runs from the rear one to the front one.
     """
 
     solid: Solid
@@ -65,7 +69,7 @@ class Repeat:
 
 @dataclass(frozen=True)
 class Stroke:
-    """A line with round ends that runs with a band, again and `every` so far; unbroken if 0."""
+    """A round-capped line that draws a band: dashes of `length`, one per `every`, or solid if 0."""
 
     width: float
     start: float = 0.0
@@ -77,9 +81,9 @@ class Stroke:
 
 @dataclass(frozen=True, eq=False)
 class Band:
-    """The path of something that runs round a loop, as a belt does, in its piece's XY plane.
+    """The closed path of a belt or chain, in its piece's XY plane.
 
-    Its piece's solid ends with the vertices of `copies`.
+    "Travel" is distance along the belt. The piece's solid ends with the vertices of `copies`.
     """
 
     path: Array  # (n, 2): the closed pitch line, in the direction of positive travel
@@ -92,10 +96,10 @@ class Band:
     # a chain's links take chords round a sprocket. A band with repeats or strokes has this.
     travels: Array | None = None
     repeats: tuple[Repeat, ...] = ()
-    strokes: tuple[Stroke, ...] = ()  # the likeness to draw of it and its repeats, lowest first
+    strokes: tuple[Stroke, ...] = ()  # how to draw the band and its repeats, lowest layer first
 
     def at(self, travel: Array, aside: float = 0.0) -> NDArray[np.complex128]:
-        """The points of the path at these travels, or those so far to its right, as x + iy."""
+        """Return the path's points at these travels as x + iy, moved `aside` to the right."""
         assert self.travels is not None
         points = self.path @ np.array([1, 1j])
         if aside:
@@ -107,7 +111,7 @@ class Band:
     def places(
         self, repeat: Repeat, travel: Array | float = 0.0
     ) -> tuple[NDArray[np.complex128], NDArray[np.complex128]]:
-        """The origin and the unit X of each copy, once the band has run so far."""
+        """Return the origin and the unit X of each copy, after the band has moved by `travel`."""
         rear, front = (self.at(repeat.starts + travel + end) for end in (0, repeat.span))
         return (rear + front) / 2, (front - rear) / np.abs(front - rear)
 
@@ -125,11 +129,11 @@ class Band:
 
 @dataclass(frozen=True, eq=False)
 class Piece:
-    """One rigid, visible thing, in coordinates of its own and the file's units.
+    """One rigid, visible object, in its own coordinates and the file's units.
 
-    The piece of a part bears the part's name, has its origin on the part's axle, and its Z along
-    that axle. The pin of a joint bears the joint's name, and is centred on it. Every other piece
-    has a dot in its name, as in "A.post", so that it cannot clash with a user's.
+    A part's piece has the part's name, its origin on the part's axle, and its Z along that axle. A
+    joint's pin has the joint's name, and is centred on it. Every other piece has a dot in its name,
+    as in "A.post", so that it cannot clash with a user's name.
     """
 
     name: str
@@ -137,8 +141,8 @@ class Piece:
     role: Role
     origin: Array  # (3,), in the assembled pose
     rotation: Array  # (3, 3): its X, Y and Z as columns, in the assembled pose
-    slabs: tuple[Slab, ...]  # the form to draw: exact if prismatic, else a close likeness
-    solid: Callable[[], Solid]  # the true form, built when asked for
+    slabs: tuple[Slab, ...]  # for drawings: exact if the piece is prismatic, else approximate
+    solid: Callable[[], Solid]  # builds the exact mesh on demand
     band: Band | None = None
     color: str | None = None  # "#rrggbb", where the user chose one
     metal: bool = field(default=False, kw_only=True)  # of steel, whatever is usual for its role

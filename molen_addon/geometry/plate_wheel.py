@@ -1,4 +1,4 @@
-"""Wheels that are one outline, cut from a sheet."""
+"""Base class of wheels that are one extruded outline, such as cams and Geneva wheels."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from .solids import Skin, lifted
 
 
 def shown_chord(radius: float) -> float:
-    """How far the faces of a blade's solid may lie from the true curve."""
+    """Return the chord tolerance of a displayed plate wheel of this radius."""
     return 1e-4 * radius * slack()
 
 
@@ -22,7 +22,7 @@ class PlateWheel(Form):
 
     @abstractmethod
     def edge(self, tolerance: float) -> Loop:
-        """Counter-clockwise, with chords within `tolerance` of the true curve."""
+        """Return the counter-clockwise outline, with chords within `tolerance` of the curve."""
 
     @property
     def pitch_radius(self) -> float:

@@ -1,4 +1,4 @@
-"""The forms of the shapes that have more to them than one member."""
+"""Geometry of the decorative shapes: cone, dome, spoked wheel, ring, sail and tower."""
 
 from __future__ import annotations
 
@@ -46,7 +46,7 @@ def ring(origin: Array, rotation: Array, height: float, outer: float, inner: flo
 
 
 def sail(origin: Array, rotation: Array, length: float, width: float) -> Member:
-    """A stock along X, with a lattice on its trailing side and a board on its leading side."""
+    """Return a windmill sail: a spar along X, a trailing lattice and a leading board."""
     stock, bar = 0.016 * length, min(0.011 * length, width / 10)
     root, rows, columns = 0.2 * length, 10, 3
     along, across = (length - root - bar) / rows, (width - bar) / columns

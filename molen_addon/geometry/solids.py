@@ -1,4 +1,4 @@
-"""Solids from outlines: extruded, turned, or sewn together ring by ring."""
+"""Mesh building: extrusion, revolution, and lofting from ring to ring."""
 
 from __future__ import annotations
 
@@ -20,9 +20,10 @@ SEGMENTS = 64  # round a circle: within 0.12% of its radius
 
 
 def chords(radius: float, tolerance: float | None, usual: int, turn: float = math.tau) -> int:
-    """How many chords keep an arc within a tolerance, and never fewer than `usual`.
+    """Return how many chords keep an arc within `tolerance`, and at least `usual`.
 
-    A chord that spans the angle t lies at most r t² / 8 from its arc.
+    A chord that spans the angle t lies at most r t² / 8 from its arc. Without a tolerance, `usual`
+    is scaled by the current level of detail.
     """
     if tolerance is None:
         return math.ceil(usual / math.sqrt(slack()))
@@ -39,7 +40,7 @@ def polar(radii: ArrayLike, angles: ArrayLike) -> Array:
 
 
 def lifted(points: Array, height: ArrayLike) -> Array:
-    """Points of the plane, (n, 2), at one height or each at its own, (n, 3)."""
+    """Return plane points (n, 2) as points in space (n, 3), at one height or each at its own."""
     raised = np.empty((len(points), 3))
     raised[:, :2], raised[:, 2] = points, height
     return raised
@@ -57,13 +58,13 @@ def _unit_circle(segments: int, hole: bool) -> Array:
 
 
 def area(polygon: Array) -> float:
-    """Positive if it runs counter-clockwise."""
+    """Return a polygon's signed area, which is positive if it runs counter-clockwise."""
     x, y = (polygon - polygon[0]).T
     return float(x[:-1] @ y[1:] - x[1:] @ y[:-1]) / 2
 
 
 class Skin:
-    """A surface in the making. A ring is the indices of a closed polygon's vertices."""
+    """A mesh builder. A "ring" is the vertex indices of one closed polygon."""
 
     def __init__(self) -> None:
         self._vertices: list[Array] = []
@@ -71,7 +72,7 @@ class Skin:
         self._count = 0
 
     def ring(self, points: Array) -> Indices:
-        """Add vertices, (n, 3)."""
+        """Add the vertices (n, 3), and return their indices."""
         self._vertices.append(points)
         self._count += len(points)
         return np.arange(self._count - len(points), self._count, dtype=np.int32)
@@ -110,7 +111,7 @@ class Skin:
 
 
 def extrude(slabs: Iterable[Slab]) -> Solid:
-    """Each slab as a closed surface of its own. Its loops must not cross or touch."""
+    """Extrude each slab into a closed surface of its own. Its loops must not cross or touch."""
     skin = Skin()
     for slab in slabs:
         polygons = [_without_repeats(loop.whole()) for loop in slab.loops]
@@ -125,14 +126,14 @@ def extrude(slabs: Iterable[Slab]) -> Solid:
 
 
 def _without_repeats(polygon: Array) -> Array:
-    """Drop each point that only rounding tells from the one before, as where two arcs meet."""
+    """Drop each point that repeats the one before up to rounding, as where two arcs meet."""
     steps = np.linalg.norm(polygon - np.roll(polygon, 1, axis=0), axis=1)
     kept: Array = polygon[steps > 1e-10 * steps.sum()]
     return kept
 
 
 def revolve(profile: ArrayLike, segments: int = SEGMENTS) -> Solid:
-    """Turn a closed polygon of (radius, height) about Z. It may run either way, and along Z."""
+    """Revolve a closed (radius, height) polygon about Z. It may run either way, and touch Z."""
     points = _without_repeats(vector(profile))
     points = points if area(points) > 0 else points[::-1]
     skin, rim = Skin(), circle(1.0, segments=segments).points

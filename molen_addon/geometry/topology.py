@@ -1,6 +1,7 @@
-"""How the triangles of a surface hang together.
+"""Connectivity of triangle meshes, as half-edges in arrays.
 
-Corner 3 f + i is vertex i of triangle f. It also names the side that leaves it, to the next corner.
+Corner 3 f + i is vertex i of triangle f. The same number names the half-edge ("side") that runs
+from that corner to the next.
 """
 
 from __future__ import annotations
@@ -16,11 +17,12 @@ Index = NDArray[np.intp]
 
 
 def following(corners: Index) -> Index:
+    """Return the next corner of the same triangle, for each corner."""
     return np.asarray(corners + np.array([1, 1, -2])[corners % 3])
 
 
 def twins(triangles: Index) -> Index | None:
-    """For each side, the one that runs back along it; None unless the surface is closed."""
+    """Return each half-edge's opposite half-edge; None unless the surface is closed."""
     tails, heads = triangles.ravel(), triangles[:, [1, 2, 0]].ravel()
     edges = np.minimum(tails, heads) * (int(tails.max(initial=0)) + 1) + np.maximum(tails, heads)
     order = np.argsort(edges, kind="stable")
@@ -35,26 +37,26 @@ def twins(triangles: Index) -> Index | None:
 
 
 def normals_of(points: Array, triangles: NDArray[Any]) -> Array:
-    """As long as twice each triangle's area."""
+    """Return each triangle's normal, with a length of twice its area."""
     a, b, c = (points.take(column, axis=0) for column in triangles.T)
     return cross(b - a, c - a)
 
 
 def cross(a: Array, b: Array) -> Array:
-    """Row by row, and quicker than NumPy's own."""
+    """Return the cross products of two (n, 3) arrays, row by row; quicker than `np.cross`."""
     (ax, ay, az), (bx, by, bz) = a.T, b.T
     return np.column_stack([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx])
 
 
 def ends_of(pointers: Index) -> Index:
-    """Where each chain of pointers ends, at an entry that points to itself."""
+    """Follow each chain of pointers to the entry that points to itself (pointer jumping)."""
     while not np.array_equal(further := pointers[pointers], pointers):
         pointers = further
     return pointers
 
 
 def components(count: int, first: Index, second: Index) -> Index:
-    """For each of `count` nodes, the least that these links join it to."""
+    """Label the connected components of a graph of `count` nodes, each by its lowest node."""
     least = np.arange(count)
     while len(first):
         least[np.maximum(first, second)] = np.minimum(first, second)

@@ -70,7 +70,7 @@ class _Sweep:
         p = self.points
         while len(chain) > 1:
             a = chain[-2]
-            # As `bend`, without the call: this is the hottest spot of a solid.
+            # `bend`, inlined: this is the hottest spot in building a solid.
             turn = (p[b] - p[a]).conjugate() * (p[vertex] - p[b])
             if side * turn.imag <= STRAIGHT * abs(turn):
                 break

@@ -1,4 +1,4 @@
-"""Texture coordinates: a solid seen from six sides, laid out at one scale in the unit square."""
+"""UV unwrapping by box projection: six views of a solid, at one scale in the unit square."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _VIEWS = np.array(
 
 
 def unwrapped(solid: Solid) -> NDArray[np.float32]:
-    """(triangles, 3, 2). Each triangle goes to the view that it faces most, and never collapses."""
+    """Return UVs (triangles, 3, 2). Each triangle uses the view it faces most, so has an area."""
     points = solid.vertices
     if not len(solid.triangles):
         return np.zeros((0, 3, 2), dtype=np.float32)

@@ -27,14 +27,14 @@ from .pinning import CHORD, Pinning
 
 @dataclass(frozen=True, eq=False)
 class Item:
-    """A thing to cut if it has loops, to print if it has a solid, else to buy. All is in mm."""
+    """One part of a kit, in mm: to cut if it has loops, to print if it has a solid, else to buy."""
 
     name: str
-    layers: tuple[int, ...] = ()  # the lowest of each copy; none if it is not in the stack
+    layers: tuple[int, ...] = ()  # the lowest layer of each copy; empty if it is not in the stack
     loops: tuple[Points, ...] = ()  # as assembled; counter-clockwise round material, else a hole
     marks: tuple[Points, ...] = ()
     solid: Callable[[], Solid] | None = None
-    along: complex | None = None  # the direction that is best laid level, if one is
+    along: complex | None = None  # the direction to lay horizontally on the sheet, if there is one
     module: float = 0.0  # of its teeth
     note: str = ""
     spacer: bool = False
@@ -42,12 +42,14 @@ class Item:
 
 @dataclass(frozen=True)
 class Kit:
+    """All the parts of a working model, and warnings about building it."""
+
     items: list[Item]
     warnings: list[str]
 
 
 def build_kit(poses: PoseSampler, stock: float, clearance: float, printed: bool = False) -> Kit:
-    """`stock` and `clearance` are in mm. If `printed`, even flat wheels keep their own width."""
+    """Return the kit. `stock` and `clearance` are in mm; `printed` makes every wheel a solid."""
     pins = Pinning(poses, stock, clearance, printed)
     builder = _Builder(pins)
     items = [*builder.wheels(), *builder.attachments(), *builder.plates()]
@@ -61,6 +63,8 @@ def _points(loop: Loop) -> Points:
 
 
 class _Builder:
+    """Makes the kit's items, one method for each kind, from the decisions in a `Pinning`."""
+
     def __init__(self, pins: Pinning) -> None:
         self.pins, self.plane, self.layout, self.stack = pins, pins.plane, pins.layout, pins.stack
         self.gearing, self.mm, self.chord = pins.gearing, pins.mm, pins.chord
@@ -82,7 +86,7 @@ class _Builder:
         return Item(name, layers, solid=lambda: transformed(solid(), self.mm * np.eye(3)))
 
     def as_seen_by(self, wheel: Wheel, loop: Points) -> Loop:
-        """A loop of the plane in a wheel's own coordinates, running the same way round."""
+        """Convert a loop in the stack's plane to a wheel's coordinates, keeping its direction."""
         x, y = self.plane.flats(wheel.rotation[:, :2].T)
         own = (loop - self.plane.flat(wheel.center)) / x
         return loop_of(own if (y / x).imag > 0 else own.conj()[::-1])
@@ -182,6 +186,7 @@ class _Builder:
         yield replace(self.item("ground.frame", None, loops, marks), layers=(0,), along=along)
 
     def hardware(self) -> Iterator[Item]:
+        """Yield the spacers to cut, and the pins and belts to buy."""
         for column, span in self.stack.spans.items():
             stations = self.pins.stations(column)
             if len(stations) < 2:

@@ -1,7 +1,8 @@
-"""A stack built again from stock of one thickness.
+"""Assigns the planar stack to numbered layers of stock of one thickness.
 
-The frame is layer 0. Plates keep the order in which they were stacked, mates share a layer, and an
-empty layer, for spacers and the heads of pins, parts any two that pass over each other.
+The frame is layer 0. Plates keep the order in which they were stacked, and meshing wheels share a
+layer. Any two plates that pass over each other are parted by an empty layer, for spacers and the
+heads of pins.
 """
 
 from __future__ import annotations
@@ -20,13 +21,15 @@ from ..planar.plane import Plane
 
 @dataclass(frozen=True, eq=False)
 class Laminate:
+    """The layers of stock that each plate and each pin occupies."""
+
     layers: Mapping[Plate, list[int]]  # those that each plate fills
     spans: Mapping[Post, range]  # those that each pin passes through
     warnings: list[str]
 
 
 def _shared(plates: Sequence[Plate]) -> tuple[float, float]:
-    """The heights that all of them fill."""
+    """Return the range of heights that all the plates occupy."""
     return (
         max(plate.height - plate.thickness / 2 for plate in plates),
         min(plate.height + plate.thickness / 2 for plate in plates),
@@ -36,7 +39,7 @@ def _shared(plates: Sequence[Plate]) -> tuple[float, float]:
 def _levels(
     plates: Sequence[Plate], mates: Sequence[Sequence[str]], solids: Set[Plate]
 ) -> list[list[Plate]]:
-    """Sets that lie at one height, lowest first. A wide, flat wheel may be in several."""
+    """Group plates that lie at one height, lowest first. A wide cut wheel may be in several."""
     wheels = {plate.name: plate for plate in plates if plate.fixed}
     levels: list[list[Plate]] = []
     for names in mates:
@@ -59,7 +62,7 @@ def _levels(
 def laminate(
     plane: Plane, layout: Layout, mates: Sequence[Sequence[str]], solids: Set[Plate], stock: float
 ) -> Laminate:
-    """`mates` names what must lie level; `solids` keep their own thickness, as printed."""
+    """Assign layers. Each of `mates` names plates that lie level; `solids` keep their thickness."""
     plates, columns = layout.plates, layout.columns
     loose = [replace(plate, fixed=False) for plate in plates]  # so that wheels are compared too
     puzzle = puzzle_of(plane, Layout(layout.proportions, loose, columns))
@@ -97,7 +100,7 @@ def laminate(
             warnings.append(f"{one.name!r} may strike {two.name!r}, in the same layer; move one")
     struck: dict[str, list[str]] = defaultdict(list)
     for a, pin in puzzle.sweeps:
-        # Where its own mate fills the pin there is no spacer.
+        # Where a mating wheel sits on the pin, there is no spacer to strike.
         own = {name for names in mates if plates[a].name in names for name in names}
         fellows = (plates[b] for b in puzzle.pins[pin] if plates[b].name in own)
         clear = {layer for plate in fellows if plate.fixed for layer in layers[plate]}

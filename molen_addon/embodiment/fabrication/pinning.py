@@ -38,7 +38,10 @@ CHORD = 0.002  # mm: how far an outline's chords may lie from the true curve
 
 
 class Pinning:
-    """Works in the file's units. Each pin is tight in one body, and the others turn on it."""
+    """The layers, pin sizes and holes of a working model, in the file's units.
+
+    Each pin is a tight fit in one body, its owner. The other bodies turn on it.
+    """
 
     def __init__(self, poses: PoseSampler, stock: float, clearance: float, printed: bool) -> None:
         self.gearing, self.stock = poses.assembly.gearing, stock
@@ -85,7 +88,7 @@ class Pinning:
             )
 
     def axled(self, column: Post) -> list[Wheel]:
-        """The wheels whose axle it is."""
+        """Return the wheels whose axle is this post."""
         wheels = (self.gearing.wheels.get(plate.name) for plate in self.on[column] if plate.fixed)
         return [wheel for wheel in wheels if wheel and self.is_axle(wheel, column)]
 
@@ -94,9 +97,9 @@ class Pinning:
         return bool(wheel.form.core) and off < 0.05 * self.layout.proportions.radius
 
     def shaft(self, column: Post) -> float:
-        """A pin's diameter: as declared, else its wheels' bore, else a stock size.
+        """Return a pin's diameter: as declared, else its wheels' bore, else a stock size.
 
-        Spacers and bosses grow to fit, unless a link has a `width`.
+        This also grows the post's spacers and bosses to fit, unless a link has a `width`.
         """
         wheels = self.axled(column)
         most = 2 * column.radius * self.mm
@@ -128,7 +131,7 @@ class Pinning:
         return max(self.layout.proportions.radius, 1.25 * column.reach, column.diameter)
 
     def stations(self, column: Post) -> list[tuple[int, str, str]]:
-        """What a pin passes through, from the bottom: each as layer, name and body."""
+        """Return (layer, name, body) for all that a pin passes through, from the bottom."""
         found = [(0, "ground.frame", GROUND)] * column.grounded
         for plate in self.on[column]:
             slot = next((slot for slot in plate.slots if slot.column is column), None)
@@ -139,7 +142,11 @@ class Pinning:
         return sorted(found)
 
     def owner(self, column: Post) -> str:
-        """Neighbours of one body are glued through their spacers; any others need the pin."""
+        """Return the body in which a pin is tight.
+
+        Neighbouring plates of one body are glued through their spacers. If another body lies
+        between them, only the pin can join them, so their body must own it.
+        """
         bodies = [body for *_, body in self.stations(column)]
         runs = Counter(body for body, _ in itertools.groupby(bodies))
         parted = [body for body, count in runs.items() if count > 1 and body != GROUND]
@@ -165,6 +172,7 @@ class Pinning:
         return disc(at, radius, chords(radius, self.chord, 32))
 
     def hole(self, column: Post, body: str | None) -> Points:
+        """Return a body's hole for a pin: tight for the pin's owner, else with clearance."""
         pin, tight = self.shafts[column], body == self.owners[column]
         for wheel in self.axled(column):
             if tight and wheel.body == body and wheel.bore == pin:
@@ -174,14 +182,14 @@ class Pinning:
     def index_marks(
         self, body: str, columns: Sequence[Post], loops: Sequence[Points]
     ) -> Iterator[Points]:
-        """A stroke toward +X beside each pin on which a piece is fixed to another."""
+        """Yield a stroke toward +X beside each pin on which two plates of a body must align."""
         for column in columns:
             if body != GROUND and [each for *_, each in self.stations(column)].count(body) > 1:
                 start = column.at + 0.501 * self.shafts[column]
                 yield from stroke_within(loops, start, 1, 1.5 * self.shafts[column])
 
     def fitted(self, wheel: Wheel, columns: Sequence[Post]) -> Form:
-        """Its form, with the bore eased if it turns on its pin."""
+        """Return a wheel's form, with clearance added to the bore if it turns on its pin."""
         body: Body = wheel.form.body
         turns = any(self.is_axle(wheel, c) and self.owners[c] != wheel.body for c in columns)
         bore = body.bore + self.clearance * bool(turns and body.bore)

@@ -1,7 +1,8 @@
 """The search for a stack in which nothing passes through anything.
 
-Plain plates come first. Where they will not stack, Molen does as an engineer would: holds a pivot
-by a bracket, makes a link of several plates as a crankshaft is, or makes the links slimmer.
+One plate per link is tried first. If those cannot be stacked, there are three remedies: hold a
+pivot from a bracket, split a link into several plates as in a crankshaft, or slim the links. Each
+has a price, and the trial with the fewest faults wins, or among equals the cheapest.
 """
 
 from __future__ import annotations
@@ -22,15 +23,17 @@ from .layout import lay_out
 from .parts import Layout, Plate, Split
 from .plane import Plane
 
-# The scales to try, each with its price in brackets.
+# The link scales to try, each with its price. A bracket or a split link costs 1.
 SLIMMING = ((1.0, 0.0), (0.75, 0.9), (0.55, 2.5))
 ROUNDS = 4  # of adding and turning brackets
-FEW = 500  # sweeps: with more, only the best of the failures is worked out in full
+FEW = 500  # with this many sweeps or more, only the best failed trial is given heights
 MOST_WORK = 300_000  # crossings and sweeps, over all the trials
 
 
 @dataclass(frozen=True, eq=False)
 class _Trial:
+    """One candidate layout, with its stacking and the price of its remedies."""
+
     layout: Layout
     puzzle: Puzzle
     stacking: Stacking
@@ -42,6 +45,8 @@ class _Trial:
 
 
 class _Search:
+    """The trials made so far, within a budget of work."""
+
     def __init__(
         self, plane: Plane, fixed: Sequence[tuple[CollisionShape, Plate]], framed: frozenset[str]
     ) -> None:
@@ -53,7 +58,7 @@ class _Search:
         return min(self.trials, key=lambda trial: (trial.faults, trial.price))
 
     def worth(self, price: float) -> bool:
-        """Whether a trial at this price could be the best."""
+        """Return whether a trial at this price could be the best, and the budget allows it."""
         if not self.trials:
             return True
         work = sum(len(t.puzzle.crossings) + len(t.puzzle.sweeps) for t in self.trials)
@@ -64,7 +69,7 @@ class _Search:
     def attempt(
         self, proportions: Proportions, splits: Mapping[str, Split], price: float
     ) -> _Trial | None:
-        """Try these links with as many brackets as they need."""
+        """Try these proportions and splits, adding brackets as needed. Returns the last trial."""
         brackets: dict[str, int] = {}
         trial = None
         for _ in range(ROUNDS):
@@ -90,7 +95,7 @@ class _Search:
 def arrange(
     plane: Plane, proportions: Proportions, bulks: Sequence[CollisionShape], framed: frozenset[str]
 ) -> tuple[Layout, list[str]]:
-    """The plates at their heights, and warnings if they could not all be made to pass."""
+    """Return the plates at their heights, and warnings about any that still collide."""
     fixed = [(bulk, fixed_plate(plane, bulk)) for bulk in bulks if bulk.body in plane.bodies]
     search = _Search(plane, fixed, framed)
     for scale, price in SLIMMING:
@@ -113,7 +118,7 @@ def arrange(
 
 
 def _knots(trial: _Trial) -> set[str]:
-    """The links in a tangle whose neighbours sweep two or more of their pins."""
+    """Return the links to split: in a conflict, with two or more pins swept by neighbours."""
     puzzle, plates = trial.puzzle, trial.layout.plates
     number = {column: index for index, column in enumerate(trial.layout.columns)}
     sweeps, knots = set(puzzle.sweeps), set()

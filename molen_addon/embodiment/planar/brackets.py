@@ -20,7 +20,7 @@ MOST_POSES = 20_000  # of bars to look at; the stacking itself checks every one
 
 
 def add_brackets(plane: Plane, layout: Layout, choices: Mapping[str, int]) -> None:
-    """Give each named column a bracket: in the best direction for 0, the next for 1, and so on."""
+    """Give each named post a bracket, in its best direction for choice 0, the next for 1, etc."""
     proportions, on = layout.proportions, layout.plates_on()
     for column in [column for column in layout.columns if column.name in choices]:
         places = _pillar_places(plane, layout, column)
@@ -48,7 +48,7 @@ def add_brackets(plane: Plane, layout: Layout, choices: Mapping[str, int]) -> No
 
 
 def _pillar_places(plane: Plane, layout: Layout, column: Post) -> list[complex]:
-    """The nearest free place in each direction; best first: short, low and crossing few pins."""
+    """Return the nearest free place in each direction, best first: near, low, crossing few pins."""
     radius = layout.proportions.radius
     starts, ends, radii = bar_tracks(plane, [bar for plate in layout.plates for bar in plate.bars])
     stride = 1 + starts.size // MOST_POSES

@@ -1,4 +1,4 @@
-"""Wheels, belts and shapes as plates that stay put, for the links to keep clear of."""
+"""Footprints of wheels, belts and shapes: fixed plates that the links must keep clear of."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ SIDES = 16  # of the polygon that stands for a ring
 
 
 def fixed_plate(plane: Plane, bulk: CollisionShape) -> Plate:
+    """Return a collision shape as a plate that cannot change its height."""
     heights = np.concatenate([block.corners() for block in bulk.blocks]) @ plane.axis
     low, high = float(heights.min()), float(heights.max())
     piece = bulk.piece
@@ -31,12 +32,13 @@ def ring_of(bulk: CollisionShape) -> tuple[float, float] | None:
 
 
 def is_rim(plane: Plane, bulk: CollisionShape) -> bool:
-    """Whether it is open in the middle, as an internal gear is. A bore is for an axle to fill."""
+    """Return whether a wheel is open in the middle, as an internal gear is (a bore is not)."""
     ring, wheel = ring_of(bulk), plane.assembly.gearing.wheels.get(bulk.piece.name)
     return ring is not None and ring[0] > 0.5 * ring[1] and not (wheel and wheel.form.core)
 
 
 def _bars(plane: Plane, bulk: CollisionShape) -> list[Bar]:
+    """Return bars that cover a collision shape as seen along the plane's axis."""
     piece, body = bulk.piece, bulk.body
     level = parallel(piece.rotation[:, 2], plane.axis)
     center, ring = plane.flat(piece.origin), ring_of(bulk)

@@ -1,4 +1,8 @@
-"""Which plates cross each other, and which pass over which columns, at any time of the cycle."""
+"""Finds which plates cross each other, and which pass over which posts, during the cycle.
+
+Plates and posts are covered by capsules (`Bar`). Two capsules overlap when their segments are
+nearer than the sum of their radii. Bounding boxes over a few samples at a time rule out most pairs.
+"""
 
 from __future__ import annotations
 
@@ -24,13 +28,14 @@ BATCH = 20_000  # pairs of bars measured at once
 
 
 def bar_tracks(plane: Plane, bars: Sequence[Bar]) -> tuple[Points, Points, Array]:
-    """The starts and ends of bars, each (bars, times), and their radii."""
+    """Return the paths of the bars' starts and ends, each (bars, times), and their radii."""
     turns, shifts = np.array([plane.motion(bar.body) for bar in bars]).transpose(1, 0, 2)
     starts, ends = np.array([(bar.start, bar.end) for bar in bars]).T[:, :, None]
     return turns * starts + shifts, turns * ends + shifts, np.array([bar.radius for bar in bars])
 
 
 def puzzle_of(plane: Plane, layout: Layout) -> Puzzle:
+    """Return the layout's stacking problem: its plates, its pins and their overlaps."""
     plates, columns = layout.plates, layout.columns
     count, number = len(plates), {plate: index for index, plate in enumerate(plates)}
     pins = [[number[plate] for plate in on] for on in layout.plates_on().values()]
@@ -75,7 +80,7 @@ def puzzle_of(plane: Plane, layout: Layout) -> Puzzle:
 def _overlaps(
     plane: Plane, owned: list[tuple[int, Bar]], known: NDArray[np.bool_], margin: float
 ) -> list[tuple[int, int]]:
-    """The pairs of owners, not already `known`, whose bars come within the margin."""
+    """Return the pairs of owners, not already `known`, whose bars come within the margin."""
     owners = np.array([owner for owner, _ in owned])
     starts, ends, radii = bar_tracks(plane, [bar for _, bar in owned])
     radii += margin / 2

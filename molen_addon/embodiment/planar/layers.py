@@ -1,10 +1,14 @@
-"""Heights for plates, such that no two that cross share one and none cuts through a pin.
+"""Solves for the plates' heights, so that no two that cross share one and none cuts a pin.
 
-A plate that sweeps over a pin must lie below all the plates on that pin, or above them all. Such
-choices that concern the same two plates are bound to each other, and make a group with just two
-ways to go. Groups are settled one at a time, in a table of the least rise from each plate to each
-other, which shows at once whether a way is still open (a simple temporal network: Dechter, Meiri
-and Pearl, 1991). A group that finds both ways shut goes first in the next attempt.
+Putting the plate u below the plate v is a difference constraint:
+
+    height[v] - height[u] >= (thickness[u] + thickness[v]) / 2 + gap
+
+A plate that sweeps over a pin must lie below all the plates on that pin, or above them all. Choices
+that concern the same two plates depend on each other, and form a group with just two solutions.
+Groups are settled one at a time in a table of the least rise from each plate to each other, which
+shows at once whether a solution is still possible (a simple temporal network: Dechter, Meiri and
+Pearl, 1991). A group that finds neither possible goes first in the next attempt.
 """
 
 from __future__ import annotations
@@ -19,7 +23,7 @@ import numpy as np
 from ...geometry.arrays import Array
 
 Pair = tuple[int, int]
-Group = dict[Pair, bool]  # for each (plate, pin): whether the plate is the lower, on the first way
+Group = dict[Pair, bool]  # for each (plate, pin): whether the plate is below, in solution one
 
 ATTEMPTS = 12
 MOST_WORK = 2_000_000  # attempts times plates squared
@@ -27,10 +31,12 @@ MOST_WORK = 2_000_000  # attempts times plates squared
 
 @dataclass(frozen=True)
 class Puzzle:
+    """The input of `stack`. Plates and pins are numbered; the first four fields are by plate."""
+
     thickness: Sequence[float]
     wish: Sequence[float]  # the height at which each plate's middle was drawn
-    fixed: Sequence[bool]  # it must stay there
-    rear: Sequence[bool]  # it is better low
+    fixed: Sequence[bool]  # whether it must stay at that height
+    rear: Sequence[bool]  # whether it should preferably lie behind the others
     gap: float
     pins: Sequence[Sequence[int]]  # the plates on each pin
     grounded: Sequence[int]  # the pins that should reach down past everything
@@ -40,15 +46,20 @@ class Puzzle:
 
 @dataclass
 class Stacking:
+    """The result of `stack`: each plate's height, and the conflicts that remain."""
+
     heights: list[float] = field(default_factory=list)
     cut: list[Pair] = field(default_factory=list)  # sweeps that could not be cleared
-    crowded: list[Pair] = field(default_factory=list)  # crossings that could not
+    crowded: list[Pair] = field(default_factory=list)  # crossings that could not be separated
     stranded: list[int] = field(default_factory=list)  # grounded pins that cannot reach down
-    tangled: set[int] = field(default_factory=set)  # the plates that have a part in `cut`
+    tangled: set[int] = field(default_factory=set)  # the plates involved in `cut`
 
 
 class _Table:
-    """rise[u, v] is the least that v's middle can be above u's. The last node is height 0."""
+    """The transitive closure of the height constraints so far.
+
+    rise[u, v] is the least that v's middle can be above u's. The last node stands for height 0.
+    """
 
     def __init__(self, puzzle: Puzzle) -> None:
         self.puzzle = puzzle
@@ -81,7 +92,7 @@ class _Table:
         return True
 
     def put_all(self, orders: Sequence[Pair]) -> bool:
-        """All of them, or none."""
+        """Put each (lower, upper) pair in order; if any is impossible, change nothing."""
         if all(self.holds(*order) for order in orders):
             return True
         if any(self.holds(high, low) for low, high in orders):
@@ -93,7 +104,10 @@ class _Table:
         return False
 
     def leaning(self, low: int, high: int) -> float:
-        """Positive if this order is the better one: as drawn, links before wheels, else thinner."""
+        """Return how much this order is preferred; negative if the reverse is.
+
+        Plates keep the order in which they were drawn, and links go in front of wheels.
+        """
         puzzle = self.puzzle
         drawn = puzzle.wish[high] - puzzle.wish[low]
         if puzzle.rear[low] != puzzle.rear[high] and abs(drawn) < 2 * self.need(low, high):
@@ -108,7 +122,7 @@ class _Table:
 
 
 def stack(puzzle: Puzzle, thorough: bool = True) -> Stacking:
-    """Unless `thorough`, a puzzle that is seen to have no answer gets no heights at all."""
+    """Solve for the heights. Unless `thorough`, a plainly unsolvable problem gets none."""
     groups, torn = _groups(puzzle)
     if torn and not thorough:
         cut = [sweep for group in torn for sweep in group]
@@ -138,7 +152,7 @@ def _faults(result: Stacking) -> tuple[int, int]:
 
 
 def _groups(puzzle: Puzzle) -> tuple[list[Group], list[Group]]:
-    """The groups of choices that agree among themselves, and those that do not; largest first."""
+    """Return the consistent groups of choices, largest first, and the contradictory ones."""
     sharing: dict[Pair, list[Pair]] = defaultdict(list)
     for sweep in puzzle.sweeps:
         plate = sweep[0]
@@ -166,7 +180,7 @@ def _groups(puzzle: Puzzle) -> tuple[list[Group], list[Group]]:
 
 
 def _orders(puzzle: Puzzle, group: Group, turned: bool = False) -> list[Pair]:
-    """A group's way as (lower, upper) pairs; near neighbours first, which imply most others."""
+    """Return a group's solution as (lower, upper) pairs; neighbours first, which imply the rest."""
     orders = {
         (plate, other) if lower != turned else (other, plate)
         for (plate, pin), lower in group.items()
@@ -176,6 +190,7 @@ def _orders(puzzle: Puzzle, group: Group, turned: bool = False) -> list[Pair]:
 
 
 def _settle(table: _Table, group: Group, contrary: bool = False) -> bool:
+    """Apply a group's preferred solution, else its other one. Returns whether either fitted."""
     orders = _orders(table.puzzle, group)
     leaning = sum(
         table.leaning(low, high) + 1e-3 * (1 if low < high else -1) for low, high in orders
@@ -187,6 +202,7 @@ def _settle(table: _Table, group: Group, contrary: bool = False) -> bool:
 def _attempt(
     puzzle: Puzzle, groups: list[Group], torn: list[Group], first: list[tuple[Group, bool]]
 ) -> tuple[_Table, Stacking, list[Group]]:
+    """Settle the groups once, beginning with `first`. Also returns the groups that did not fit."""
     table, result = _Table(puzzle), Stacking()
     for group, contrary in first:
         _settle(table, group, contrary)
@@ -231,7 +247,7 @@ def _separate(table: _Table) -> list[Pair]:
 
 
 def _heights(table: _Table) -> list[float]:
-    """Each plate as near its wish as may be, then drawn toward its neighbours, for short pins."""
+    """Place each plate as near its wish as allowed, then nearer its neighbours for short pins."""
     puzzle, rise = table.puzzle, table.rise
     heights: Array = np.append(puzzle.wish, 0.0)
     lowest, highest = rise[-1].copy(), -rise[:, -1]

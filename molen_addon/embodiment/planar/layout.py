@@ -1,4 +1,4 @@
-"""From joints, links and wheels to the plates and columns of a stack."""
+"""Turns joints, links and wheels into the plates and posts of a stack."""
 
 from __future__ import annotations
 
@@ -22,7 +22,11 @@ def lay_out(
     splits: Mapping[str, Split],
     framed: frozenset[str],
 ) -> Layout:
-    """`framed` holds the bodies whose axles the user's own shapes provide."""
+    """Return the plates and posts, at their heights as drawn.
+
+    `splits` names the links to make of several plates. `framed` names the bodies whose axles the
+    user's own shapes provide.
+    """
     columns = Posts(plane, proportions, fixed, splits, framed)
     _Plates(columns, Slides(columns)).add_plates()
     columns.fit_columns()
@@ -99,7 +103,8 @@ class _Plates:
             plate = self.plate(name, name, columns, slots)
             shown = {other.body for other in self.layout.plates if other.fixed}
             if len(columns) == 1 and not slots and not plate.width and name not in shown:
-                at, radius = columns[0].at, self.proportions.radius  # a hand, to show that it turns
+                # A pointer, to show that it turns.
+                at, radius = columns[0].at, self.proportions.radius
                 plate.bars.append(Bar(name, at, at + 4 * radius, 0.6 * radius, 0.35 * radius))
             return
         hub = next((column for column in columns if column.grounded), columns[0])

@@ -1,4 +1,4 @@
-"""The bars that join a plate's pins and slots."""
+"""The outline of a plate, as bars that join its pins and slots."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ Edge = tuple[complex, complex]
 
 
 def bars_between(plate: Plate, proportions: Proportions) -> list[Bar]:
-    """A rim round its joints, a spoke from the first to each axle, and a wall round each slot."""
+    """Return a plate's bars: a rim round its joints, spokes to its axles, walls round its slots."""
     body = plate.body
     radius, half = (plate.width / 2,) * 2 if plate.width else (proportions.radius, proportions.bar)
     bars = [
@@ -49,7 +49,7 @@ def _nearest(edges: Sequence[Edge], point: complex) -> complex:
 
 
 def _bridges(joined: list[Edge], apart: list[Edge]) -> list[Edge]:
-    """The shortest edges that tie each of `apart` to `joined`, nearest first."""
+    """Return the shortest edges that connect each of `apart` to `joined`, nearest first."""
     bridges: list[Edge] = []
     while apart:
         ways = [

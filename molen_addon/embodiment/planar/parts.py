@@ -1,4 +1,4 @@
-"""What a stack is made of: flat plates, and the columns that stand through them."""
+"""What a stack is made of: flat plates in layers, and the posts that pass through them."""
 
 from __future__ import annotations
 
@@ -8,13 +8,16 @@ from typing import Literal
 from ...geometry.piece import Role
 from ..proportions import Proportions
 
-# A link in several plates: each from its pivot, or each from one joint to the next (a crankshaft).
+# How to split a link into plates: each from its pivot, or from joint to joint as in a crankshaft.
 Split = Literal["star", "chain"]
 
 
 @dataclass(frozen=True)
 class Bar:
-    """All within `radius` of a segment on a body. It shows `half` wide to either side."""
+    """A capsule on a body: all within `radius` of a segment.
+
+    `radius` is for collision checks. The visible bar reaches `half` to either side; 0 hides it.
+    """
 
     body: str
     start: complex
@@ -30,7 +33,7 @@ class Post:
     name: str
     at: complex
     body: str
-    holders: list[str]  # the bodies whose point it is
+    holders: list[str]  # the bodies on which this point is fixed
     radius: float  # where it passes through a plate
     reach: float  # its radius between plates
     joints: list[str] = field(default_factory=list)  # several, if they coincide
@@ -41,14 +44,14 @@ class Post:
 
 @dataclass(frozen=True, eq=False)
 class Slot:
-    """Where a block slides, whose middle is on `column` and runs from `start` to `end`."""
+    """A slot in which a block slides. The block's middle, on `post`, runs from `start` to `end`."""
 
     column: Post
     start: complex
     end: complex
     along: complex
-    half: float  # of the block's width
-    length: float  # half of the block's
+    half: float  # half the block's width
+    length: float  # half the block's length
     block: str  # the name of the piece that the block belongs to
     body: str
     thickness: float | None = None  # of the block, if declared
@@ -61,7 +64,7 @@ class Slot:
 
 @dataclass(frozen=True, eq=False)
 class Telescope:
-    """A barrel from `butt` to `mouth`, and a rod from `tail` to its eye."""
+    """A slide shown as a barrel from `butt` to `mouth`, and a rod from `tail` to its `eye`."""
 
     rod: str
     eye: Post
@@ -72,7 +75,7 @@ class Telescope:
 
 @dataclass(eq=False)
 class Plate:
-    """Something that takes up one layer. A link may have several."""
+    """A flat part that takes up one layer of the stack. A link may have several."""
 
     name: str
     body: str
@@ -81,8 +84,8 @@ class Plate:
     height: float  # of its middle: as drawn, until it is stacked
     bars: list[Bar] = field(default_factory=list)
     slots: list[Slot] = field(default_factory=list)
-    fixed: bool = False  # a wheel, a belt or a shape: it is drawn elsewhere, and stays put
-    rear: bool = False  # it is better behind the rest, where it hides nothing
+    fixed: bool = False  # a wheel, belt or shape: it keeps its height, and has its own piece
+    rear: bool = False  # preferably behind the rest, where it hides nothing
     bores: dict[Post, float] = field(default_factory=dict)  # unusual radii; 0 for no hole
     telescope: Telescope | None = None
     touches: frozenset[str] = frozenset()  # fixed plates that it runs against, or is let into
@@ -90,12 +93,12 @@ class Plate:
     declared_thickness: float | None = None  # a block in its slot may need more room than this
 
     def boss(self, column: Post, usual: float) -> float:
-        """Its radius round one of its columns."""
+        """Return the plate's radius round one of its posts."""
         return self.width / 2 if self.width else max(usual, column.diameter)
 
     @property
     def pierced(self) -> list[Post]:
-        """Its own columns, and those that run in its slots."""
+        """The plate's own posts, and those that run in its slots."""
         return [*self.columns, *(slot.column for slot in self.slots)]
 
 
@@ -110,11 +113,14 @@ class Foot:
 
 @dataclass(eq=False)
 class Layout:
+    """The plates and posts of one stack."""
+
     proportions: Proportions
     plates: list[Plate]
     columns: list[Post]
 
     def plates_on(self) -> dict[Post, list[Plate]]:
+        """Return, for each post, the plates that it passes through."""
         found: dict[Post, list[Plate]] = {column: [] for column in self.columns}
         for plate in self.plates:
             for column in dict.fromkeys(plate.pierced):

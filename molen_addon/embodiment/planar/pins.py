@@ -1,4 +1,4 @@
-"""The profile of a pin: a shank in each thing that it passes through, and spacers between."""
+"""The profile of a pin: a shank in each part that it passes through, and spacers between."""
 
 from __future__ import annotations
 
@@ -9,9 +9,10 @@ from ..proportions import Proportions
 
 
 def pin_steps(stations: Iterable[Step], reach: float, proportions: Proportions) -> list[Step]:
-    """Stations are what it passes through, with its radius in each: 0 where it is not needed.
+    """Return a pin's steps (bottom, top, radius), with a head at each end that comes out.
 
-    It has a head at either end, where it comes out.
+    `stations` are the parts that it passes through, with its radius in each, or 0 for no hole.
+    `reach` is the radius of the spacers between them.
     """
     play = 0.02 * proportions.radius  # between a spacer and a link
     ordered = sorted(stations)
@@ -42,7 +43,7 @@ def pin_steps(stations: Iterable[Step], reach: float, proportions: Proportions) 
 
 
 def joined(steps: Iterable[Step]) -> list[Step]:
-    """The same, with neighbours of one radius made one."""
+    """Return the steps with touching neighbours of equal radius merged."""
     result: list[Step] = []
     for bottom, top, radius in steps:
         if result and result[-1][1] == bottom and abs(result[-1][2] - radius) < 1e-6 * radius:
@@ -52,7 +53,7 @@ def joined(steps: Iterable[Step]) -> list[Step]:
 
 
 def shared_out(steps: Sequence[Step], count: int) -> list[list[Step]]:
-    """A pin cut into equal lengths, for joints that coincide."""
+    """Cut a pin into `count` equal lengths, one for each of the joints that share it."""
     length = sum(top - bottom for bottom, top, _ in steps) / count
     shares: list[list[Step]] = [[] for _ in range(count)]
     before = 0.0

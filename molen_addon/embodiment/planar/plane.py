@@ -1,4 +1,4 @@
-"""The plane in which links are stacked. Its points are complex numbers, with a height apart."""
+"""The plane in which links are stacked. A position is a complex point in it, and a height."""
 
 from __future__ import annotations
 
@@ -16,7 +16,11 @@ from ..proportions import up_of
 
 
 class Plane:
-    """That of the largest planar linkage, else that of all the wheels, else the floor's."""
+    """The stack's plane, the links, joints and wheels that lie in it, and their planar motion.
+
+    It is the plane of the largest planar linkage, else the one that all the wheels share, else the
+    horizontal.
+    """
 
     def __init__(self, cycle: Cycle, wheel_pieces: Sequence[Piece]) -> None:
         self.cycle = cycle
@@ -62,6 +66,7 @@ class Plane:
         self._motions: dict[str, tuple[Points, Points]] = {}
 
     def flat(self, point: Array) -> complex:
+        """Project a point in space onto the plane."""
         return complex(point @ self.frame[:, 0], point @ self.frame[:, 1])
 
     def flats(self, points: Array) -> Points:
@@ -72,6 +77,7 @@ class Plane:
         return float(point @ self.axis)
 
     def place(self, point: complex, height: float) -> Array:
+        """Return the point in space at this height over a point of the plane."""
         return self.frame @ vector([point.real, point.imag, height])
 
     def facing(self, direction: complex) -> Array:
@@ -80,7 +86,7 @@ class Plane:
         return np.column_stack([along, self.place(1j * direction, 0.0), self.axis])
 
     def motion(self, body: str) -> tuple[Points, Points]:
-        """Over the cycle, a body's point p goes to turn * p + shift."""
+        """Return (turn, shift) over the cycle: a body's point p goes to turn * p + shift."""
         if body not in self._motions:
             matrices = self.cycle.matrices(body)
             turn = self.flats(matrices[:, :3, :3] @ self.frame[:, 0])
@@ -88,13 +94,14 @@ class Plane:
         return self._motions[body]
 
     def track(self, body: str, point: complex, seen_from: str = GROUND) -> Points:
+        """Return the path of a body's point over the cycle, in the frame of `seen_from`."""
         (turn, shift), (other_turn, other_shift) = self.motion(body), self.motion(seen_from)
         track: Points = (turn * point + shift - other_shift) / other_turn
         return track
 
 
 def _linkages(assembly: Assembly) -> list[list[str]]:
-    """The links, in sets that hang together by joints and slides."""
+    """Return the links in groups that are connected by joints and slides."""
     design = assembly.design
     bonds: list[list[str]] = [
         [*design.holders[name], *([joint.slides.on] if joint.slides else [])]
@@ -113,7 +120,7 @@ def _linkages(assembly: Assembly) -> list[list[str]]:
 
 
 def _flat_axis(assembly: Assembly, links: Sequence[str]) -> Array | None:
-    """The direction of all their pins, if they have one and nothing slides along it."""
+    """Return the links' common pin direction; None if they have none or slide along it."""
     design = assembly.design
     joints = [joint for link in links for joint in design.links[link].joints]
     axis = assembly.pivots[joints[0]].axis

@@ -40,7 +40,7 @@ def outline(
     fillet: float,
     tolerance: float | None = None,
 ) -> list[Points]:
-    """Bars and round bosses joined, about an origin, without windows too small to see."""
+    """Return the union of bars and round bosses about `origin`, without tiny windows."""
     shapes = [disc(at - origin, radius, chords(radius, tolerance, ROUND)) for at, radius in bosses]
     for bar in bars:
         start, end = bar.start - origin, bar.end - origin
@@ -56,7 +56,7 @@ def outline(
 
 
 def _breadth(loop: Points) -> float:
-    """The radius of the circle within it, if it were a triangle; negative for a window."""
+    """Return 2 area / perimeter, which is a triangle's inradius; negative for a hole."""
     return 2 * signed_area(loop) / float(np.abs(loop - np.roll(loop, 1)).sum())
 
 
@@ -67,7 +67,7 @@ def slot_edge(
     origin: complex,
     tolerance: float | None = None,
 ) -> Points:
-    """The opening, about an origin, with `play` to either side of the block."""
+    """Return a slot's outline about `origin`, with `play` to either side of the block."""
     start, end = slot.beyond(0.15 * proportions.radius)
     return rounded_strip(start - origin, end - origin, slot.half + play, 0.3 * slot.half, tolerance)
 
@@ -138,7 +138,7 @@ def _block(plane: Plane, proportions: Proportions, plate: Plate, slot: Slot) -> 
 
 
 def _stud_side(plate: Plate, on: dict[Post, list[Plate]]) -> float:
-    """The face of a barrel on which its rod's pin does not go on: 1 for the top."""
+    """Return the face of a barrel that its rod's pin leaves free: 1 for the top, else -1."""
     assert plate.telescope is not None
     return -1.0 if any(p.height > plate.height for p in on[plate.telescope.eye]) else 1.0
 
@@ -229,7 +229,7 @@ def lowest_of(layout: Layout) -> float:
 
 
 def lowest_along(plane: Plane, layout: Layout, up: complex) -> float:
-    """The least that any plate reaches over the cycle, by a direction in the plane."""
+    """Return the least extent of any plate over the cycle, along a direction in the plane."""
     bars = [bar for plate in layout.plates for bar in plate.bars]
     if not bars:
         return np.inf

@@ -1,4 +1,4 @@
-"""Where the columns of a stack stand: at joints, and through its wheels and shapes."""
+"""Places the posts of a stack: at its joints, and through its wheels and shapes."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ from .plane import Plane
 
 
 class Posts:
-    """Begins a layout with the `fixed` plates, and the columns that they and the joints need."""
+    """Begins a layout with the `fixed` plates, and the posts that they and the joints need."""
 
     def __init__(
         self,
@@ -74,13 +74,13 @@ class Posts:
             column.reach *= column.radius / self.proportions.pin
 
     def one_pin(self, first: str, second: str) -> bool:
-        """Whether two joints at one point share a pin: not so the two ends of a crankshaft."""
+        """Return whether two coincident joints share a pin. The two ends of a crankshaft do not."""
         shared = set(self.design.holders[first]).intersection(self.design.holders[second])
         orders = (self.design.links[k].joints for k in shared if self.splits.get(k) == "chain")
         return bool(shared) and all(abs(o.index(first) - o.index(second)) == 1 for o in orders)
 
     def coaxial(self, body: str, at: complex, height: float) -> Post | None:
-        """The column that stays on a body's point; of several, the nearest as drawn."""
+        """Return the post that stays on a body's point, or of several the nearest as drawn."""
         track = self.plane.track(body, at)
         found = [
             column
@@ -91,6 +91,7 @@ class Posts:
         return min(found, key=lambda c: abs(self.drawn(c.joints) - height), default=None)
 
     def drawn(self, joints: Sequence[str]) -> float:
+        """Return the mean height at which these joints were drawn."""
         heights = [self.plane.height(self.assembly.pivots[joint].at) for joint in joints]
         return statistics.fmean(heights) if heights else 0.0
 
@@ -139,7 +140,7 @@ class Posts:
             plate.bores[stud] = 0.0
 
     def add_attachment(self, attachment: Attachment, plate: Plate) -> None:
-        """It sits on a joint's pin, or on studs that its body holds."""
+        """Put an attachment on a joint's pin, or on studs that its body holds."""
         plate.touches = frozenset(attachment.wheels)
         for name, at in attachment.pins.items():
             if (column := self.column_of.get(name)) is None:
@@ -152,8 +153,10 @@ class Posts:
             plate.bores[column] = column.radius
 
     def add_shape(self, bulk: CollisionShape, plate: Plate) -> None:
-        """A shape sits on those pins of its body that it covers. On a link, it otherwise gets a
-        stud, unless it is let into an earlier shape."""
+        """Put a shape on the pins of its body that it covers.
+
+        A shape on a link that covers none gets a stud, unless it is let into an earlier shape.
+        """
         body, corners = bulk.piece.body, np.concatenate([b.corners() for b in bulk.blocks])
         hosts = (other for other in self.shapes if other.body == body)
         plate.touches = frozenset(
@@ -176,7 +179,7 @@ class Posts:
         plate.bores = dict.fromkeys(plate.columns, 0.0)
 
     def axle(self, wheel: Wheel, height: float) -> Post:
-        """The column at a wheel's centre, which its carrier holds too unless it is eccentric."""
+        """Return the post at a wheel's centre. Its carrier holds it too, unless it is eccentric."""
         center = self.plane.flat(wheel.center)
         wobble = np.abs(self.plane.track(wheel.body, center, wheel.carrier) - center).max()
         holders = [wheel.carrier, wheel.body] if wobble < self.near else [wheel.body]
@@ -187,7 +190,7 @@ class Posts:
         return column
 
     def add_rack(self, bulk: CollisionShape, plate: Plate) -> None:
-        """A shoe under the middle of its back, which runs in a slot."""
+        """Give a rack a stud under the middle of its back, for a shoe that runs in a slot."""
         plane, wheel = self.plane, self.assembly.gearing.wheels[bulk.piece.name]
         block = bulk.blocks[0]
         middle, reach = block.box.mean(axis=0), np.ptp(block.box, axis=0)[:2].min() / 2
@@ -204,7 +207,7 @@ class Posts:
             self.racks.append((wheel, shoe))
 
     def fit_columns(self) -> None:
-        """Slim those that stand close together, and let a plain axle fill its wheels' bores."""
+        """Slim the posts that stand close together, and let a plain axle fill its wheels' bores."""
         on = self.layout.plates_on()
         for column, plates in on.items():
             bores = [plate.bores[column] for plate in plates if plate.bores.get(column)]

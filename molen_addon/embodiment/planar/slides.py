@@ -16,6 +16,8 @@ from .posts import Posts
 
 
 class Slides:
+    """Gives each slide of the stack a slot or a telescope, long enough for its travel."""
+
     def __init__(self, columns: Posts) -> None:
         self.columns, self.plane, self.proportions = columns, columns.plane, columns.proportions
         self.assembly, self.design = columns.assembly, columns.design
@@ -40,6 +42,7 @@ class Slides:
                 self.add_slot(link.slides.on, shoe, flat(guides[name]), name, name, True)
 
     def travel(self, guide: str, column: Post, along: complex) -> tuple[float, float]:
+        """Return the least and greatest displacement of a post along a guide over the cycle."""
         seen = (self.plane.track(column.body, column.at, guide) - column.at) / along
         return min(float(seen.real.min()), 0.0), max(float(seen.real.max()), 0.0)
 
@@ -57,7 +60,7 @@ class Slides:
         self.slots[guide].append(slot)
 
     def add_telescope(self, barrel: str, rod: str) -> bool:
-        """A link of one joint that slides out of the end of another is a rod in a barrel."""
+        """Make a one-joint link a rod in its guide's barrel, if that fits. Returns whether so."""
         links, radius = self.design.links, self.proportions.radius
         guided = sum(1 for other in links.values() if other.slides and other.slides.on == barrel)
         if barrel == GROUND or len(links[rod].joints) > 1 or links[barrel].slides or guided > 1:
@@ -92,7 +95,7 @@ class Slides:
         return True
 
     def rails(self) -> list[list[Slot]]:
-        """The ground's slots, in sets that run into each other while their blocks do not."""
+        """Group the ground's slots into rails: slots that cross, while their blocks never meet."""
         rails: list[list[Slot]] = []
         for slot in self.slots[GROUND]:
             start, end = slot.beyond(2 * self.proportions.radius)
@@ -120,7 +123,7 @@ class Slides:
         return bool(np.abs(first - second).min() < reach)
 
     def in_slot(self, slot: Slot, point: complex, radius: float) -> bool:
-        """Whether a column there would stand in a slot."""
+        """Return whether a post of this radius at `point` would stand in a slot."""
         seen = (point - (slot.start + slot.end) / 2) / slot.along
         past = abs(seen.real) - abs(slot.end - slot.start) / 2 - slot.length
         return max(past, abs(seen.imag) - slot.half) < radius + 0.25 * self.proportions.radius
@@ -128,7 +131,7 @@ class Slides:
     def studs(
         self, name: str, body: str, slots: Sequence[Slot], columns: Sequence[Post]
     ) -> list[Post]:
-        """A new column past each end of each slot, clear of the slots and the columns."""
+        """Add a post past each end of each slot, clear of the slots and of `posts`."""
         radius, made = self.proportions.radius, list[Post]()
         for slot, end in itertools.product(slots, (0, 1)):
             for distance in itertools.count(1.3 * radius, 0.5 * radius):

@@ -26,12 +26,16 @@ from .spindles import Spindle
 # In boss radii:
 THICKNESS = 1.2  # of a boss
 ROD = 0.52  # the radius of a rod
-SHAFT = 0.62  # and of one with a yoke
+SHAFT = 0.62  # the radius of a rod that ends in a yoke
 BALL = 1.0
 
 
 class SpatialLinks:
-    """`pieces` are the links, balls and rails. `spindles` are the pins, yet to be made."""
+    """Builds the links outside the stack.
+
+    `pieces` holds the links, balls and rails. `spindles` lists the pins, which `Stands` makes
+    later.
+    """
 
     def __init__(self, plane: Plane, proportions: Proportions) -> None:
         self.cycle, self.assembly, self.proportions = plane.cycle, plane.assembly, proportions
@@ -59,7 +63,7 @@ class SpatialLinks:
             self.pieces += pieces_of(name, name, "link", frame, self.members[name])
 
     def _half_width(self, link: str, usual: float) -> float:
-        """`usual` is in boss radii, as it is for the thickness."""
+        """Return half a link's declared width, or else `usual` boss radii."""
         return (self.design.links[link].width or 2 * usual * self.size) / 2
 
     def _half_thickness(self, link: str, usual: float = THICKNESS / 2) -> float:
@@ -153,7 +157,7 @@ class SpatialLinks:
                 self.members[link].append(self._rod(link, start, end))
 
     def _add_plate(self, link: str, ends: dict[str, Array]) -> bool:
-        """A flat link, if its pins are parallel and its joints level."""
+        """Add the link as a flat plate if its pins are parallel and level. Returns whether so."""
         pins, proportions = self.seats.pins(link), self.proportions
         origin, frame = ends[pins[0]], basis(self.seats.axis(pins[0]))
         local = {joint: (end - origin) @ frame for joint, end in ends.items()}
@@ -176,7 +180,7 @@ class SpatialLinks:
         return True
 
     def _add_cross(self, link: str) -> None:
-        """Four arms. The joints' pins stand on two of them, and trunnions on the others."""
+        """Add a universal joint's cross: two arms carry the joints' pins, and two trunnions."""
         meeting, size = self.seats.meetings[link], self.size
         center, half = meeting.center, self._half_thickness(link)
         arm = self._half_width(link, 0.7)
@@ -194,7 +198,7 @@ class SpatialLinks:
         self.members[link].append(tube(center, normal, -depth, depth, hub, 0.0))
 
     def _add_bow(self, link: str) -> None:
-        """An arc about the point where its axes meet. On a shaft, round a cross, it is a yoke."""
+        """Add a link as an arc about the point where its axes meet; round a cross, a yoke."""
         meeting, size, joints = self.seats.meetings[link], self.size, self.seats.pins(link)
         far = int(meeting.radii[1] > meeting.radii[0] * (1 + 1e-9))  # rounding breaks no tie
         shaft = meeting.radii[far] > meeting.radii[1 - far] + 3 * size
@@ -214,7 +218,7 @@ class SpatialLinks:
         self._add_arc(link, center, rays, (first, last), (outer, inner))
 
     def _add_middle_shaft(self, link: str, crosses: dict[str, str]) -> None:
-        """A shaft with a yoke round each of its crosses, as in a double Cardan joint."""
+        """Add a shaft with a yoke round each of its crosses, as in a double Cardan joint."""
         tips = []
         for joint in self.seats.pins(link):
             seat = self._boss(link, joint)
@@ -239,7 +243,7 @@ class SpatialLinks:
         angles: tuple[float, float],
         radii: tuple[float, float],
     ) -> None:
-        """A band in the plane of two rays, between angles that count from the first."""
+        """Add a curved band in the plane of two rays, between angles measured from the first."""
         turns = np.exp(1j * np.linspace(*angles, 2 + int(12 * (angles[1] - angles[0]))))
         middle, half = np.linspace(*radii, len(turns)), 0.92 * self._half_thickness(link)
         band = np.concatenate([(middle + half) * turns, ((middle - half) * turns)[::-1]])
@@ -275,7 +279,7 @@ class SpatialLinks:
             )
 
     def _add_slide(self, name: str, guide: str, joint: str, body: str) -> list[Member]:
-        """A round rail beside a joint, on the guide. Returns the sleeve that runs on it."""
+        """Add a round rail to the guide, beside a joint. Returns the sleeve that runs on it."""
         size, along, pivot = self.size, self.assembly.guides[name], self.pivots[joint]
         axis = self.seats.axis(joint)
         aside, center, stem = basis(along, axis)[:, 0], pivot.at, list[Member]()

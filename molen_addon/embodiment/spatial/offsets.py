@@ -1,8 +1,9 @@
-"""How far along its pins each end of a skew link should stand, for the links to pass each other.
+"""Offsets the ends of skew links along their pins, so that the links pass each other.
 
 Links between pins that neither meet nor are parallel, as Bennett's are, fold onto one another if
-they run straight from joint to joint. Here they are rods, and their ends are moved one at a time
-to wherever the rods, bosses, pins and pillars overlap least over the cycle.
+they run straight from joint to joint. Rods, bosses, pins and pillars are modelled as capsules.
+Coordinate descent with seeded random restarts then minimizes their overlap, which is the sum over
+all pairs of max(0, r1 + r2 - least distance over the cycle).
 """
 
 from __future__ import annotations
@@ -35,7 +36,7 @@ def skew_offsets(
     radius: float,
     pitch: float,
 ) -> dict[Seat, float]:
-    """Better offsets for the two seats of each link in `start`, if those given make them meet."""
+    """Return offsets for the seats in `start` at which the links overlap least."""
     design, pivots = plane.assembly.design, plane.assembly.pivots
     joints = list(dict.fromkeys(joint for _, joint in start))
     seats = [*start, *((GROUND, joint) for joint in joints if design.joints[joint].ground)]

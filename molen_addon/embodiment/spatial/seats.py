@@ -21,7 +21,7 @@ STUD = 2.6  # from a ball's centre to the middle of the link that bears it
 
 @dataclass(frozen=True, eq=False)
 class Meeting:
-    """Where the axes of a link's two pins cross, and the way from there to each."""
+    """The point where a link's two pin axes cross, and the direction and distance to each pin."""
 
     center: Array
     rays: tuple[Array, Array]
@@ -33,7 +33,11 @@ class Meeting:
 
 
 class Seats:
-    """`offsets` has, for each of the `links` and its joints, the distance along that pin."""
+    """Decides where each link outside the stack sits along its pins.
+
+    A "seat" is the middle of a link's boss on one pin. `offsets[link, joint]` is its distance along
+    that pin from the joint.
+    """
 
     def __init__(self, plane: Plane, size: float) -> None:
         self.cycle, self.assembly, self.size = plane.cycle, plane.assembly, size
@@ -68,7 +72,7 @@ class Seats:
         return [other for other in holders if other != link]
 
     def _railed(self) -> Iterator[str]:
-        """The links of two joints on whose own line something slides: the rail is their body."""
+        """Yield the two-joint links on whose own line something slides: the rail is their body."""
         links, joints = self.design.links, self.design.joints
         for name, along in self.assembly.guides.items():
             slide = links[name].slides if name in links else joints[name].slides
@@ -79,7 +83,7 @@ class Seats:
                     yield slide.on
 
     def _spread_cross(self, link: str) -> None:
-        """Show the pins of a cross that is drawn as one point out along their axes."""
+        """If a universal joint's cross is drawn as one point, spread its pins along their axes."""
         joints = self.design.links[link].joints
         if len(joints) != 2 or len(self.pins(link)) != 2:
             return
@@ -121,7 +125,7 @@ class Seats:
         return Meeting(center, (unit(a.at - center), unit(b.at - center)), radii)
 
     def is_cross(self, link: str) -> bool:
-        """The middle of Hooke's joint: two equal arms at a right angle, between two yokes."""
+        """Return whether a link is a Hooke's joint's cross: arms at a right angle, in two yokes."""
         meeting = self.meetings.get(link)
         neighbours = self.neighbours(link, self.pins(link)) if meeting else [GROUND]
         if not meeting or GROUND in neighbours or len(neighbours) != 2:
@@ -130,12 +134,12 @@ class Seats:
         return meeting.square and all(end is not None for end in ends)
 
     def crosses(self, link: str) -> dict[str, str]:
-        """For each pin of a link that holds a cross: that cross."""
+        """Return, for each pin of the link that holds a cross, the name of that cross."""
         pairs = ((j, other) for j in self.pins(link) for other in self.neighbours(link, [j]))
         return {joint: other for joint, other in pairs if self.is_cross(other)}
 
     def _is_skew(self, link: str) -> bool:
-        """It has two pins, whose axes neither meet nor are parallel."""
+        """Return whether a link has two pins whose axes neither meet nor are parallel."""
         pins = self.pins(link)
         if len(pins) != 2 or len(self.design.links[link].joints) != 2 or self.crosses(link):
             return False
@@ -143,12 +147,12 @@ class Seats:
         return abs(float((b.at - a.at) @ cross(a.axis, b.axis))) > 0.05 * self.size
 
     def bearer(self, joint: str) -> str | None:
-        """The holder that a ball is fixed to, on a stud: the ground, or a link with a pin."""
+        """Return the holder that carries a ball on a stud: the ground, or a link with a pin."""
         holders = self.design.holders[joint]
         return next((part for part in holders if part == GROUND or self.pins(part)), None)
 
     def _level(self, link: str) -> float:
-        """How far its bosses stand along their pins, to be clear of its neighbours."""
+        """Return the offset along its pins at which a link clears its neighbours."""
         pins = self.pins(link)
         taken = [self.levels[n] for n in self.neighbours(link, pins) if n in self.levels]
         pitch = self.pitch
@@ -172,7 +176,7 @@ class Seats:
         return next(w for w in wishes if all(abs(w - level) > 0.99 * pitch for level in taken))
 
     def _behind_cams(self, link: str, pin: str) -> Iterator[float]:
-        """For each cam that a link follows and would lie in, the level that is just behind it."""
+        """Yield the offset just behind each cam that the link follows and would collide with."""
         axis, room = self.axis(pin), self.pitch
         for attachment in self.assembly.attachments.values():
             wheel = self.assembly.gearing.wheels[attachment.wheels[0]]

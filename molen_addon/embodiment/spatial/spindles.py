@@ -16,6 +16,8 @@ from ..proportions import FIT, Proportions
 
 @dataclass(eq=False)
 class Spindle:
+    """A pin or axle outside the stack, before it is made into a piece."""
+
     name: str
     body: str
     at: Array
@@ -23,7 +25,7 @@ class Spindle:
     stations: list[Step]  # what it passes through, along the axis from `at`; radius 0 for no hole
     reach: float  # its radius between them
     carrier: str | None  # the body that must hold it, unless a link does
-    bearings: int = 1  # how many it would like
+    bearings: int = 1  # how many bearings it should have, where there is room
     wheels: list[str] = field(default_factory=list)
 
     def end(self, sense: int) -> float:
@@ -66,6 +68,7 @@ def add_wheel_spindles(
 
 
 def _shares(plane: Plane, proportions: Proportions, spindle: Spindle, name: str) -> bool:
+    """Return whether the named wheel belongs on an existing spindle."""
     wheels, design = plane.assembly.gearing.wheels, plane.assembly.design
     wheel = wheels[name]
     if not parallel(spindle.axis, wheel.axis):

@@ -1,4 +1,8 @@
-"""The pieces of spindles, with the bearings and pillars that hold them."""
+"""Makes the pieces of spindles, with the bearings and pillars that hold them.
+
+Candidate routes from each end of a spindle to the base, or to its carrier, are tried cheapest
+first. The first that clears all moving parts over the cycle is built.
+"""
 
 from __future__ import annotations
 
@@ -21,12 +25,12 @@ from ..planar.plane import Plane
 from ..proportions import FIT, Proportions
 from .spindles import Spindle
 
-LOOKS = 192  # the most times at which a way is checked
+LOOKS = 192  # about the most poses at which a route is checked
 
 
 @dataclass(frozen=True, eq=False)
 class _Way:
-    """From one end of a spindle: along it to a bearing, maybe aside, and down to a foot."""
+    """A stand's route from a spindle's end: along it to a bearing, maybe aside, down to a foot."""
 
     sense: int
     place: float  # of the bearing, along the spindle
@@ -89,18 +93,18 @@ class Stands:
         self.bulks += [bulk_of(self.plane.cycle.poses, piece) for piece in pieces]
 
     def _size(self, spindle: Spindle) -> float:
-        """The radius of its bearings."""
+        """Return the outer radius of a spindle's bearings."""
         return 1.8 * spindle.reach
 
     def _upright(self, spindle: Spindle, way: _Way) -> bool:
-        """Whether it stands straight on its foot."""
+        """Return whether the spindle stands straight on its foot."""
         return bool(parallel(unit(way.corners[1] - way.corners[0]), spindle.axis))
 
     def _carrier(self, spindle: Spindle) -> CollisionShape | None:
         return next((bulk for bulk in self.bulks if bulk.piece.name == spindle.carrier), None)
 
     def _base(self, spindle: Spindle) -> tuple[Array, Array]:
-        """A point of the plane that its stand must reach, and that plane's normal."""
+        """Return a point and the normal of the plane that a spindle's stand must reach."""
         if (carrier := self._carrier(spindle)) is None:
             return self.plane.place(0, self.floor), self.plane.axis
         block = max(carrier.blocks, key=lambda b: float(np.ptp(b.box, axis=0).prod()))
@@ -108,7 +112,7 @@ class Stands:
         return hub, carrier.piece.rotation[:, 2]
 
     def _crossing(self, spindle: Spindle) -> float | None:
-        """Where along it a planet's axle meets its carrier's squarely, as in a differential."""
+        """Return where a planet's axle meets its carrier's squarely (a differential), or None."""
         base, normal = self._base(spindle)
         apart, square = base - spindle.at, abs(float(normal @ spindle.axis)) < 1e-3
         if spindle.carrier == GROUND or not square or not spindle.wheels:
@@ -117,7 +121,7 @@ class Stands:
         return float(apart @ spindle.axis) if meets else None
 
     def _collar(self, spindle: Spindle) -> tuple[list[Member], float]:
-        """A collar on the carrier's axle, unless it has one, and where the spindle enters it."""
+        """Return a collar for the carrier's axle (once only), and where the spindle enters it."""
         place, carrier = self._crossing(spindle), self._carrier(spindle)
         assert place is not None and carrier is not None
         ring, half = ring_of(carrier), 1.3 * spindle.reach
@@ -150,11 +154,11 @@ class Stands:
                 yield _Way(sense, place, corners, 1.5 * step * size + 3 * norm(aside) + abs(drop))
 
     def _ways(self, spindle: Spindle) -> list[_Way]:
-        """The cheapest clear way from either end, and the other end's too if it is a plain one."""
+        """Return the cheapest clear route, and a straight one from the other end if wanted."""
         ways = [way for sense in (-1, 1) for way in self._candidates(spindle, sense)]
         ways.sort(key=lambda way: way.cost)
         radial = self._crossing(spindle) is not None
-        if radial:  # it has a better way than a long one
+        if radial:  # a collar on the carrier's axle is better than a long route
             ways = [way for way in ways if len(way.corners) == 2][:4]
         first = next((way for way in ways if self._clear(spindle, way)), None)
         if first is None:
@@ -164,6 +168,7 @@ class Stands:
         return [first, *itertools.islice(clear, spindle.bearings - 1)]
 
     def _clear(self, spindle: Spindle, way: _Way) -> bool:
+        """Return whether a route keeps clear of the other parts over the whole cycle."""
         assert spindle.carrier is not None
         size = self._size(spindle)
         start = (
@@ -190,7 +195,7 @@ class Stands:
             and (way.corners[1] - way.corners[0]) @ spindle.axis * way.sense < 0
         ):
             return False
-        # What is on the spindle touches it, so there it need only stay outside.
+        # The parts on the spindle touch it, so near its end the route need only stay outside them.
         needs = np.minimum(
             needs, np.linalg.norm(points - start, axis=1) + 0.5 * self.proportions.head
         )

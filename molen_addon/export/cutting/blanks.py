@@ -1,4 +1,4 @@
-"""One flat part, ready for a sheet: turned level, offset for the kerf, and named."""
+"""Prepares one flat part for a sheet: aligned with its edges, offset for the kerf, labelled."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ UNCUT = 0.05
 
 @dataclass(frozen=True, eq=False)
 class Blank:
-    """Paths, in a box from 0 to `size`."""
+    """A part's tool paths, within a box from 0 to `size`."""
 
     outlines: list[Points]
     holes: list[Points]
@@ -40,13 +40,14 @@ class Blank:
 
 
 def bounds(paths: Sequence[Points]) -> tuple[complex, complex]:
+    """Return the lower left and upper right corners of the paths' bounding box."""
     points = np.concatenate(paths)
     x, y = points.real, points.imag
     return complex(x.min(), y.min()), complex(x.max(), y.max())
 
 
 def blank_of(item: Item, label: str, kerf: float) -> tuple[Blank, list[str]]:
-    """The blank, and warnings of what the cutter cannot reach."""
+    """Return an item's blank, and warnings about what the cutter cannot reach."""
     along = item.along or _lengthwise(item.loops)
     loops, marks = ([path / along for path in paths] for paths in (item.loops, item.marks))
     outlines, holes, warnings = list[Points](), list[Points](), []
@@ -77,7 +78,7 @@ def blank_of(item: Item, label: str, kerf: float) -> tuple[Blank, list[str]]:
 
 
 def _lengthwise(loops: Sequence[Points]) -> complex:
-    """The direction of the long side of the least box round them."""
+    """Return the direction of the long side of a near-minimal bounding rectangle."""
     hull = np.array(convex_hull(np.concatenate([p for p in loops if signed_area(p) > 0])))
     sides = np.roll(hull, -1) - hull
     sides = sides[np.argsort(-np.abs(sides))[:24]]
@@ -88,14 +89,14 @@ def _lengthwise(loops: Sequence[Points]) -> complex:
 
 
 def _uncut(loop: Points, paths: Sequence[Points], radius: float) -> float:
-    """The most that the cutter stays away from the loop, at an even sample of its corners."""
-    # Steps of the golden ratio never fall in with the teeth.
+    """Return the most that the cutter leaves uncut, at an even sample of the loop's corners."""
+    # Steps of the golden ratio cannot alias with the teeth.
     some = loop[np.unique((np.arange(500) * 0.618034 % 1 * len(loop)).astype(int))]
     return float(np.min([point_to_polygon(some, path) for path in paths], axis=0).max()) - radius
 
 
 def _filled(loops: Sequence[Points], shape: tuple[int, int]) -> NDArray[np.bool_]:
-    """Which whole-numbered points lie in the material, by rows."""
+    """Rasterize the loops: return which integer points, by (row, column), lie in the material."""
     flips = np.zeros((shape[0], shape[1] + 1), dtype=np.intp)
     start, end = np.concatenate(loops), np.concatenate([np.roll(loop, -1) for loop in loops])
     for row in range(shape[0]):
@@ -110,7 +111,7 @@ def _filled(loops: Sequence[Points], shape: tuple[int, int]) -> NDArray[np.bool_
 def _lettered(
     text: str, loops: Sequence[Points], marks: Sequence[Points], kerf: float
 ) -> list[Points]:
-    """The text as large as fits on the material, clear of the marks; else on the waste below."""
+    """Return a label's strokes, as large as fits clear of the marks; else on the waste below."""
     low, high = bounds(loops)
     cell, width = max((high - low).real, (high - low).imag) / CELLS, ADVANCE * len(text) - 0.28
     shape = int((high - low).imag / cell) + 2, int((high - low).real / cell) + 2

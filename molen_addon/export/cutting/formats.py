@@ -1,4 +1,4 @@
-"""DXF, SVG and STL. A sheet lists marks, then holes, then outlines: the order to cut them."""
+"""Encodes DXF, SVG and STL. A sheet lists marks, holes, then outlines: the order to cut them."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""From the things of a kit to the contents of its files."""
+"""Turns the items of a kit into the contents of its cut files and parts list."""
 
 from __future__ import annotations
 
@@ -23,7 +23,10 @@ WEB = 3.0  # mm of stock left between two cuts, and at a sheet's edge
 
 
 class CutJob:
-    """Later sheets, and parts that are not flat, get files beside `path`."""
+    """Lays out a kit, and holds each file's bytes in `files` without writing any.
+
+    The first sheet goes to `path`. Later sheets, and parts that are not flat, get files beside it.
+    """
 
     def __init__(
         self, items: Sequence[Item], path: Path, kerf: float, stock: float, sheet: complex | None
@@ -104,4 +107,5 @@ class CutJob:
 
 
 def _standing(solid: Solid) -> Solid:
+    """Return the solid moved so that its lowest point is at Z = 0."""
     return transformed(solid, np.eye(3), (0, 0, -solid.vertices[:, 2].min()))

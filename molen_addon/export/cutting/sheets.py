@@ -1,4 +1,4 @@
-"""Boxes laid out on sheets: largest first, each in the lowest free rectangle that holds it.
+"""Nests bounding boxes on sheets: largest first, each in the lowest free rectangle it fits.
 
 This is the maximal rectangles method (Jylänki, A thousand ways to pack the bin, 2010).
 """
@@ -16,7 +16,7 @@ Box = tuple[float, float, float, float]  # left, bottom, right, top
 
 @dataclass(frozen=True)
 class Place:
-    """A box's point p goes to turn * p + shift."""
+    """Where a box goes: onto `sheet`, with its point p at turn * p + shift."""
 
     sheet: int
     turn: complex
@@ -26,9 +26,9 @@ class Place:
 def arranged(
     names: Sequence[str], sizes: Sequence[complex], sheet: complex | None, gap: float
 ) -> tuple[list[Place], complex]:
-    """Places `gap` from each other and from the edge, and the sheet's size.
+    """Return places `gap` from each other and from the edge, and the sheet's size.
 
-    With no `sheet`, there is one that is as large as they need.
+    If `sheet` is None, there is one sheet, as large as the boxes need.
     """
     padded = [size + complex(gap, gap) for size in sizes]
     if sheet is None:
@@ -59,6 +59,7 @@ def arranged(
 
 
 def _spot(free: Sequence[Box], size: complex) -> tuple[Box, bool] | None:
+    """Return the lowest place for a box, and whether it is turned; None if it does not fit."""
     spots = [
         ((left, bottom, left + wide, bottom + high), turned)
         for turned, wide, high in ((False, size.real, size.imag), (True, size.imag, size.real))
@@ -69,6 +70,7 @@ def _spot(free: Sequence[Box], size: complex) -> tuple[Box, bool] | None:
 
 
 def _without(free: Sequence[Box], used: Box) -> list[Box]:
+    """Return the maximal free rectangles that remain once `used` is taken."""
     kept, parts = [], []
     for box in free:
         left, bottom, right, top = box

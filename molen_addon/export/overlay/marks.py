@@ -1,4 +1,4 @@
-"""Trails, arrows, handles and warnings. `scale` is the UI's; points are already in pixels."""
+"""Overlay trails, arrows, handles and warnings. Points are in pixels; `scale` is the UI scale."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ T = TypeVar("T")
 def trail(
     times: Array, points: Array, now: float, closed: bool, color: Color, scale: float
 ) -> Iterator[Shape]:
-    """A whole path, brighter toward where the joint is `now`."""
+    """Draw a joint's whole path, brighter toward where the joint is `now`."""
     yield Line(points, faded(SHADE, 0.6), 3.4 * scale)
     yield Line(points, faded(color, 0.65), 1.5 * scale)
     span = times[-1] - times[0]
@@ -43,7 +43,7 @@ def scatter(points: Array, color: Color, scale: float) -> Iterator[Shape]:
 
 
 def arrow(tail: Array, tip: Array, words: str, color: Color, scale: float) -> Iterator[Shape]:
-    """Its very point is at `tip`."""
+    """Draw an arrow whose point is exactly at `tip`, labelled with `words`."""
     length = norm(tip - tail)
     if not length > 2 * scale:
         return
@@ -62,7 +62,7 @@ def arrow(tail: Array, tip: Array, words: str, color: Color, scale: float) -> It
 
 
 def joint(at: Array, ground: bool, lit: bool, scale: float) -> Iterator[Shape]:
-    """A ring; a square for a joint on the ground."""
+    """Draw a joint's handle: a ring, or a square for a joint on the ground."""
     radius = (7.5 if lit else 5.5) * scale
     corners = vector([[1, 1], [-1, 1], [-1, -1], [1, -1], [1, 1]])
     rim = at + 0.9 * radius * corners if ground else shapes.circle(at, radius)
@@ -71,7 +71,7 @@ def joint(at: Array, ground: bool, lit: bool, scale: float) -> Iterator[Shape]:
 
 
 def target(at: Array, lit: bool, scale: float) -> Iterator[Shape]:
-    """Cross hairs."""
+    """Draw a target's handle as cross hairs."""
     radius, gap = (12 if lit else 10) * scale, [np.nan, np.nan]
     ways = vector([[1, 0], [0, 1], [-1, 0], [0, -1]])
     hairs = [p for way in ways for p in (at + 0.55 * radius * way, at + 1.5 * radius * way, gap)]
@@ -88,7 +88,7 @@ def waypoint(at: Array, number: int, chosen: bool, lit: bool, scale: float) -> I
 
 
 def steering_words(steering: Steering, units: str) -> tuple[str, str, str]:
-    """Whether it converged, its iterations, and its error."""
+    """Return the inverse kinematics status as text: verdict, iteration count and error."""
     steps = f"{steering.iterations} iteration{'' if steering.iterations == 1 else 's'}"
     error = f"{shapes.figure(steering.error, 2 if steering.converged else 4)} {units}"
     return "Converged" if steering.converged else "Not converged", steps, f"error {error}"
@@ -97,7 +97,7 @@ def steering_words(steering: Steering, units: str) -> tuple[str, str, str]:
 def steering(
     at: Array, reached: Array, state: Steering, units: str, right: float, scale: float
 ) -> Iterator[Shape]:
-    """Above a target and short of `right`, with a line to its joint if that falls short."""
+    """Draw the status above a target, left of `right`, and a line to a joint that falls short."""
     verdict, *figures = steering_words(state, units)
     if not state.converged:
         gap = np.array([at, reached])
@@ -113,7 +113,7 @@ def steering(
 
 
 def fault(points: Array, name: str, scale: float) -> Iterator[Shape]:
-    """Red corners round these points of a part, and its name."""
+    """Mark a faulty part with red corners round these points, and its name."""
     points = points[np.isfinite(points).all(axis=1)]
     if not len(points):
         return
@@ -133,7 +133,7 @@ def fault(points: Array, name: str, scale: float) -> Iterator[Shape]:
 
 
 def outline(loops: Sequence[Array], name: str, scale: float) -> Iterator[Shape]:
-    """A part at fault: these polygons of it in red, and its name."""
+    """Mark a faulty part with these outlines in red, and its name."""
     rims = np.vstack([row for loop in loops for row in (loop, loop[:1], [[np.nan] * 2])])
     yield from (Line(rims, faded(FAULT, 0.25), 7 * scale), Line(rims, FAULT, 2.2 * scale))
     if np.isfinite(rims).any():
@@ -162,7 +162,7 @@ def milestone(x: float, y: float, number: int, chosen: bool, scale: float) -> It
 
 
 def numbered(stops: Sequence[T], chosen: int) -> list[T]:
-    """The waypoints that get a badge, the chosen one last. Of very many, only its neighbours."""
+    """Return the waypoints that get a badge, the chosen one last; of many, only those near it."""
     first = max(0, min(chosen - _MOST_BADGES // 2, len(stops) - _MOST_BADGES))
     shown = [stop for stop in stops[first : first + _MOST_BADGES] if stop is not stops[chosen]]
     return [*shown, stops[chosen]] if stops else []

@@ -1,4 +1,4 @@
-"""Curves on a card, one above another, over one time axis."""
+"""The viewport's plot card: curves stacked above one another over one time axis."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ _COLORS = {"Velocity": shapes.VELOCITY, "Acceleration": shapes.ACCELERATION}
 
 
 def card_box(free: Box, rows: int, scale: float, size: float = 1.0) -> Box | None:
-    """In the lower left corner of the free part of a view; None if it would be too small."""
+    """Return the card's box, at the lower left of the `free` area; None if it is too small."""
     width = min(_WIDTH * size * scale, free.width)
     ends = (_HEAD + _FOOT) * scale
     height = min(ends + rows * max(_ROW * size, _LEAST_ROW) * scale, free.height)
@@ -55,7 +55,7 @@ class Pane:
 
 
 class Plot:
-    """`backdrop` stays the same from frame to frame, and `cursor` is what moves."""
+    """A plot card. `backdrop` holds the static shapes, and `cursor` gives those that move."""
 
     def __init__(
         self,
@@ -91,7 +91,7 @@ class Plot:
         return vector(self._left + share * (self._right - self._left))
 
     def cursor(self, time: float, values: Sequence[float]) -> list[Shape]:
-        """At a time within the stretch, where the curves have these values."""
+        """Return the time cursor and readings, given the curves' values at that time."""
         scale, x = self._scale, float(self.x(time))
         clock = f"{time:.{max(2, 2 - math.floor(math.log10(self.end - self.start)))}f} s"
         found: list[Shape] = [
@@ -111,7 +111,7 @@ class Plot:
         return found
 
     def sampling(self) -> Label:
-        """In place of the cursor, while newer curves are being worked out."""
+        """Return the label that replaces the cursor while newer curves are computed."""
         y = self.box.top - 16 * self._scale
         return Label("Sampling…", self._right, y, 11 * self._scale, QUIET, "right")
 
@@ -160,7 +160,7 @@ def _scale_of(curve: PlotCurve, height: float) -> tuple[float, float, dict[float
 
 
 def waiting(box: Box, scale: float, earlier: Plot | None) -> list[Shape]:
-    """The card, while its curves are being worked out."""
+    """Return the card to show while its curves are computed: the earlier plot, if any."""
     if earlier is not None:
         return [*earlier.backdrop, earlier.sampling()]
     x, y = (box.left + box.right) / 2, (box.bottom + box.top) / 2

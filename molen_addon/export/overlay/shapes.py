@@ -13,7 +13,7 @@ from ...geometry.arrays import Array, vector
 Color = tuple[float, float, float, float]
 
 PAPER: Color = (0.075, 0.08, 0.095, 0.94)
-SHADE: Color = (0.03, 0.03, 0.04, 0.65)  # an edge that parts a mark from whatever lies behind it
+SHADE: Color = (0.03, 0.03, 0.04, 0.65)  # a dark edge that sets a mark off from its background
 INK: Color = (0.93, 0.94, 0.96, 1)
 QUIET: Color = (0.62, 0.65, 0.7, 1)
 RULE: Color = (1, 1, 1, 0.045)
@@ -42,7 +42,7 @@ class Box(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Line:
-    points: Array  # (n, 2); one that is no number leaves a gap
+    points: Array  # (n, 2); a NaN point leaves a gap
     color: Color
     width: float
 
@@ -79,13 +79,13 @@ def faded(color: Color, share: float) -> Color:
 
 
 def circle(center: ArrayLike, radius: float, sides: int = 24) -> Array:
-    """Closed: the first point comes again."""
+    """Return a circle's points, with the first repeated at the end."""
     angles = np.linspace(0, 2 * np.pi, sides + 1)
     return vector(vector(center) + radius * np.column_stack([np.cos(angles), np.sin(angles)]))
 
 
 def disc(center: ArrayLike, radius: float, color: Color) -> list[Shape]:
-    """A fill has jagged edges, which a line round it smooths."""
+    """Return a filled circle, with an outline to smooth the fill's jagged edge."""
     rim = circle(center, radius)
     return [Fill(rim, color), Line(rim, color, 1)]
 
@@ -104,14 +104,14 @@ def card(box: Box, scale: float) -> list[Shape]:
 
 
 def projected(matrix: Array, points: ArrayLike, width: float, height: float) -> Array:
-    """Points (..., 3) in pixels, by a matrix to clip space. Those behind the eye are no numbers."""
+    """Project points (..., 3) to pixels by a clip-space matrix. Those behind the eye are NaN."""
     clip = vector(points) @ matrix[:, :3].T + matrix[:, 3]
     depth = np.where(clip[..., 3:] > 1e-9, clip[..., 3:], np.nan)
     return vector((clip[..., :2] / depth + 1) * [width / 2, height / 2])
 
 
 def figure(value: float, digits: int = 4) -> str:
-    """A number to read at a glance."""
+    """Format a number briefly, to about `digits` significant digits."""
     words = f"{value + 0.0:.{digits}g}"
     if 10**digits <= abs(float(words)) < 1e7:
         words = f"{value:.0f}"

@@ -1,4 +1,4 @@
-"""Numbers as lines of comma-separated text: in C, or to the same bytes in Python."""
+"""Formats numbers as lines of comma-separated text: in C, or to the same bytes in Python."""
 
 from __future__ import annotations
 
@@ -21,9 +21,10 @@ _CELL_BYTES, _SPARE_BYTES = 23, 32  # as in native/decimal.h
 def line_writer(
     write: Callable[[bytes | memoryview], object], digits: Sequence[int], backend: Backend
 ) -> Callable[[Array], None]:
-    """Takes blocks (columns, rows), and lends `write` their text, a piece at a time.
+    """Return a function that formats blocks (columns, rows) and passes the text to `write`.
 
-    A column is written as by "%.*g" with its `digits`, from 12 to 15; but zero has no sign.
+    `write` gets the text in pieces, in a buffer that is reused after it returns. A column is
+    written as by "%.*g" with its `digits`, from 12 to 15, except that zero has no sign.
     """
     module, step = native_module(), max(1, _CELLS // len(digits))
     native = None if backend.name == "numpy" or isinstance(module, str) else module

@@ -1,4 +1,4 @@
-"""Runs calls into the C, which lets go of Python's lock, on two cores."""
+"""Runs calls into the C extension, which releases the GIL, on two threads."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ UNDER_WAY = 4  # tasks at most: each may use the memory of the one this many bef
 
 
 def overlap(tasks: Iterable[Callable[[], T]], finish: Callable[[T], object], threads: bool) -> None:
-    """The same as `for task in tasks: finish(task())`, and just that without `threads`.
+    """Do `for task in tasks: finish(task())`, overlapping the tasks if `threads` is true.
 
     Only the tasks run on other threads, which end with this call. The caller's thread makes them
     and finishes them, in order.

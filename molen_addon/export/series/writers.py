@@ -1,7 +1,7 @@
-"""Time series as CSV, NPZ and JSON, under one set of names.
+"""Writers of time series as CSV, NPZ and JSON, all with the same column names.
 
-Rows are solved as they are written, so memory stays level. A writer does its work as it is
-iterated, and yields how many rows' worth is done.
+Rows are solved as they are written, so memory use stays constant. Each writer is a generator: it
+works as it is iterated, and yields its progress as a number of rows.
 """
 
 from __future__ import annotations
@@ -46,10 +46,11 @@ def write_npz(history: History, path: Path) -> Writing:
 
 
 def write_json(history: History, path: Path) -> Writing:
-    """One object, with a list of exact numbers under each name.
+    """Write one JSON object, with a list of exact numbers under each name.
 
-    Text has no known length, so the columns first go to a nameless file. That file lies beside
-    the output, since the system's folder for such files may be held in memory.
+    The length of a column's text is not known in advance, so the columns first go to a temporary
+    file. That file lies beside the output, since the system's temporary folder may be held in
+    memory.
     """
     count, passes = history.count, len(history) + 1
     with tempfile.TemporaryFile(dir=path.parent) as spool, path.open("wb") as file:

@@ -1,8 +1,8 @@
-"""The transforms that show flat outlines in space.
+"""The SVG transforms that show a flat outline as it is oriented in space.
 
-In parallel projection a flat outline is only turned and squashed. With its axis pointing
-`heading` in the picture, and s and c the sine and cosine of the axis's angle to the line of
-sight, the outline at height z is under
+In parallel projection a flat outline is only turned and squashed. Let its axis point along
+`heading` in the picture, and let s and c be the sine and cosine of that axis's angle to the line of
+sight. The outline at height z is then drawn under
 
     rotate(heading) scale(1, s)   translate(0, z)   scale(1, c / s) rotate(twist)
 
@@ -27,9 +27,9 @@ _LEAST = 0.002  # of s, and of a constant c: a singular transform would hide an 
 
 
 class OutlineTransform:
-    """Of a body's frame `rotation` about the point `anchor`.
+    """The animated transforms of outlines in the frame `rotation`, at a body's point `origin`.
 
-    The outlines reach `across` from the axis, and `along` it from the anchor.
+    The outlines reach `across` from the frame's Z axis, and `along` it from the origin.
     """
 
     def __init__(
@@ -84,11 +84,11 @@ class OutlineTransform:
         return self._turning(-1)[::-1]
 
     def shown_while(self, content: str, function: Callable[[Array], Array]) -> str:
-        """`content`, there while a function of c is positive."""
+        """Return `content`, displayed only while a function of c is positive."""
         return self.projection.timeline.while_positive(content, self.times, function(self.cosines))
 
     def flatness(self, times: Array) -> Array:
-        """c / s."""
+        """Return c / s, the factor of the inner squash."""
         cosine = self._frames(times)[:, 2, 2]
         cosine = np.where(self.tumbles | (np.abs(cosine) > _LEAST), cosine, _LEAST)
         return np.asarray(cosine / self._sine(times))
@@ -97,7 +97,7 @@ class OutlineTransform:
         return self._unwrapped(_headings, times)
 
     def twists(self, times: Array) -> Points:
-        """The whole twist, any spin included, as unit complex numbers."""
+        """Return the whole twist, any spin included, as unit complex numbers."""
         return _twists(self.projection.rigid_motions(self.body, times)[0] @ self.frame)
 
     def _turning(self, sense: float) -> list[TransformStep]:
@@ -117,7 +117,7 @@ class OutlineTransform:
         return self.projection.timeline.transform(kind, form, signal, *errors)
 
     def _frames(self, times: Array) -> Array:
-        """The frame's axes at each time, but for any spin."""
+        """Return the frame's axes in the picture at each time, leaving out any spin."""
         return np.asarray(self.projection.rigid_motions(self.carrier, times)[0] @ self.frame)
 
     def _sine(self, times: Array) -> Array:

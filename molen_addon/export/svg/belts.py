@@ -1,4 +1,4 @@
-"""A band, as strokes whose dashes travel along it. One animation moves them all."""
+"""Draws a belt or chain as dashed strokes, which one animation of the dash offset moves."""
 
 from __future__ import annotations
 
@@ -18,13 +18,13 @@ from .paths import fitted_data, outline_data
 from .projection import Projection, mapped
 from .timeline import TOLERANCE
 
-_PITCH = 22  # about so far from mark to mark
+_PITCH = 22  # the rough spacing of a flat belt's marks, in picture units
 _THINNEST = 3.0
 _DOT = 0.1  # the shortest dash: one of no length could slip between two stretches
 
 
 def belt_markup(projection: Projection, piece: Piece, band: Band) -> str:
-    """In the piece's XY plane, in picture units."""
+    """Return a band's markup, in its piece's XY plane and in picture units."""
     length = band.length * projection.scale
     offset = mapped(projection.poses.belt_travel(piece.name), vector([[-projection.scale]]))
     if band.strokes:
@@ -54,7 +54,7 @@ def belt_markup(projection: Projection, piece: Piece, band: Band) -> str:
 def _looped(
     offset: Signal, length: float, pitch: float, period: float | None
 ) -> tuple[Signal, float]:
-    """A belt that runs on repeats when its marks have taken each other's places."""
+    """Give a belt's travel a period after which its marks coincide. Returns their pitch too."""
     if offset.steady:
         speed = abs(float(offset.sample(np.zeros(1))[1][0, 0]))
         return replace(offset, period=length / speed if speed else None), pitch
@@ -111,7 +111,7 @@ def _stroke(band: Band, stroke: Stroke, scale: float, color: str) -> str:
 
 
 def _even_stretches(travels: Array, lengths: Array) -> list[int]:
-    """Where to cut a line so that travel keeps step with length in each part, as dashes need."""
+    """Return where to cut a line so that travel is proportional to length in each part."""
     cuts = [0, len(travels) - 1]
     while True:
         miss = np.abs(lengths - np.interp(travels, travels[cuts], lengths[cuts]))

@@ -1,4 +1,4 @@
-"""Columns against time: a panel for each unit, over one time axis."""
+"""An SVG chart of columns against time, with a panel for each unit over one time axis."""
 
 from __future__ import annotations
 
@@ -82,7 +82,7 @@ def _panel(
 
 
 def _legend(names: list[str], y: float) -> tuple[str, float]:
-    """The names in rows from `y` down, and where the panel may begin."""
+    """Return a legend of the names in rows from `y` down, and the Y at which the panel begins."""
     parts, x = [], float(_LEFT)
     for index, name in enumerate(names):
         words = shortened(name, 12, _RIGHT - _LEFT - 26)
@@ -106,9 +106,9 @@ def _pen(index: int) -> dict[str, str | None]:
 
 
 def _line(across: Array, down: Array) -> str:
-    """Path data through the first, lowest, highest and last sample over each unit of width.
+    """Return path data through the first, lowest, highest and last sample of each pixel column.
 
-    Those four draw the same line as all of them would. A sample that is no number leaves a gap.
+    Those four draw the same line as all the samples would. A NaN sample leaves a gap.
     """
     known = np.flatnonzero(np.isfinite(down))
     strokes = []

@@ -1,6 +1,7 @@
-"""The walls of slabs that are thin or edge-on, where copies of an outline would be mere lines.
+"""Draws the side walls of slabs seen nearly edge-on, where stacked outlines would be mere lines.
 
-All is in the coordinates of `OutlineTransform.outer`: X across the axis, and Y the height along it.
+Coordinates are those of `OutlineTransform.outer`: X across the axis, and Y the height along it. c
+is the cosine of the axis's angle to the line of sight, as in `attitude`.
 """
 
 from __future__ import annotations
@@ -28,6 +29,8 @@ _STRETCH = 400  # puts a point of the rim far above or below the wall that it is
 
 
 class Edgewise:
+    """The solid backing of a `Stack`'s wall, shown while its outlines are too flat to overlap."""
+
     def __init__(self, attitude: OutlineTransform, slabs: Sequence[Slab], center: complex) -> None:
         self.attitude, self.projection, self.slabs, self.center = (
             attitude,
@@ -46,7 +49,7 @@ class Edgewise:
             self.pegged = self.least < _SOLID or self.radius * self.least < _THIN
 
     def markup(self, low: float, high: float, lit: str, ink: str) -> str:
-        """The wall between two heights. `lit` is the paint of a cylinder, and `ink` a line's."""
+        """Return the wall between two heights. `lit` paints cylinders, and `ink` paints lines."""
         if self.pegged:
             return self._pegs(low, high, lit)
         turned = len(self.loops) == 1 and np.ptp(np.abs(self.points[0])) < 0.1
@@ -64,7 +67,7 @@ class Edgewise:
         return (complex_of(loop.whole()) - self.center) * self.projection.scale
 
     def _upright(self, shape: str, places: Points, stretch: float) -> str:
-        """Copies of a shape that go round with the outline, yet neither turn nor flatten."""
+        """Return copies of a shape that go round with the outline, but do not turn or flatten."""
         inner = [*self.attitude.unturning, TransformStep(f"scale(1 {1 / stretch:.6g})")]
         name = self.projection.definitions.add(nested(inner, shape))
         copies = "".join(element("use", href=name, x=at.real, y=at.imag) for at in places)
@@ -77,7 +80,7 @@ class Edgewise:
         return self._upright(peg, middles, float(self.attitude.flatness(np.zeros(1))[0]))
 
     def _wheel(self, low: float, high: float, lit: str, ink: str) -> str:
-        """The outline of all that it sweeps, and a line for each tooth on the near side."""
+        """Return a wheel's silhouette, with a line for each tooth on the near side."""
         middles = (
             np.array([slab.bottom + slab.top for slab in self.slabs]) * self.projection.scale / 2
         )

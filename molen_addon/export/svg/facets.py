@@ -1,4 +1,4 @@
-"""Solids painted face by face, each face lit by its direction."""
+"""Draws solids face by face, with flat shading."""
 
 from __future__ import annotations
 
@@ -24,14 +24,14 @@ _MORPH_TOLERANCE = 0.45
 
 @dataclass(frozen=True, eq=False)
 class Face:
-    """A convex polygon."""
+    """A convex face of a solid, in the picture's coordinates."""
 
     points: Array  # (n, 3)
     normal: Array
     inked: NDArray[np.bool_]  # (n,): whether the edge from each point to the next is drawn
 
     def clipped(self, cut: Cut) -> Face | None:
-        """Sutherland and Hodgman's clipping. The new edge is not drawn."""
+        """Return the part that a cut keeps (Sutherland-Hodgman). The new edge is not inked."""
         heights = self.points @ cut.normal - cut.level
         if (heights <= 0).all():
             return self
@@ -89,7 +89,7 @@ class Facets(PaintedForm):
         return element("g", "".join(found), stroke_width=0.6, fill_rule="nonzero")
 
     def _moving(self, faces: list[Face]) -> str:
-        """Each face's corners go straight from key to key, and it shows while it faces the eye."""
+        """Animate each face's corners linearly, and show it only while it faces the eye."""
         projection, body, timeline = self.projection, self.piece.body, self.projection.timeline
         corners = np.unique(np.concatenate([face.points for face in faces]), axis=0)
 
@@ -117,7 +117,7 @@ class Facets(PaintedForm):
 
 
 def facets_of(projection: Projection, piece: Piece, solid: Solid) -> list[Facets]:
-    """A form for each convex lump of a solid where it stands, and for each face of other lumps."""
+    """Return a form for each convex component of a solid, and for each plane of the others."""
     vertices = projection.placed(solid.vertices)
     still = piece.body not in projection.moving
     forms = []
@@ -146,7 +146,7 @@ def _masses(triangles: Index) -> list[Index]:
 
 
 def _faces(vertices: Array, triangles: Index, still: bool) -> list[Face]:
-    """Neighbouring triangles of one plane become one polygon, for as long as that is convex."""
+    """Merge neighbouring coplanar triangles into convex faces. If `still`, drop back faces."""
     a, b, c = vertices[triangles].transpose(1, 0, 2)
     normals = np.cross(b - a, c - a)
     areas = np.linalg.norm(normals, axis=1)

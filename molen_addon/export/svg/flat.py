@@ -1,4 +1,4 @@
-"""A planar mechanism, face-on: outlines in layers, through which lower ones can be made out."""
+"""Draws a planar mechanism face-on, as layers of translucent outlines."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _OPACITY = {"link": 0.88, "gear": 0.78, "pulley": 0.78, "shape": 0.8}
 
 
 def flat_markup(projection: Projection) -> tuple[str, str]:
-    """The parts from the farthest to the nearest, and the pins, which go over everything."""
+    """Return the markup of the parts, farthest first, and of the pins, which go over them all."""
 
     def height(piece: Piece) -> tuple[bool, float]:
         return piece.role != "frame", -projection.placed(corners_of(piece))[:, 2].min()
@@ -30,7 +30,7 @@ def flat_markup(projection: Projection) -> tuple[str, str]:
 
 
 def index_mark(slab: Slab, scale: float) -> str:
-    """A dot that shows a wheel's turn, which like teeth would hide; nothing if there is no room."""
+    """Return a dot that shows a wheel's rotation, as identical teeth cannot; "" if none fits."""
     loops = [complex_of(loop.whole()) * scale for loop in slab.loops]
     starts, ends = np.concatenate(loops), np.concatenate([np.roll(each, -1) for each in loops])
     crossing = (starts.imag > 0) != (ends.imag > 0)

@@ -1,4 +1,4 @@
-"""What a picture in depth is painted from, in its coordinates and the assembled pose."""
+"""The base types of a 3D picture, in the picture's coordinates and the assembled pose."""
 
 from __future__ import annotations
 
@@ -35,14 +35,14 @@ class PaintedSurface:
 
 @dataclass(frozen=True, eq=False)
 class Cut:
-    """Keeps the points p with `normal @ p <= level`."""
+    """A half-space that clips a form. It keeps the points p with `normal @ p <= level`."""
 
     normal: Array
     level: float
 
 
 class PaintedForm(ABC):
-    """Some of a piece, which paints itself correctly, whole or cut down."""
+    """A part of a piece that can paint itself correctly, whole or clipped by cuts."""
 
     piece: Piece
     surface: PaintedSurface
@@ -50,7 +50,7 @@ class PaintedForm(ABC):
     # A filled form is cut only by its one direction, and the nearer portion must cover the cut.
     # A hollow one is a skin, and can be cut any way.
     filled: bool
-    price = 1.0  # of one more portion: how many times the usual size in the file
+    price = 1.0  # the cost of one more portion, as a multiple of the usual size in the file
 
     @abstractmethod
     def markup(self, cuts: Sequence[Cut]) -> str: ...

@@ -1,4 +1,4 @@
-"""Slabs as steps of one smooth shape: a cone, a twisted tooth or a bevel gear."""
+"""Lofting: treats a run of slabs as sections of one smooth shape, such as a cone or a helix."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from .paths import Points, complex_of
 
 
 def runs_of(slabs: Sequence[Slab]) -> list[tuple[Slab, ...]]:
-    """Slabs that touch are in one run if their loops have equally many points, or teeth."""
+    """Group slabs into runs that touch and whose loops have equal counts of points or teeth."""
     runs: list[list[Slab]] = []
     for slab in slabs:
         run = next((run for run in runs if _continues(run[-1], slab)), None)
@@ -32,7 +32,10 @@ def _continues(below: Slab, above: Slab) -> bool:
 
 
 class Loft:
-    """Each slab is the section at its middle height. Sections turn and grow about `center`."""
+    """Interpolates sections between slabs, in polar coordinates about `center`.
+
+    Each slab stands for the section at its middle height.
+    """
 
     def __init__(self, slabs: Sequence[Slab], center: complex) -> None:
         self.slabs, self.center = slabs, center
@@ -40,7 +43,7 @@ class Loft:
         self._pairs: dict[int, list[tuple[Points, Points]]] = {}
 
     def section(self, height: float) -> list[Loop]:
-        """With the centre as origin."""
+        """Return the loops of the section at a height, with the centre as origin."""
         step = int(np.clip(np.searchsorted(self.middles, height) - 1, 0, len(self.slabs) - 2))
         below, above = self.slabs[step : step + 2]
         if step not in self._pairs:
@@ -62,7 +65,7 @@ class Loft:
 
 
 def _matched(a: Points, b: Points) -> tuple[Points, Points]:
-    """Two sectors with points repeated, so that each has its like in the other."""
+    """Return two sectors with points repeated, so that they correspond one to one."""
     if len(a) == len(b):
         return a, b
 
@@ -76,7 +79,7 @@ def _matched(a: Points, b: Points) -> tuple[Points, Points]:
 
 
 def _warping(costs: list[list[float]]) -> Index:
-    """The cheapest way from corner to corner of a table (dynamic time warping)."""
+    """Return the cheapest path from corner to corner of a table (dynamic time warping)."""
     totals = {(-1, -1): 0.0}
     before: dict[tuple[int, int], tuple[int, int]] = {}
     for i, row in enumerate(costs):

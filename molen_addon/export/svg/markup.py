@@ -1,4 +1,4 @@
-"""SVG as text: short numbers, safe words, elements and definitions."""
+"""Builds SVG text: compact numbers, escaped words, elements and shared definitions."""
 
 from __future__ import annotations
 
@@ -34,12 +34,12 @@ def digits_for(tolerance: float) -> int:
 
 
 def escape(words: str) -> str:
-    """Any text as ASCII that is only text, in an attribute or between tags."""
+    """Escape any text to ASCII that is safe in an attribute or between tags."""
     return _SPECIAL.sub(lambda found: f"&#{ord(found[0])};", _FORBIDDEN.sub("\ufffd", words))
 
 
 def element(tag: str, content: str = "", /, **attributes: str | float | None) -> str:
-    """`content` is markup. An underscore in an attribute's name stands for a hyphen."""
+    """Return an element round the markup `content`. "_" in an attribute's name becomes "-"."""
     written = "".join(
         f' {name.replace("_", "-")}="{escape(value) if isinstance(value, str) else number(value)}"'
         for name, value in attributes.items()
@@ -53,7 +53,7 @@ def text(words: str, x: float, y: float, **attributes: str | float | None) -> st
 
 
 def text_width(words: str, size: float) -> float:
-    """An estimate on the wide side: the reader's fonts are unknown."""
+    """Return a generous estimate of a text's width, as the reader's fonts are unknown."""
 
     def ems(letter: str) -> float:
         if unicodedata.east_asian_width(letter) in "WF" or letter in "mwMW@%":
@@ -73,18 +73,18 @@ def shortened(words: str, size: float, room: float) -> str:
 
 
 def identifier(content: str) -> str:
-    """An id that depends only on what it names, so that pictures can share a web page."""
+    """Return an id that depends only on its content, so that pictures can share a web page."""
     return "m" + hashlib.blake2s(content.encode(), digest_size=4).hexdigest()
 
 
 class Definitions:
-    """What is written once and used wherever it is needed."""
+    """The document's <defs>: elements that are written once and referred to by id."""
 
     def __init__(self) -> None:
         self._written: dict[str, str] = {}
 
     def add(self, markup: str) -> str:
-        """The reference to an element, as "#id"."""
+        """Store an element, and return its reference as "#id"."""
         name = identifier(markup)
         self._written[name] = re.sub(r"^<\w+", rf'\g<0> id="{name}"', markup)
         return f"#{name}"

@@ -1,4 +1,4 @@
-"""What hides what, found by looking along a grid of rays at many times."""
+"""Finds what hides what, by casting a grid of rays at many moments of the motion."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _LEVEL = 0.05  # surfaces nearer together than this may be painted in either ord
 
 @dataclass(frozen=True, eq=False)
 class Occlusion:
-    """Hits of rays on surfaces, and pairs of them: one that is seen, and one behind it."""
+    """Where rays hit surfaces, and pairs of hits on one ray: the visible one and one behind it."""
 
     forms: Index  # (hits,)
     points: Array  # (hits, 3): where the point that is hit is in the assembled pose
@@ -34,7 +34,7 @@ def covered_area(forms: Sequence[PaintedForm]) -> float:
 def look(
     projection: Projection, forms: Sequence[PaintedForm], times: Array, cell: float
 ) -> Occlusion:
-    """The rays are `cell` apart. Their grid shifts from time to time, to miss nothing thin."""
+    """Cast rays `cell` apart at each time. The grid is jittered, so nothing thin is missed."""
     # Roberts's sequence, which spreads the shifts evenly over a cell.
     jitter = np.zeros((len(times), 3))
     jitter[:, :2] = np.outer(np.arange(len(times)) + 0.5, [0.7548777, 0.5698403]) % 1 * cell
@@ -63,9 +63,10 @@ def look(
 
 
 def _hits(surface: PaintedSurface, turned: Array, shift: Array) -> tuple[Index, Array]:
-    """Each pose and point where a face that is turned to the eye covers whole X and Y.
+    """Rasterize the front faces: return the pose index and point of each hit at integer X, Y.
 
-    Along a row, a face begins and ends at alternate crossings of its edges.
+    This is a scanline fill: along a row, a face begins and ends at alternate crossings of its
+    edges.
     """
     moments, edges = np.nonzero((turned[:, 2] @ surface.normals.T < -1e-12)[:, surface.faces])
     ends = surface.edges[edges] @ turned[moments].transpose(0, 2, 1) + shift[moments, None]
@@ -78,7 +79,7 @@ def _hits(surface: PaintedSurface, turned: Array, shift: Array) -> tuple[Index, 
 
 
 def _whole_steps(starts: Array, stops: Array, axis: int) -> tuple[Index, Array]:
-    """The points of some lines where one coordinate is whole, and the line of each."""
+    """Return where segments cross integer values of a coordinate: segment indices and points."""
     low = np.ceil(np.minimum(starts[:, axis], stops[:, axis]))
     counts = (np.ceil(np.maximum(starts[:, axis], stops[:, axis])) - low).astype(np.intp)
     which = np.repeat(np.arange(len(counts)), counts)

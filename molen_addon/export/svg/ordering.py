@@ -1,8 +1,9 @@
-"""The order of painting in which nearer things cover farther ones.
+"""Finds the painting order in which nearer things cover farther ones (painter's algorithm).
 
-A form that is both before and behind another, as a shaft through a wheel is, is cut in two where
-that parts the two cases best. A portion that comes to the front only at times is painted again,
-later, at those times.
+The ray hits from `occlusion` say by what area each form covers each other one. A form that is both
+in front of and behind another, as a shaft through a wheel is, is cut in two by the plane that best
+separates the two cases. SVG cannot animate the order of its elements, so a portion that is in front
+only at times is painted again, later in the order, at those times.
 """
 
 from __future__ import annotations
@@ -30,6 +31,8 @@ _FORCED = 1e6  # the weight of a covering that must hold
 
 @dataclass(frozen=True, eq=False)
 class Portion:
+    """A form, given by its index, clipped by some cuts."""
+
     form: int
     cuts: tuple[Cut, ...] = ()
 
@@ -43,11 +46,12 @@ class Coat:
 
 
 class Ordering:
-    """`tilts` has each form's depth direction at each moment, (forms, moments, 3).
+    """Cuts the forms into portions until they can be painted in order. See `coats`.
 
-    `timed` marks the forms whose look repeats with the moments; the others keep one order with
-    everything. Of two that are timed, one must be `changing` for their order to change.
-    `area` is what one ray stands for.
+    `tilts` has each form's depth direction at each moment, (forms, moments, 3). `timed` marks the
+    forms whose look repeats with the moments; the others keep one order with everything. Of two
+    that are timed, one must be `changing` for their order to change. `area` is the area of the
+    picture that one ray stands for.
     """
 
     def __init__(
@@ -71,10 +75,10 @@ class Ordering:
             self._tally()
 
     def coats(self) -> list[Coat]:
-        """Everything to paint: one short sequence that holds the order of every moment.
+        """Return everything to paint, as one short sequence that holds every moment's order.
 
-        The next coat is the portion that is ready at the largest share of the moments that
-        still lack it (the majority merge, for a shortest common supersequence).
+        The next coat is the portion that is ready at the largest share of the moments that still
+        lack it (the majority merge, for a shortest common supersequence).
         """
         size = len(self.portions)
         pairs, holds = self._coverings()
@@ -95,7 +99,7 @@ class Ordering:
         return coats
 
     def _coverings(self) -> tuple[Index, Flags]:
-        """The pairs, (n, 2), and at which moments the first must cover the second, (n, moments)."""
+        """Return the pairs (n, 2), and when the first must cover the second, (n, moments)."""
         pairs, size = list(self.areas), len(self.portions)
         usual = _acyclic(size, self._net())[1]
         excess = np.array([self._excess(*pair) for pair in pairs]).reshape(-1, self.count)
@@ -112,7 +116,7 @@ class Ordering:
         return np.array(pairs, dtype=np.intp).reshape(-1, 2), holds
 
     def _tally(self) -> None:
-        """For each pair of portions: its sightings, and the area covered at each moment."""
+        """Record, for each pair of portions, its ray hits and the area covered at each moment."""
         occlusion, size = self.occlusion, len(self.portions)
         keys = self.owners[occlusion.seen] * size + self.owners[occlusion.hidden]
         order = np.argsort(keys, kind="stable")
@@ -141,7 +145,7 @@ class Ordering:
         return bool(timed and (self.changing[first] or self.changing[second]))
 
     def _excess(self, a: int, b: int) -> Array:
-        """By how much one portion covers another more than it is covered, at each moment."""
+        """Return the area by which `a` covers `b`, less the reverse, at each moment."""
         return self.areas[a, b] - self.areas.get((b, a), 0)
 
     def _net(self) -> dict[Pair, float]:
@@ -149,6 +153,7 @@ class Ordering:
         return {pair: mean for pair, mean in means.items() if mean > 0}
 
     def _cut_conflicts(self) -> bool:
+        """Cut the portions that would be painted most wrongly. Returns whether any was cut."""
         net = self._net()
         kept, above = _acyclic(len(self.portions), net)
         conflicts = []
@@ -173,7 +178,7 @@ class Ordering:
         for wrong, a, b, records in sorted(conflicts, key=lambda each: -each[0]):
             if a in done or b in done or len(self.portions) > len(self.forms) + _MOST_CUTS:
                 continue
-            # The portions through which b must come after a, against these sightings.
+            # The chain of portions that forces b to be painted after a, contrary to these hits.
             chain = np.flatnonzero(above[b] & above[:, a]).tolist() if (a, b) in net else []
             over_a = [self.records[k, a] for k in {b, *chain} if (k, a) in self.records]
             under_b = [self.records[b, k] for k in {a, *chain} if (b, k) in self.records]
@@ -199,7 +204,10 @@ class Ordering:
     def _best_cut(
         self, own: int, other: int, first: Index, second: Index
     ) -> tuple[float, Cut | None]:
-        """The plane that best parts two sets of hits: the largest gap between their shares."""
+        """Return the score and the plane that best separates two sets of hits, if any does well.
+
+        The score is the largest gap between their cumulative distributions (Kolmogorov-Smirnov).
+        """
         form, partner = (self.forms[self.portions[each].form] for each in (own, other))
         directions = form.directions
         if len(directions) and not form.filled and form.piece.body == partner.piece.body:
@@ -231,7 +239,7 @@ def _top(portion: Portion, axis: Array) -> float:
 
 
 def _acyclic(size: int, weights: Mapping[Pair, float]) -> tuple[set[Pair], Flags]:
-    """The weightiest coverings that form no ring (Tideman's ranked pairs), and all they imply."""
+    """Return the heaviest acyclic coverings (Tideman's ranked pairs), and their closure."""
     above = np.eye(size, dtype=bool)
     kept = set()
     for a, b in sorted(weights, key=lambda pair: -weights[pair]):

@@ -44,7 +44,7 @@ def lighting(normal: Array) -> float:
 
 
 def colors_of(pieces: Sequence[Piece], moving: set[str]) -> dict[Piece, str]:
-    """What moves as one has one hue. Wheels are paler than the links that pass over them."""
+    """Give each moving body one hue. Wheels are paler than the links that pass over them."""
     hues: dict[str, str] = {}
     found = {}
     for piece in sorted(pieces, key=lambda piece: piece.role != "link"):

@@ -1,5 +1,6 @@
-"""Polygons as short path data: the lines, arcs and cubic curves that they were sampled from.
+"""Compacts polygons into SVG path data, by fitting lines, arcs and cubic Bezier curves to them.
 
+Between corners, each segment is the longest that stays within a tolerance, found by bisection.
 Points are complex numbers in picture units.
 """
 
@@ -20,7 +21,7 @@ from .markup import digits_for, number
 Points = NDArray[np.complex128]
 
 _TOLERANCE = 0.06
-_CORNER = math.radians(28)  # a sharper bend is meant; a gentler one samples a curve
+_CORNER = math.radians(28)  # a sharper bend is a corner; a gentler one is part of a curve
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ def circle_of(loop: Loop) -> tuple[complex, float] | None:
 
 
 def outline_data(loops: Iterable[Loop], scale: float, rough: bool = False) -> str:
-    """Path data for closed loops. A repeated sector is fitted once. `rough` is a few lines."""
+    """Return path data for closed loops. A repeated sector is fitted once; `rough` uses lines."""
     return "".join(_loop_data(loop, scale, rough) for loop in loops)
 
 
@@ -66,7 +67,7 @@ def polyline_data(points: Points, digits: int = 1) -> str:
 
 
 def simplified(points: Points, tolerance: float) -> Points:
-    """The ends of a polyline and enough of its points between (Ramer, Douglas and Peucker)."""
+    """Simplify a polyline to within `tolerance` (Ramer-Douglas-Peucker)."""
     keep = np.zeros(len(points), dtype=bool)
     keep[[0, -1]] = True
     spans = [(0, len(points) - 1)]
@@ -81,7 +82,7 @@ def simplified(points: Points, tolerance: float) -> Points:
 
 
 def sector_of(loop: Loop) -> tuple[Points, Points]:
-    """A loop's sector with the first point of the next, and the turns that repeat it."""
+    """Return a loop's sector with the next one's first point, and the turns that repeat it."""
     whole = complex_of(loop.whole())
     count = len(loop.points)
     turns = whole[::count] / whole[0] if loop.repeats > 1 else np.ones(1, dtype=np.complex128)
@@ -155,7 +156,7 @@ def _arc(run: Points, tolerance: float) -> _Segment | None:
 
 
 def _cubic(run: Points, tolerance: float) -> _Segment | None:
-    """Least squares for the handles, alternating with a Newton step for each point's parameter."""
+    """Fit a Bezier curve: least squares for its handles, Newton steps for the parameters."""
     if len(run) < 4:
         return None
     # Further points along the edges keep the curve from swinging wide of a long one.
@@ -178,7 +179,7 @@ def _cubic(run: Points, tolerance: float) -> _Segment | None:
 
 
 def _written(start: complex, segments: Iterable[_Segment], digits: int) -> str:
-    """Relative commands between rounded points, so that no error accumulates."""
+    """Write relative commands between rounded points, so that no error accumulates."""
 
     def rounded(point: complex) -> complex:
         return complex(round(point.real, digits), round(point.imag, digits))

@@ -1,4 +1,4 @@
-"""A mechanism in three dimensions: its pieces as forms, painted from back to front."""
+"""Draws a mechanism in three dimensions: its pieces as forms, painted from back to front."""
 
 from __future__ import annotations
 
@@ -21,8 +21,8 @@ from .stacks import SPACING, PaintedBall, Stack, is_ball
 from .timeline import common_period, nested
 
 _LONG = 32 * SPACING  # a plain bar that is longer is painted by its few faces, not by many copies
-_HITS = 1e6  # of rays on surfaces, over all the moments
-_EDGES = 3e6  # to look at, over all the moments
+_HITS = 1e6  # the budget of ray hits, over all the moments
+_EDGES = 3e6  # the budget of edges to rasterize, over all the moments
 
 
 def spatial_markup(projection: Projection) -> str:
@@ -69,10 +69,10 @@ def spatial_markup(projection: Projection) -> str:
 
 
 def _joint(projection: Projection, pin: Piece, forms: list[PaintedForm]) -> str:
-    """A joint's one element, which is centred on it.
+    """Return the one element that bears a joint's name, and is centred on the joint.
 
-    Face-on that is its whole pin, painted before the pin's portions. From elsewhere a pin may
-    reach farther to one side, so it is an unpainted circle.
+    Face-on that is its whole pin, painted before the pin's portions. From elsewhere a pin may reach
+    farther to one side, so it is an unpainted circle.
     """
     if projection.face_on:
         whole = "".join(form.markup(()) for form in forms if form.piece is pin)
@@ -97,7 +97,7 @@ def _forms(projection: Projection, piece: Piece) -> list[PaintedForm]:
 
 
 def _beat(projection: Projection, piece: Piece) -> float:
-    """The time after which a piece takes up the same room again; 0 if it always does."""
+    """Return the time after which a piece takes up the same space again; 0 if it always does."""
     poses, body = projection.poses, piece.body
     if body not in projection.moving:
         return 0.0
@@ -114,7 +114,7 @@ def _beat(projection: Projection, piece: Piece) -> float:
 
 
 def _span(projection: Projection, beats: dict[Piece, float]) -> tuple[float, set[Piece]]:
-    """The time over which the order changes, and the pieces that keep step with it."""
+    """Return the period of the painting order, and the pieces whose motion repeats with it."""
     spans = sorted(set(filter(None, beats.values())))
     whole = common_period(spans)
     if whole and whole <= 6 * spans[0]:
@@ -138,7 +138,7 @@ def _span(projection: Projection, beats: dict[Piece, float]) -> tuple[float, set
 def _moments(
     projection: Projection, pieces: list[Piece], span: float, forms: list[PaintedForm]
 ) -> Array:
-    """Times so close that nothing gets far between them, if the work allows."""
+    """Return the times at which to test occlusion: close together, as far as the budget allows."""
     travel, probes = 0.0, np.linspace(0, span, 257)
     for piece in pieces:
         turned, shift = projection.rigid_motions(piece.body, probes)

@@ -1,4 +1,4 @@
-"""A slab in space, as copies of its outline stacked along its axis."""
+"""Draws a slab in space as copies of its outline, stacked along its axis."""
 
 from __future__ import annotations
 
@@ -31,6 +31,8 @@ _LIKENESS = 0.9  # an outline that comes this near a section, when turned and sc
 
 
 class Stack(PaintedForm):
+    """A run of slabs, painted as closely spaced copies of the outline from the far end forward."""
+
     filled = True
 
     def __init__(
@@ -89,7 +91,7 @@ class Stack(PaintedForm):
         return nested(self.attitude.outer, backing + away + toward, fill=self._paint)
 
     def _copies(self, far: float, near: float) -> str:
-        """From one height to another: a rim at the back, the wall, and a face in front."""
+        """Return the copies between two heights: a rim at the back, the wall, and a front face."""
         ends = (self.bottom, self.top)
         ink: dict[str, str | float] = {"stroke": edge(self.color), "stroke_width": 0.7}
         found = [self._copy(far, **ink) if far in ends else self._copy(far)]
@@ -196,7 +198,7 @@ class Stack(PaintedForm):
         return self._gradient("radialGradient", places, lights)
 
     def _threads(self, loop: Loop) -> str:
-        """The same for a worm, whose section is not centred in its own box."""
+        """Return the paint that darkens a worm's gaps; its section is off-centre in its box."""
         radii = np.abs(complex_of(loop.points)) * self.projection.scale
         box = {"gradientUnits": "userSpaceOnUse", "cx": "0", "cy": "0", "r": number(radii.max())}
         places = np.array([radii.min() / radii.max(), 0.96, 1])

@@ -19,7 +19,7 @@ VIEWS = {
     "iso": (45.0, math.degrees(math.atan(0.5**0.5))),
 }
 
-# What stands each kind of file upright: its Y becomes Z, as in Blender.
+# The rotation that makes each kind of design Z-up, as in Blender.
 _UPRIGHT = {"z": np.eye(3), "y": vector([[1, 0, 0], [0, 0, -1], [0, 1, 0]])}
 THREE_QUARTERS = [(azimuth, 22.0) for azimuth in (35, -35, 55, -55, 125, -125, 145, -145)]
 
@@ -44,7 +44,7 @@ def parse_view(text: str) -> tuple[float, float]:
 
 
 def view_from(azimuth: float, elevation: float, up: str) -> Array:
-    """The azimuth runs from the front toward +X, and the elevation from level to overhead."""
+    """Return a view. Azimuth runs from the front toward +X, and elevation from level upward."""
     a, e = math.radians(azimuth), math.radians(elevation)
     right = vector([math.cos(a), math.sin(a), 0])
     away = -vector([math.sin(a) * math.cos(e), -math.cos(a) * math.cos(e), math.sin(e)])
@@ -52,7 +52,7 @@ def view_from(azimuth: float, elevation: float, up: str) -> Array:
 
 
 def face_on(normal: Array, up: str) -> Array:
-    """Square to a plane, from the side that faces the front, the right or the top."""
+    """Return the view square to a plane, from the side that faces the front, right or top."""
     away = normal if normal @ view_from(*THREE_QUARTERS[0], up)[2] > 0 else -normal
     upward = _UPRIGHT[up][2]
     if parallel(away, upward):

@@ -1,4 +1,4 @@
-"""The view to take when none is asked for."""
+"""Chooses the view when the user names none."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _POSES = 5
 
 
 def keeps_plane(matrices: Array, normal: Array, size: float, center: Array) -> bool:
-    """Whether poses, (n, 4, 4), move every point square to a unit normal."""
+    """Return whether the poses (n, 4, 4) move every point only at right angles to `normal`."""
     turned = matrices[:, :3, :3]
     rise = (turned @ center + matrices[:, :3, 3] - center) @ normal
     return bool(max(np.abs(turned @ normal - normal).max(), np.abs(rise).max() / size) < PARALLEL)
@@ -26,7 +26,10 @@ def keeps_plane(matrices: Array, normal: Array, size: float, center: Array) -> b
 def three_quarters(
     pieces: Sequence[Piece], poses: Mapping[str, Array], size: float, up: str
 ) -> Array:
-    """The view that best shows every moving body. A still one has just one of its `poses`."""
+    """Return the three-quarter view that best shows every moving body.
+
+    `poses` has each body's matrices; a body that stands still has just one.
+    """
     cell, bodies = size / _GRID, list(poses)
     moving = np.array([len(poses[body]) > 1 for body in bodies])
     clouds = [_cloud(piece, cell) for piece in pieces]

@@ -1,1 +1,1 @@
-"""Disc cams: the laws of their followers, and the curves that give them."""
+"""Disc cams: motion laws (`laws`), follower contact (`followers`) and the profile (`disc`)."""

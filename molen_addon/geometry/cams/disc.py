@@ -1,4 +1,7 @@
-"""The disc that gives a follower its levels."""
+"""The profile of a disc cam: the envelope of its follower as the follower obeys the motion laws.
+
+A contact point p, found in the fixed frame at the cam angle t, lies at p exp(-i t) on the cam.
+"""
 
 from __future__ import annotations
 
@@ -21,18 +24,18 @@ _SHARES = np.linspace(0, 1, 129)  # of each segment; both ends count, as the cur
 
 @dataclass(frozen=True)
 class CamCurve:
-    """The edge of a cam that turns counter-clockwise."""
+    """The profile of a cam that turns counter-clockwise, from its follower and its segments."""
 
     follower: Follower
     stretches: tuple[Stretch, ...]
 
     @cached_property
     def touches(self) -> Touch:
-        """Each of its arrays is (segments, shares)."""
+        """The contact, sampled along each segment. Each array is (segments, samples)."""
         return self.follower.touch(np.stack([s.jets(_SHARES) for s in self.stretches], axis=1))
 
     def least(self, measure: Callable[[Touch], Array]) -> tuple[float, int, float]:
-        """A measure's least value, with the segment and the turn at which it has it."""
+        """Return the least value of a measure, with the segment and cam angle where it occurs."""
         values = np.nan_to_num(measure(self.touches), nan=-np.inf, posinf=np.inf, neginf=-np.inf)
         index = int(values.min(axis=1).argmin())
         stretch, shares, found = self.stretches[index], _SHARES, values[index]
@@ -45,13 +48,13 @@ class CamCurve:
 
     @cached_property
     def _unturned(self) -> Points:
-        """What takes the points of `touches` to the cam's own frame."""
+        """The factors exp(-i angle) that take the points of `touches` to the cam's own frame."""
         turns = np.array([each.start + each.width * _SHARES for each in self.stretches])
         factors: Points = np.exp(-1j * turns)
         return factors
 
     def gouged(self) -> int | None:
-        """A segment that the roller cuts from elsewhere, as it does the neck of a slender lobe."""
+        """Return a segment that the roller cuts into from elsewhere (a lobe's neck), or None."""
         roller, touches = self.follower.roller, self.touches
         if not roller or touches.pressure.max() < math.radians(45):
             return None
@@ -62,7 +65,10 @@ class CamCurve:
         return int(gaps.argmin()) if gaps.min() < roller * (1 - 1e-6) else None
 
     def outline(self, tolerance: float) -> Points:
-        """Counter-clockwise. A chord that turns through t over a length l sags by l t / 8."""
+        """Return the counter-clockwise profile, with chords within `tolerance` of the curve.
+
+        A chord of length l, over which the curve turns through t, sags by l t / 8.
+        """
         points, normals = (each * self._unturned for each in self.touches[:2])
         turns = np.abs(np.angle(normals[:, 1:] / normals[:, :-1]))
         needs = np.sqrt(np.abs(np.diff(points)) * turns / (8 * tolerance))
@@ -81,10 +87,10 @@ class CamCurve:
 
 @dataclass(frozen=True, kw_only=True)
 class CamDisc(PlateWheel):
-    """Its own frame is that of its holder when its segments begin."""
+    """A cam as a plate. Its frame is that of its holder, as its first segment begins."""
 
     curve: CamCurve
-    clockwise: bool  # it is the mirror image of its curve
+    clockwise: bool  # if so, the disc is the mirror image of `curve`
 
     @cached_property
     def radius(self) -> float:

@@ -1,7 +1,9 @@
-"""Where a follower touches its cam. Points are complex numbers, from the cam's axle.
+"""Where a follower touches its cam, by envelope theory. Points are complex, from the cam's axle.
 
-Everything here is seen from the body that holds both, for a cam that turns counter-clockwise. A
-prime is a derivative by the cam's turn, and s is the follower's level.
+Everything is seen from the body that holds both, for a cam that turns counter-clockwise. s is the
+follower's level (its travel or swing); ds and dds are its derivatives by the cam angle. A roller's
+contact lies one roller radius inside the pitch curve, along its normal. A flat face at the distance
+h, with its normal at the angle a, touches at (h + i dh/da) exp(i a).
 """
 
 from __future__ import annotations
@@ -18,16 +20,18 @@ from ..outlines import Points
 
 
 class Touch(NamedTuple):
+    """The contact between a cam and its follower, at each of an array of cam angles."""
+
     point: Points
     normal: Points  # out of the cam
-    pressure: Array  # between the normal and the way that the follower goes there
-    bend: Array  # the cam's radius of curvature: negative if hollow, or if it is `undercut`
+    pressure: Array  # the pressure angle: between the normal and the follower's motion
+    bend: Array  # the cam's radius of curvature: negative if concave or undercut
     margin: Array  # a pure number that is positive unless the cam is undercut
 
 
 @dataclass(frozen=True)
 class Follower:
-    """At level 0. It slides `along` a unit vector, or else swings on a pivot: by `sense` times s.
+    """A cam follower at level 0. It slides `along` a unit vector, or swings `sense` s on `pivot`.
 
     It has a roller of radius `roller` about `at`, or else a flat face through `at`.
     """
@@ -56,14 +60,17 @@ class Follower:
 
     @property
     def gain(self) -> float:
-        """How fast the base circle would grow with its level."""
+        """The derivative of the base radius by the follower's level."""
         if self.roller:
             way = self.along + 1j * self.sense * (self.at - self.pivot)
             return (way * self.at.conjugate()).real / (abs(self.at) or 1)
         return ((self.along - 1j * self.sense * self.pivot) / self.normal).real
 
     def level_for(self, base: float) -> float | None:
-        """Where it lies on a base circle of this radius, on the side on which it rises."""
+        """Return the level at which it touches a base circle of this radius, or None.
+
+        Of the two solutions, this is the one where a rising level leads away from the axle.
+        """
         if not self.sense:
             if not self.roller:
                 return (base - self.base_radius) / self.gain
@@ -80,7 +87,7 @@ class Follower:
         return -math.acos(cos) - self.sense * now if abs(cos) < 1 else None
 
     def base_range(self) -> tuple[float, float]:
-        """The least and greatest base radius that it can reach."""
+        """Return the least and greatest base radius that the follower can touch."""
         arm, apart = self.at - self.pivot, abs(self.pivot)
         if not self.sense:
             ends = abs((self.at / self.along).imag) - self.roller if self.roller else 0, math.inf
@@ -91,7 +98,7 @@ class Follower:
         return max(ends[0], 0.0), ends[1]
 
     def touch(self, levels: Array) -> Touch:
-        """For the jets (3, ...) of its level."""
+        """Return the contact, given the level and its first two derivatives, (3, ...)."""
         s, ds, dds = levels
         turn = np.exp(1j * self.sense * s)
         arm = (self.at - self.pivot) * turn

@@ -1,4 +1,4 @@
-"""A follower's level as a function of its cam's turn. Angles are radians."""
+"""Cam motion laws: a follower's level as a function of the cam angle, in radians."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from ..arrays import Array
 
 @dataclass(frozen=True)
 class CamLaw:
-    """From rest at 0 to rest at 1, as u does the same: a polynomial + wave sin(pace u + lead)."""
+    """A rise from rest at s(0) = 0 to rest at s(1) = 1: polynomial(u) + wave sin(pace u + lead)."""
 
     powers: tuple[float, ...]  # the constant first
     wave: float = 0.0
@@ -42,7 +42,10 @@ LAWS = {
 
 @dataclass(frozen=True)
 class Stretch:
-    """One segment. It begins at `level` above the cam's lowest, and a dwell has no `lift`."""
+    """One segment of a cam: a rise or fall by `lift`, or a dwell if that is 0.
+
+    It spans the cam angles from `start` over `width`, and begins `level` above the lowest level.
+    """
 
     start: float
     width: float
@@ -51,13 +54,14 @@ class Stretch:
     law: CamLaw
 
     def jets(self, shares: Array) -> Array:
-        """The level and its two derivatives by the cam's turn, at these shares of its width."""
+        """Return the level and its two derivatives by the cam angle, at shares of the width."""
         jets: Array = self.lift * self.law.jets(shares) / self.width ** np.arange(3)[:, None]
         jets[0] += self.level
         return jets
 
 
 def level_at(stretches: tuple[Stretch, ...], turn: float) -> float:
+    """Return the follower's level at the cam angle `turn`."""
     turn %= math.tau
     stretch = next(each for each in reversed(stretches) if each.start <= turn)
     return float(stretch.jets(np.array([(turn - stretch.start) / stretch.width]))[0, 0])

@@ -1,4 +1,8 @@
-"""What has a pitch, and runs round toothed wheels. `STRANDS` has a class for each kind of size."""
+"""Roller chains and timing belts, and the toothed wheels that they run on.
+
+A standard size's name goes in to `chain_drive_of`. The `ChainDrive` that comes out gives the
+wheels' forms and the links or teeth. Start with `base`; `chain` and `timing` are the two kinds.
+"""
 
 from __future__ import annotations
 
@@ -13,5 +17,5 @@ STRANDS: dict[type, type[ChainDrive[Any]]] = {ChainSize: RollerChain, BeltSize: 
 
 
 def strand_of(name: str, metres: float, width: float | None = None) -> ChainDrive[Any]:
-    """The chain or belt of a standard size, in a unit of so many `metres`."""
+    """Return the chain or belt of a standard size. `metres` is the length of the file's unit."""
     return STRANDS[type(SIZES[name])](name, SIZES[name], 0.001 / metres, width)

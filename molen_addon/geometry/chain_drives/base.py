@@ -1,6 +1,6 @@
-"""What a chain and a timing belt have in common, and the wheels that they run on.
+"""What roller chains and timing belts have in common, and the base class of their wheels.
 
-Travel is measured in whole pitches from seat to seat, where a seat is a roller or a belt's tooth.
+A "seat" is a chain's roller or a belt's tooth. From one seat to the next is one pitch of travel.
 """
 
 from __future__ import annotations
@@ -34,15 +34,16 @@ class ChainDrive(ABC, Generic[S]):
 
     name: str
     size: S
-    mm: float  # a millimetre
+    mm: float  # one millimetre, in the file's units
     chosen_width: float | None = None
 
     noun: ClassVar[str]
-    counted: ClassVar[str]  # what it is counted in, which is also the key that gives the count
-    multiple: ClassVar[int] = 1  # of which that count must be one
-    # Limp, and alike on both sides: its slack hangs in one span, and it meshes on its back too.
+    counted: ClassVar[str]  # "links" or "teeth"; also the file key that gives the count
+    multiple: ClassVar[int] = 1  # the count must be a multiple of this
+    # True for a chain, which is limp and alike on both sides: its slack hangs in one span, and it
+    # can mesh on its back.
     jointed: ClassVar[bool] = False
-    sag: ClassVar[float]  # how far a span may stand off, for each length, without a warning
+    sag: ClassVar[float]  # the sag that passes without a warning, as a share of the span
 
     @property
     def pitch(self) -> float:
@@ -51,7 +52,7 @@ class ChainDrive(ABC, Generic[S]):
     @property
     @abstractmethod
     def width(self) -> float:
-        """Over all."""
+        """The overall width."""
 
     @property
     @abstractmethod
@@ -61,28 +62,28 @@ class ChainDrive(ABC, Generic[S]):
     @property
     @abstractmethod
     def depths(self) -> tuple[float, float]:
-        """How far it reaches inside its pitch line, and outside."""
+        """How far the chain or belt reaches inside its pitch line, and outside it."""
 
     @abstractmethod
     def wheel(self, teeth: int, width: float | None, flanges: bool) -> Cogwheel: ...
 
     @abstractmethod
     def repeats(self, seats: Array) -> tuple[Repeat, ...]:
-        """Its rigid parts, given the travel at each seat."""
+        """Return the rigid links or teeth, given the travel at each seat."""
 
     @abstractmethod
     def strokes(self, seat: float) -> tuple[Stroke, ...]:
-        """Its likeness, given the travel at the first seat."""
+        """Return the lines that draw it in an SVG, given the travel at the first seat."""
 
     @property
     def backing(self) -> tuple[float, float] | None:
-        """The depths of what runs unbroken all round, if anything does."""
+        """The depths of a belt's continuous back, inside and outside the pitch line; or None."""
         return None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Cogwheel(Form):
-    """A flat wheel with a gap for each of a strand's seats."""
+    """Base class of sprockets and timing pulleys: a flat wheel with a gap for each seat."""
 
     teeth: int
     strand: ChainDrive[Any]
@@ -91,7 +92,7 @@ class Cogwheel(Form):
 
     @property
     def pace(self) -> float:
-        """The travel for each radian that it turns."""
+        """The travel of the chain or belt per radian of the wheel."""
         return self.teeth * self.strand.pitch / math.tau
 
     @property
@@ -104,7 +105,7 @@ class Cogwheel(Form):
 
     @abstractmethod
     def gap(self, tolerance: float) -> tuple[Array, Array]:
-        """Radii from beside the root to the tip, and half the gap's angle at each."""
+        """Return radii from beside the root to the tip, and half the gap's angle at each."""
 
     @property
     def radius(self) -> float:
@@ -165,7 +166,7 @@ class Cogwheel(Form):
 
 @dataclass(frozen=True, kw_only=True)
 class Laid(Strap):
-    """A strand in its plane, closed with a whole count of pitches."""
+    """A chain or timing belt laid round its wheels, and closed with a whole number of pitches."""
 
     strand: ChainDrive[Any]
     count: int
@@ -180,9 +181,9 @@ class Laid(Strap):
         return self.strand.jointed
 
     def stretches(self) -> Iterator[tuple[float, float]]:
-        """The travel at the start of each wrap, and along it.
+        """Yield the travel at the start of each wrap, and the travel along it.
 
-        What rounded positions leave over or short is spread along the straight spans.
+        Rounded wheel positions leave a small error in length, which the straight spans share.
         """
         spans = [abs(end - start) for start, end in spans_of(self.wraps)]
         bowed = any(wrap.pulley is None for wrap in self.wraps)

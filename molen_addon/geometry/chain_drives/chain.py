@@ -18,13 +18,16 @@ from ..piece import Loop, Repeat, Slab, Solid, Stroke
 from ..solids import chords, circle, extrude
 from .base import ChainDrive, Cogwheel
 
-# For show, as shares: the outer plates' height of the inner ones', a plate's waist of its height,
-# a pin of its roller, and a plate's thickness and the play beside it of the width that is left.
+# Proportions for display only: an outer plate's height to an inner one's, a plate's waist to its
+# height, a pin to its roller, and a plate's thickness and side play to the width outside the
+# rollers.
 OUTER, WAIST, PIN, PLATE, PLAY = 0.87, 0.72, 0.48, 0.195, 0.015
 LAND = 0.04  # in pitches: the least width of a tooth's tip
 
 
 class RollerChain(ChainDrive[ChainSize]):
+    """A roller chain of a standard size, of alternating inner and outer links."""
+
     noun, counted, multiple, jointed, sag = "chain", "links", 2, True, 0.05
 
     @property
@@ -82,7 +85,7 @@ def _links(size: ChainSize) -> tuple[Solid, Solid]:
 
 
 def _plate(pitch: float, eye: float) -> Loop:
-    """Two round eyes, and a waist whose arcs touch both."""
+    """Return a link plate's outline: two round ends, and a waist whose arcs touch both."""
     waist = WAIST * eye
     hollow = (pitch**2 / 4 + waist**2 - eye**2) / (2 * (eye - waist))
     lean = math.atan2(pitch / 2, waist + hollow)
@@ -94,7 +97,7 @@ def _plate(pitch: float, eye: float) -> Loop:
 
 @dataclass(frozen=True, kw_only=True)
 class Sprocket(Cogwheel):
-    """Each figure of its gaps lies midway between the limits of ISO 606."""
+    """A sprocket. Each dimension of its tooth gaps lies midway between the limits of ISO 606."""
 
     strand: RollerChain
 
@@ -122,7 +125,7 @@ class Sprocket(Cogwheel):
         return seat * self.strand.mm, math.radians(130 - 90 / z) / 2, flank * self.strand.mm
 
     def _on_seat(self, turn: float) -> complex:
-        """A point of the gap on +X, so far round from its root."""
+        """Return the point of the roller seat on +X that lies the angle `turn` from its root."""
         return self.root_radius + self._arcs[0] * (1 - cmath.rect(1, -turn))
 
     def _on_flank(self, turn: float) -> complex:
@@ -131,7 +134,7 @@ class Sprocket(Cogwheel):
 
     @cached_property
     def _flank_turn(self) -> float:
-        """It ends on the tip circle, or where the tooth is all but pointed."""
+        """The flank arc's angle. It ends on the tip circle, or where the tooth is near pointed."""
         pitch = self.strand.pitch
         tip = self.root_radius + pitch * (1.125 - 0.8 / self.teeth) / 2
 

@@ -26,7 +26,7 @@ PLAY, FLANGE = 0.01, 0.35
 
 @lru_cache(maxsize=16)
 def half_tooth(shape: str, step: float) -> Array:
-    """From the foot of a tooth of height 1 to its tip: the distance along the belt, and down."""
+    """Return half a tooth of height 1, foot to tip, as (distance along the belt, depth)."""
     tip, flank, fillet = SHAPES[shape]
     center = vector([0, 1 - tip])
     far = center if flank is None else vector([-math.sqrt((flank - tip) ** 2 - center[1] ** 2), 0])
@@ -44,6 +44,8 @@ def half_tooth(shape: str, step: float) -> Array:
 
 
 class TimingBelt(ChainDrive[BeltSize]):
+    """A GT or HTD timing belt of a standard size."""
+
     noun, counted, sag = "belt", "teeth", 0.02
 
     @property
@@ -64,7 +66,7 @@ class TimingBelt(ChainDrive[BeltSize]):
         return self.backing[0] + self.size.tooth * self.mm, self.backing[1]
 
     def flank(self, step: float) -> Array:
-        """`half_tooth`, in its size and from the pitch line."""
+        """Return `half_tooth` scaled to this belt, with depths measured from the pitch line."""
         tooth = half_tooth(self.size.shape, step) * self.size.tooth * self.mm
         return tooth + vector([0, self.backing[0]])
 
@@ -89,6 +91,8 @@ class TimingBelt(ChainDrive[BeltSize]):
 
 @dataclass(frozen=True, kw_only=True)
 class TimingPulley(Cogwheel):
+    """A pulley for a timing belt, without flanges."""
+
     strand: TimingBelt
 
     fewest, laminated = 10, True
@@ -110,10 +114,10 @@ class TimingPulley(Cogwheel):
         return self.root_radius
 
     def gap(self, tolerance: float) -> tuple[Array, Array]:
-        """All that a belt's tooth sweeps as its pitch line rolls on the pitch circle.
+        """Return the groove: the envelope of a belt tooth as the pitch line rolls on the pulley.
 
-        A point of it that lies y from the axle, and has run t past the line of contact, stands at
-        the radius hypot(t, y), and the pulley has turned by (t - x) / R meanwhile.
+        Take a point x from the tooth's middle and y from the axle. When it has run t past the line
+        of contact, it stands at the radius hypot(t, y), and the pulley has turned by (t - x) / R.
         """
         pitch_radius, tip, root = self.pitch_radius, self.tip_radius, self.root_radius
         x, down = self.strand.flank(0.01).T
@@ -136,7 +140,7 @@ class TimingPulley(Cogwheel):
 
 @dataclass(frozen=True, kw_only=True)
 class FlangedPulley(TimingPulley):
-    """Its `width` is that between the flanges."""
+    """A timing pulley with flanges. Its `width` is measured between them."""
 
     @property
     def radius(self) -> float:

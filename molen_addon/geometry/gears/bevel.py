@@ -33,8 +33,10 @@ def pitch_cone(teeth: float, mate_teeth: float, shaft_angle: float) -> float:
 
 @dataclass(frozen=True, kw_only=True)
 class Bevel(Toothed):
+    """A straight bevel gear. Its module and pitch radius are those of the teeth's outer end."""
+
     cone: float = math.pi / 4  # the polar angle of the pitch cone
-    mates: tuple[Bevel, ...] = ()  # their tips cut its roots
+    mates: tuple[Bevel, ...] = ()  # the paths of their tips shape this gear's roots
 
     hub_side: ClassVar[int] = -1
 
@@ -43,18 +45,18 @@ class Bevel(Toothed):
         return self.pitch_radius / math.sin(self.cone)
 
     def _polar(self, rise: Array | float) -> Array:
-        """The polar angle of what stands so high above the pitch cone, at the outer end."""
+        """Return the polar angle of a point `rise` above the pitch cone, at the outer end."""
         return vector(self.cone + np.arctan(rise / self.cone_distance))
 
     def _point(self, rise: float, scale: float = 1.0) -> tuple[float, float]:
-        """The radius and height of that, brought toward the apex by `scale`."""
+        """Return that point's radius and height, scaled toward the apex by `scale`."""
         sin, cos = math.sin(self.cone), math.cos(self.cone)
         apex = self.cone_distance * cos
         return scale * (self.pitch_radius + rise * cos), apex + scale * (rise * sin - apex)
 
     @property
     def _toe(self) -> float:
-        """The scale of the inner end."""
+        """The size of the teeth's inner end (the toe), as a share of the outer end's."""
         return 1 - self.width / self.cone_distance
 
     @property
@@ -69,7 +71,7 @@ class Bevel(Toothed):
         return boundary(has_land, self._root, self.module * (ADDENDUM + self.shift))
 
     def _involute(self, rise: Array | float) -> Array:
-        """Half the angle of a tooth, from a great circle unwound off the base cone."""
+        """Return half a tooth's angle, from a great circle unwound off the base cone."""
         sin = math.sin(self.cone) * math.cos(self.pressure)
 
         def unwound(angle: Array) -> Array:
@@ -81,7 +83,7 @@ class Bevel(Toothed):
         return half + unwound(vector(self.cone)) - unwound(self._polar(rise))
 
     def _spared(self, mate: Bevel, rise: Array) -> Array:
-        """Half the angle that the corner of a mate's tip leaves; NaN where it does not reach."""
+        """Return the half tooth angle that clears a mate's tip; NaN where the tip never comes."""
         reach = mate.addendum + RELIEF * self.module
         shaft, tip, own = self.cone + mate.cone, float(mate._polar(reach)), self._polar(rise)
         cos = (np.cos(own) - math.cos(shaft) * math.cos(tip)) / (math.sin(shaft) * math.sin(tip))
@@ -145,7 +147,7 @@ class Bevel(Toothed):
         return crested_solid(self, flanks, [(self.root_radius, self.span[0])], front)
 
     def slabs(self) -> tuple[Slab, ...]:
-        """The back, and level cuts through the teeth; on a flat wheel, the teeth as bars."""
+        """Return the back and horizontal sections of the teeth; a flat wheel's teeth are bars."""
         rise, half = (each[np.linspace(3, len(each) - 1, 5).astype(int)] for each in self._flank)
         rise[0] = self._root
         heel, toe = (vector([self._point(each, s) for each in rise]) for s in (1, self._toe))

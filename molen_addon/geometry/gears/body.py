@@ -30,6 +30,8 @@ def turned(points: Array, angle: float) -> Array:
 
 @dataclass(frozen=True)
 class Body:
+    """The bore, hub and spokes of a wheel."""
+
     bore: float = 0.0  # a diameter
     shape: str = "round"  # or "keyed", or "d"
     key_angle: float = 0.0  # where the keyway or the flat is, from the first tooth
@@ -58,7 +60,7 @@ class Body:
         return (Loop(turned(points * self.bore, self.key_angle)),)
 
     def boss(self, rim: float) -> float:
-        """The radius at which the spokes begin."""
+        """Return the radius at which the spokes begin."""
         return 1.08 * self.hub / 2 if self.hub else max(1.9 * self.reach, 0.26 * rim)
 
     def windows(self, rim: float, tolerance: float | None = None) -> tuple[Loop, ...]:
@@ -87,7 +89,7 @@ class Body:
         return tuple(Loop(turned(window, 2 * half * index)) for index in range(self.spokes))
 
     def faults(self, core: float, rim: float) -> Iterator[tuple[str, str]]:
-        """`core` is the radius of the material that the hole and the hub must stay within."""
+        """Yield (key, message) for what cannot fit. Bore and hub must lie within radius `core`."""
         room = 0.95 * core
         if self.reach > room:
             most = self.bore * room / self.reach

@@ -32,6 +32,8 @@ def pinion_addendum(leaves: int) -> float:
 
 @dataclass(frozen=True, kw_only=True)
 class Cycloidal(Toothed):
+    """A gear with epicycloidal faces and hypocycloidal or radial flanks."""
+
     # The radii of the rolling circles, outside and inside.
     face_circle: float
     flank_circle: float
@@ -41,9 +43,9 @@ class Cycloidal(Toothed):
     mate_arc: float = 0.0
 
     def _rolled(self, circle: float, arcs: Array | float) -> tuple[Array, Array]:
-        """The radius and half angle of a tooth, once a circle has rolled these arcs from its side.
+        """Return a tooth's radius and half angle where a circle has rolled `arcs` from its side.
 
-        A circle that rolls inside has a negative radius.
+        A circle that rolls inside the pitch circle has a negative radius.
         """
         radius, arcs = self.pitch_radius, vector(arcs)
         point = radius + circle * (1 - np.exp(1j * arcs / circle))
@@ -103,7 +105,7 @@ class Cycloidal(Toothed):
         return flat_solid(self, self._flanks(tolerance), tolerance)
 
     def engagement(self, mate: Toothed) -> tuple[float, float]:
-        """The pressure angle is 0 on the line of centres; this is its greatest."""
+        """Return the greatest pressure angle (0 on the line of centres) and the contact ratio."""
         assert isinstance(mate, Cycloidal)
         pressure = max(each.face_arc / (2 * each.face_circle) for each in (self, mate))
         return pressure, (self.face_arc + mate.face_arc) / self.pitch

@@ -1,7 +1,7 @@
-"""Teeth cut by their own mate: what is left of a blank after the mate has rolled through it.
+"""Tooth generation by the envelope method: what a mate leaves of a blank as it rolls through.
 
-A point of the blank that is at the angle p when the wheel has turned by t belongs to the angle
-p - t. There the mate has the phase c and half the thickness w, and has turned by k t, so its tooth
+A point of the blank that is at the angle p when the wheel has turned by t belongs to the angle p -
+t. There the mate has the phase c and half the thickness w, and has turned by k t, so its tooth
 holds the point while |c - k t| < w. The gap therefore spans p - c / k ± w / |k|, over all p.
 """
 
@@ -34,7 +34,7 @@ class Cutter:
     inward: Array  # from its centre to the pitch point
 
     def seen(self, radii: Array, heights: Array, angles: Array) -> tuple[Array, Array, Array]:
-        """The wheel's points as radius, height and phase about the mate's axis."""
+        """Convert cylindrical points of the wheel to radius, height and phase about the mate."""
         points = radii * np.cos(angles), radii * np.sin(angles), heights
         u, v, w = (each - middle for each, middle in zip(points, self.center, strict=True))
         frame = self.inward, cross(self.axis, self.inward), self.axis
@@ -42,7 +42,7 @@ class Cutter:
         return np.sqrt(x * x + y * y), z, np.arctan2(y, x) - self.form.winding(z)
 
     def gap(self, wheel: Toothed, radii: Array, heights: Array) -> tuple[Array, Array]:
-        """The least and greatest angle that it clears on each circle; NaN where it clears none."""
+        """Return the least and greatest angle cut away on each circle; NaN where none is cut."""
         pitch = vector([wheel.pitch_radius])
         sense = np.sign(self.seen(pitch, np.zeros(1), vector([1e-6]))[2][0])
         ratio = sense * wheel.teeth / self.form.teeth
@@ -72,9 +72,9 @@ def cut_flanks(
     land: float,
     shank: float = -math.inf,
 ) -> Flanks:
-    """A tooth whose sections rise from `roots` to `tips`, or to where only `land` is left.
+    """Return the tooth that the cutters leave, with sections that rise from `roots` to `tips`.
 
-    Below the height `shank` the tooth grows no thicker.
+    A section ends sooner where it narrows to `land`. Below the height `shank`, it grows no thicker.
     """
     half_pitch = math.pi / wheel.teeth
     thinner = (wheel.backlash / 2 + FACETS * wheel.module) / wheel.pitch_radius

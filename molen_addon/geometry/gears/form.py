@@ -1,7 +1,7 @@
-"""What every wheel's shape offers.
+"""Base classes of wheel shapes: `Form` for any wheel, and `Toothed` for gears.
 
-A form lies in a frame of its own: the origin is the centre of its pitch circle, Z is its axis,
-pointing to the apex if it has one, and the middle of a tooth lies on +X.
+A form has its own frame. The origin is the centre of its pitch circle, Z is its axis (pointing to
+the apex if it has one), and the middle of a tooth lies on +X.
 """
 
 from __future__ import annotations
@@ -31,13 +31,13 @@ LONGEST_WINDING = 100
 
 @dataclass(frozen=True, kw_only=True)
 class Form(ABC):
-    """Forms are plain numbers, quick to make and compare; outlines are built when asked for."""
+    """A wheel's shape. It holds only numbers, and builds outlines and meshes on demand."""
 
     width: float
     body: Body = Body()
 
     hub_side: ClassVar[int] = 1
-    laminated: ClassVar[bool] = False  # cut from sheet, it takes as many layers as make its width
+    laminated: ClassVar[bool] = False  # whether cut files stack layers of sheet to make its width
 
     @property
     @abstractmethod
@@ -46,7 +46,7 @@ class Form(ABC):
     @property
     @abstractmethod
     def radius(self) -> float:
-        """The outermost."""
+        """The outermost radius."""
 
     @property
     @abstractmethod
@@ -65,7 +65,7 @@ class Form(ABC):
     def solid(self) -> Solid: ...
 
     def drilled(self, holes: Sequence[Loop]) -> Solid:
-        """Its solid with holes for studs. Only a form that has no `core` stands on any."""
+        """Return the solid with holes for studs. Only forms without a `core` stand on studs."""
         return self.solid()
 
     def _bores(self, skin: Skin, holes: Sequence[Loop]) -> tuple[list[Indices], list[Indices]]:
@@ -77,32 +77,33 @@ class Form(ABC):
 
     @property
     def span(self) -> tuple[float, float]:
-        """Its lowest and highest Z, hub aside."""
+        """The lowest and highest Z, without the hub."""
         return -self.width / 2, self.width / 2
 
     @property
     def extent(self) -> tuple[float, float]:
+        """The lowest and highest Z, with the hub."""
         (low, high), hub = self.span, self.body.hub_length
         return (low, high + hub) if self.hub_side > 0 else (low - hub, high)
 
     @property
     def berth(self) -> tuple[float, float, float]:
-        """The radius, and the lowest and highest Z, that other wheels must keep out of."""
+        """The bounding cylinder that other wheels must avoid: radius, lowest Z, highest Z."""
         return (self.radius, *self.extent)
 
     def note(self, mm: float) -> str:
-        """What a list of parts says of it. `mm` is the length of its unit."""
+        """Return the wheel's description for the parts list. `mm` is millimetres per unit."""
         return ""
 
     def faults(self) -> Faults:
-        """Why no such wheel exists."""
+        """Yield (file key, message) for each reason why this wheel cannot be made."""
         return iter(())
 
     def holes(self, tolerance: float | None = None) -> tuple[Loop, ...]:
         return (*self.body.hole(tolerance), *self.body.windows(self.rim, tolerance))
 
     def profile(self, tolerance: float) -> tuple[Loop, ...] | None:
-        """The loops that cut it from a sheet, hub aside; None if it is not flat.
+        """Return the loops that cut the wheel from a sheet, without its hub; None if not flat.
 
         A form with curves of its own overrides this, to keep within `tolerance` of them.
         """
@@ -153,8 +154,10 @@ class Form(ABC):
 
 @dataclass(frozen=True, kw_only=True)
 class Toothed(Form):
+    """Base class of gears. `shift` is the profile shift coefficient, in modules."""
+
     teeth: int
-    module: float  # the normal one, as is the pressure angle
+    module: float  # the normal module; `pressure` is likewise the normal pressure angle
     pressure: float = math.radians(20)
     helix: float = 0.0
     herringbone: bool = False
@@ -187,24 +190,25 @@ class Toothed(Form):
 
     @property
     def pitch(self) -> float:
-        """From tooth to tooth along the pitch circle."""
+        """The transverse circular pitch: from tooth to tooth along the pitch circle."""
         return math.pi * self.module / math.cos(self.helix)
 
     @property
     def transverse(self) -> float:
-        """The pressure angle in the plane that it turns in."""
+        """The transverse pressure angle."""
         return math.atan(math.tan(self.pressure) / math.cos(self.helix))
 
     @property
     def twist(self) -> float:
-        """How far its teeth wind round for each length along Z."""
+        """The angle by which the teeth wind round the axis per unit length along Z."""
         return math.tan(self.helix) / self.pitch_radius
 
     def winding(self, height: float | Array) -> Array:
+        """Return the angle by which helical teeth have wound round at this height."""
         return self.twist * (np.abs(height) if self.herringbone else vector(height))
 
     def tooth_at(self, point: Array) -> tuple[float, Array]:
-        """Which tooth a point lies over, whole in the middle of each; and that count's gradient."""
+        """Return a point's tooth coordinate (an integer at mid-tooth), and its gradient."""
         x, y, z = point.tolist()
         per_radian, square = self.teeth / math.tau, x * x + y * y
         angle = math.atan2(y, x) - float(self.winding(z))
@@ -216,17 +220,18 @@ class Toothed(Form):
             yield "width", f"its teeth would wind too far; give {0.995 * most:.3g} at most"
 
     def half_thickness(self, radii: Array) -> Array:
-        """Half the angle of a tooth, as the tool that cuts a mate; NaN where there is none."""
+        """Return half a tooth's angle at these radii, for cutting a mate; NaN outside the tooth."""
         raise NotImplementedError
 
     def engagement(self, mate: Toothed) -> tuple[float, float] | None:
-        """The pressure angle and contact ratio with a parallel mate; None for involute teeth."""
+        """Return pressure angle and contact ratio with a parallel mate; None for involute teeth."""
         return None
 
     def note(self, mm: float) -> str:
         return f"{self.teeth} teeth of module {self.module * mm:.6g}"
 
     def facts(self) -> dict[str, float | None]:
+        """Return the dimensions that reports list for this gear."""
         return {
             "pitch_diameter": 2 * self.pitch_radius,
             "tip_diameter": 2 * self.tip_radius,
@@ -234,5 +239,5 @@ class Toothed(Form):
         }
 
     def warnings(self) -> Iterator[str]:
-        """What deserves a look, each as the end of a sentence that begins with its name."""
+        """Yield warnings, each as the rest of a sentence that begins with the gear's name."""
         return iter(())

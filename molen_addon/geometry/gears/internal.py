@@ -23,6 +23,8 @@ WALL = 2.5  # in modules, behind the roots
 
 @dataclass(frozen=True, kw_only=True)
 class Internal(Involute):
+    """An internal (ring) gear with involute teeth."""
+
     tip_limit: float = 0.0  # the least radius that its mates leave room for
 
     @property
@@ -55,7 +57,7 @@ class Internal(Involute):
         return 0.0
 
     def clear_tip(self, pinion: Spur, distance: float, working: float) -> float:
-        """The least tip radius that neither digs into a pinion's root nor strikes its tips."""
+        """Return the least tip radius free of involute and tip interference with a pinion."""
         tip = pinion.tip_radius
         on_tip = inv(math.acos(pinion.base_radius / tip)) - inv(working)
 

@@ -1,4 +1,8 @@
-"""The formulas of involute teeth, in the transverse plane (as in ISO 21771)."""
+"""The formulas of involute teeth, in the transverse plane (as in ISO 21771).
+
+With inv a = tan a - a, a tooth's half angle at the radius r is its half angle at the base circle
+less inv(acos(base radius / r)). The "roll" at r is sqrt(r² - base radius²).
+"""
 
 from __future__ import annotations
 
@@ -14,11 +18,12 @@ from .form import ADDENDUM, LAND, Faults, Toothed
 
 
 def inv(angle: float) -> float:
+    """Return the involute function of an angle."""
     return math.tan(angle) - angle
 
 
 def boundary(holds: Callable[[float], bool], good: float, bad: float) -> float:
-    """The value nearest to `bad`, coming from `good`, at which something still holds."""
+    """Return the value nearest `bad` at which `holds` is true, by bisection from `good`."""
     if holds(bad):
         return bad
     for _ in range(52):
@@ -28,13 +33,13 @@ def boundary(holds: Callable[[float], bool], good: float, bad: float) -> float:
 
 
 def path_of_contact(radius: float, addendum: float, pressure: float) -> float:
-    """From the pitch point to where a tip leaves the line of action. A rack's radius is huge."""
+    """Return the path of contact from the pitch point to a tip. Give a rack a huge radius."""
     rise, along = addendum * (2 * radius + addendum), radius * math.sin(pressure)
     return rise / (math.copysign(math.sqrt(max(along**2 + rise, 0)), radius) + along)
 
 
 def undercut_warning(shift: float, virtual_teeth: float, pressure: float) -> Iterator[str]:
-    """A rack's tip passes the point of interference if x < 1 - z sin² a / 2."""
+    """Yield a warning if the teeth are undercut, which is when x < 1 - z sin² a / 2."""
     least = ADDENDUM - virtual_teeth * math.sin(pressure) ** 2 / 2
     # 17 teeth at 20 degrees lack 0.006, and count everywhere as free of undercut.
     if shift < least - 0.01:
@@ -69,6 +74,7 @@ class Involute(Toothed):
 
     @property
     def full_tip(self) -> float:
+        """The tip radius before pointed teeth are cut short."""
         return min(self.pitch_radius + self.module * (ADDENDUM + self.shift), self.tip_limit)
 
     @cached_property
@@ -94,9 +100,10 @@ class Involute(Toothed):
 
 
 def working_angle(first: Toothed, second: Toothed, sign: int) -> float | None:
-    """The pressure angle without backlash; `sign` is -1 if `first` is inside `second`.
+    """Return the working pressure angle w; `sign` is -1 if `first` is inside `second`, else 1.
 
-    inv w = inv a + 2 tan(an) (x2 ± x1) / (z2 ± z1). None if the teeth are too thin to touch.
+    Without backlash, inv w = inv a + 2 tan(an) (x2 ± x1) / (z2 ± z1). Returns None if the teeth are
+    too thin to touch.
     """
     shifts, teeth = second.shift + sign * first.shift, second.teeth + sign * first.teeth
     if not shifts:

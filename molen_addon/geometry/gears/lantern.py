@@ -19,7 +19,7 @@ STAVE, OVERHANG, DISC = 0.45 * math.pi, 1.4, 1.4
 
 @dataclass(frozen=True, kw_only=True)
 class Lantern(Toothed):
-    """Its width is the free length of the staves."""
+    """A lantern pinion. Its `width` is the free length of the staves."""
 
     pegs: float = 0.0  # if not 0, there is no upper disc, and the staves end at this height
 

@@ -19,6 +19,8 @@ BACK = 3.0  # in modules, behind the roots
 
 @dataclass(frozen=True, kw_only=True)
 class Rack(Toothed):
+    """A straight rack of `teeth` teeth."""
+
     phase: float = 0.0  # the middle of a tooth lies this many pitches along Y
 
     @property
@@ -27,7 +29,7 @@ class Rack(Toothed):
 
     @property
     def pitch_radius(self) -> float:
-        """Like its other radii, this is measured from the pitch line."""
+        """Zero, since a rack's "radii" are all measured from its pitch line."""
         return 0.0
 
     def _half_width(self, height: float) -> float:
@@ -52,7 +54,7 @@ class Rack(Toothed):
 
     @property
     def twist(self) -> float:
-        """How far its teeth move along Y for each length along Z."""
+        """How far the teeth shift along Y per unit length along Z."""
         return math.tan(self.helix)
 
     def tooth_at(self, point: Array) -> tuple[float, Array]:
@@ -60,7 +62,7 @@ class Rack(Toothed):
         return along / self.pitch - self.phase, vector([0, 1, -self.twist]) / self.pitch
 
     def _section(self, height: float, steps: int = 2) -> Array:
-        """Each root corner is an arc of `steps` chords, squeezed where the gap is too narrow."""
+        """Return the outline at a height. Root fillets have `steps` chords, and shrink to fit."""
         m, root, tip, pitch = self.module, self.root_radius, self.tip_radius, self.pitch
         foot = max(root + 0.15 * m, self._height(pitch / 2 - 0.04 * m))
         wide = self._half_width(foot)

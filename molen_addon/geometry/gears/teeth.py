@@ -20,12 +20,12 @@ Profile = Sequence[tuple[float, float]]  # of (radius, height)
 
 
 def dense(module: float, tolerance: float) -> int:
-    """How many points of a flank `thinned` needs: many more than it will keep."""
+    """Return how many points of a flank to give `thinned`: many more than it will keep."""
     return max(600, math.ceil(9 * math.sqrt(module / tolerance)))
 
 
 def thinned(radii: Array, angles: Array, tolerance: float) -> NDArray[np.intp]:
-    """Which points of a dense, smooth curve keep its chords within the tolerance.
+    """Return the indices of enough points of a dense, smooth curve to stay within `tolerance`.
 
     A chord of length s that spans a turn t lies s t / 8 from its arc.
     """
@@ -52,7 +52,7 @@ class Flanks:
         return Flanks(*np.broadcast_arrays(radii, heights, middle - half, middle + half))
 
     def sector(self, teeth: int, tolerance: float, land: bool = True) -> Array:
-        """Radius, height and angle along each section of a tooth and a gap, (3, sections, n)."""
+        """Return radius, height and angle along one tooth and one gap, (3, sections, n)."""
         near = np.stack([self.radii, self.heights, self.near])
         far = np.stack([self.radii, self.heights, self.far])
 
@@ -71,7 +71,7 @@ class Flanks:
         return [Loop(points, teeth) for points in polar(radii, angles)]
 
     def sew(self, skin: Skin, teeth: int, tolerance: float, land: bool = True) -> list[Indices]:
-        """Add the surface of all the teeth, and give a ring for each section."""
+        """Add the vertices of all the teeth to `skin`, and return a ring for each section."""
         radii, heights, angles = self.sector(teeth, tolerance, land)
         turns = np.arange(teeth)[:, None] * math.tau / teeth
         return [
@@ -101,7 +101,7 @@ def helix_slices(form: Toothed) -> list[tuple[float, float, float]]:
 
 
 def ring_of(outline: Array, count: int) -> tuple[Loop, ...]:
-    """One tooth that stands alone, repeated round the axis."""
+    """Return `count` copies of one tooth's closed outline, evenly round the axis."""
     return tuple(Loop(turned(outline, math.tau * index / count)) for index in range(count))
 
 
@@ -116,7 +116,7 @@ def flat_slabs(
 
 
 def flat_solid(form: Toothed, flanks: Flanks, tolerance: float) -> Solid:
-    """A wheel whose teeth end in its two flat faces."""
+    """Return the mesh of a wheel whose teeth end in its two flat faces."""
     skin = Skin()
     rings = flanks.sew(skin, form.teeth, tolerance)
     skin.wall(*rings)
@@ -125,7 +125,7 @@ def flat_solid(form: Toothed, flanks: Flanks, tolerance: float) -> Solid:
 
 
 def crested_solid(form: Toothed, flanks: Flanks, back: Profile, front: Profile) -> Solid:
-    """A wheel whose teeth stand on a turned rim, as on a cone.
+    """Return the mesh of a wheel whose teeth stand on a surface of revolution, such as a cone.
 
     `back` and `front` lead from the roots of the first and last sections to the flat faces.
     """

@@ -68,7 +68,7 @@ class Worm(Involute):
 
 @dataclass(frozen=True, kw_only=True)
 class WormWheel(Spur):
-    """Its tip and root radii are those of the throat, in the middle of the face."""
+    """A throated worm wheel. Its tip and root radii are those in the middle of the face."""
 
     worm: Worm
 
@@ -86,7 +86,7 @@ class WormWheel(Spur):
 
     @property
     def _slant(self) -> float:
-        """How much flatter the throat is: a worm that slants across the face stays nearer."""
+        """The factor by which the throat is flattened when the worm slants across the face."""
         shaft, near = self.worm.helix + self.helix, self._distance / self.radius - 1
         return abs(math.sin(shaft)) * math.sqrt(near / (near + math.cos(shaft) ** 2))
 
