@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from .driver import Window
 from .tour import keys, view
 
-_SAMPLED = "not module('scene.overlay.studies')._unfinished"
+_SAMPLED = "not module('scene.ui.overlay.studies')._unfinished"
 
 
 @contextmanager
@@ -107,7 +107,7 @@ def keyframes(window: Window) -> None:
         keys(window, "g", "x", "minus", "0", "period", "0", "4", "Return", "i")
         window.until("len(document()['targets']['tip']['times']) > 1")
         window.expect("place('tip')", [before[0] - 40, before[1]], 0.01)
-        window.until("not module('scene.following')._due")
+        window.until("not module('scene.live.following')._due")
         keys(window, "ctrl+z")
         window.until("len(document()['targets']['tip']['times']) == 1")
         window.expect("place('tip')", before, 0.01)

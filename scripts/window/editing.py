@@ -8,7 +8,7 @@ from .driver import Window
 from .driving import example
 from .tour import keys, press
 
-_DECLARED = "[each.mechanism for _, each in module('scene.storage').records_in(C.scene)]"
+_DECLARED = "[each.mechanism for _, each in module('scene.data.storage').records_in(C.scene)]"
 
 
 def playback(window: Window) -> None:

@@ -76,7 +76,9 @@ def preferences(window: Window) -> None:
     window.ask("area('PREFERENCES').type = 'VIEW_3D'")
     window.show_tab()
     window.click("New Mechanism")
-    window.expect("[document()['units'], module('scene.preferences').detail()]", ["in", "coarse"])
+    window.expect(
+        "[document()['units'], module('scene.data.preferences').detail()]", ["in", "coarse"]
+    )
     window.click("Draw Linkage")
     window.click(window.ask("spot(0, 0)"))
     window.ask("bpy.ops.preferences.addon_disable(module=PACKAGE)")

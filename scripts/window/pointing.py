@@ -35,7 +35,7 @@ def aiming(window: Window) -> None:
         window.xdotool("click", 5)
         press(window, button)
         window.expect(
-            f"module('scene.places').shown(C, root()).joints(document())[{name!r}].tolist()",
+            f"module('scene.ui.places').shown(C, root()).joints(document())[{name!r}].tolist()",
             [*at, 0],
             1,
         )

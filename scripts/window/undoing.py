@@ -7,8 +7,8 @@ import random
 from .driver import StepError, Window
 from .tour import keys, press
 
-_POOL = "module('scene.live.pool')"
-_STACK = "module('scene.live.steps').read_stack()"
+_POOL = "module('scene.workers.pool')"
+_STACK = "module('scene.undo.steps').read_stack()"
 _NAMES = f"[{_STACK}.previous.name, {_STACK}.active.name, {_STACK}.can_redo]"
 # The teeth that are declared, and those that the second gear's place and its mesh tell of.
 _TEETH = (
