@@ -1,7 +1,8 @@
-"""Parts that run into each other at some time of the cycle.
+"""Collision detection: finds parts that run into each other at some time of the cycle.
 
-Boxes rule out most pairs and times. For the rest, the edges of each piece are followed into the
-other's prisms. A wheel counts as the ring that it sweeps, so two that mesh are not compared.
+In the broad phase, bounding boxes rule out most pairs and times. In the narrow phase, the edges of
+each piece are tested against the other's prisms. A wheel counts as the ring that it sweeps, so two
+that mesh are not compared.
 """
 
 from __future__ import annotations
@@ -32,7 +33,7 @@ MOST_WARNINGS = 12
 
 
 def collision_warnings(embodiment: Embodiment) -> list[str]:
-    """A line for each two parts that overlap, with the first time at which they were seen to."""
+    """Return a warning for each pair of parts that overlap, with the first time it was seen."""
     found = sorted(_collisions(embodiment).items(), key=lambda item: item[1])
     lines = [
         TimedText(f"{a} and {b} run into each other at ", time, spec=".4g")
@@ -81,14 +82,14 @@ def _collisions(embodiment: Embodiment) -> dict[tuple[str, str], float]:
 
 
 def _parts(bulk: CollisionShape) -> list[CollisionShape]:
-    """A tower or a crankshaft in its members, which fill their boxes better than the whole."""
+    """Split a tower or a crankshaft into its prisms, whose bounding boxes are tighter."""
     if bulk.piece.role == "pin" or all(block.ring for block in bulk.blocks):
         return [bulk]
     return [CollisionShape(bulk.piece, bulk.body, (block,)) for block in bulk.blocks]
 
 
 def _distinct(bulk: CollisionShape, matrices: Array, step: float) -> NDArray[np.intp]:
-    """The first of each set of matrices that put a bulk in the same place, as on a later turn."""
+    """Return the indices of the matrices that put a shape where no earlier one has put it."""
     cells = (carried(matrices, bulk.corners[[0, 3, 5]]) // step).reshape(len(matrices), -1)
     return np.sort(np.unique(cells, axis=0, return_index=True)[1])
 
@@ -104,7 +105,7 @@ def _label(embodiment: Embodiment, piece: Piece) -> str:
 
 
 class _Excuses:
-    """Which pieces are meant to touch."""
+    """Called with two pieces, says whether they are meant to touch."""
 
     def __init__(self, embodiment: Embodiment) -> None:
         poses = embodiment.poses
@@ -137,7 +138,7 @@ class _Excuses:
         return self._bears(a, b) or self._bears(b, a)
 
     def _bears(self, axle: Piece, other: Piece) -> bool:
-        """A block runs in its slot, a shaft in walls, and a pin goes through its links."""
+        """Whether `axle` belongs in `other`: a block in its slot, a shaft in a wall, or a pin."""
         slider = self.design.joints.get(axle.body.removesuffix(".slider"))
         slide = slider.slides if slider else None
         if slide and other.name in (slide.on, f"{axle.name.partition('.')[0]}.rail"):
@@ -170,7 +171,7 @@ def _near_pairs(
 
 
 def _only_spins(bulk: CollisionShape, matrices: Array, radius: float) -> bool:
-    """Whether it is round, and the matrices leave it where it is: then one look is enough."""
+    """Return whether a shape is round and only spins in place, so that one test is enough."""
     if bulk.piece.role != "pin" and not all(block.ring for block in bulk.blocks):
         return False
     axis = carried(matrices, bulk.blocks[0].placed(np.array([[0, 0, 0], [0, 0, radius]])))
@@ -209,7 +210,7 @@ def _wire(bulk: CollisionShape) -> Array:
 
 
 def _enters(wire: Array, bulk: CollisionShape, matrices: Array, depth: float) -> NDArray[np.bool_]:
-    """For each matrix, whether the wire so moved is inside the bulk somewhere."""
+    """Return, for each matrix, whether any of the moved segments is inside the shape."""
     hit = np.zeros(len(matrices), dtype=bool)
     for _, group in itertools.groupby(bulk.blocks, key=lambda block: id(block.matrix)):
         blocks = list(group)
@@ -225,7 +226,7 @@ def _enters(wire: Array, bulk: CollisionShape, matrices: Array, depth: float) ->
 
 
 def _inside(segments: Array, block: CollisionPrism, depth: float) -> NDArray[np.bool_]:
-    """Which segments (n, 2, 3) are inside a prism, at three points of what its box holds."""
+    """Return which segments (n, 2, 3) enter a prism, testing three points within its box."""
     starts, steps = segments[:, 0], segments[:, 1] - segments[:, 0]
     cuts = (block.box[:, None] - starts) / np.where(np.abs(steps) > 1e-100, steps, 1e-100)
     enter = cuts.min(axis=0).max(axis=1).clip(0, 1)

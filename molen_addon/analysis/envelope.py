@@ -1,4 +1,4 @@
-"""The least and the greatest of some values in each slice of a run, for a plot of bounded size."""
+"""Min-max decimation: the extremes in each time slice of a run, for a plot of bounded size."""
 
 from __future__ import annotations
 
@@ -20,7 +20,10 @@ _SUMMITS = 24  # of each row, upward and downward
 
 
 class Envelope:
-    """`times` and `values` are (2, rows, slices): of each slice's least, then its greatest."""
+    """The least and the greatest sample of each row, in each slice from `start` to `end`.
+
+    `times` and `values` have the shape (2, rows, slices): the least, then the greatest.
+    """
 
     def __init__(self, start: float, end: float, rows: int) -> None:
         self.start, self.end = start, end
@@ -61,7 +64,10 @@ class Envelope:
 def survey(
     poses: PoseSampler, sample: Sampling, rows: int, start: float, end: float
 ) -> Generator[None, None, Envelope]:
-    """It pauses after each batch of samples, so that a caller can keep its window alive."""
+    """Find the envelope of `sample` from `start` to `end`, as the generator's return value.
+
+    It yields after each batch of samples, so that a caller can keep its window responsive.
+    """
     found, period = Envelope(start, end, rows), poses.period or math.inf
     if end - start <= 4 * period:
         last = end if poses.period else min(end, poses.duration)

@@ -1,4 +1,4 @@
-"""A report in words, for a person."""
+"""Puts a report from `analysis.report` into words, as `molen check` prints it."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _GRASHOF = {
 
 
 def explain(report: Report) -> str:
-    """All but the errors, which the caller shows in its own way."""
+    """Return the report as text, without its errors, which the caller shows in its own way."""
     blocks = [report["name"]] if report["name"] else []
     topics = {
         "Freedom": _freedom(report),

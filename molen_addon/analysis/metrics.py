@@ -1,4 +1,4 @@
-"""Figures that describe a course: ratios, the drivers' ranges, transmission angles and loads."""
+"""Figures of a trajectory: speed ratios, drivers' ranges, transmission angles and peak loads."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from ..solver.trajectory.extremes import find_extremes, root_mean_squares
 
 
 def ratios(trajectory: Trajectory) -> dict[str, str]:
-    """With one driver: each part's speed over the driver's, where that is a constant fraction."""
+    """Return each part's speed over the only driver's, where that is a constant fraction."""
     model, plan = trajectory.model, trajectory.plan
     if len(trajectory.names) != 1 or not isinstance(trajectory, DrivenTrajectory):
         return {}
@@ -43,7 +43,7 @@ def ratios(trajectory: Trajectory) -> dict[str, str]:
 
 
 def driver_ranges(trajectory: Trajectory) -> dict[str, dict[str, Any]]:
-    """How far each driver can go from where it starts, the others as assembled. None is no end."""
+    """Return each driver's range, with the others as assembled. None stands for no end."""
     found = {}
     for index, (name, law) in enumerate(zip(trajectory.names, trajectory.laws, strict=True)):
         ends = trajectory.reach(index, float(law.sample(np.zeros(1))[0][0]))
@@ -55,7 +55,7 @@ def driver_ranges(trajectory: Trajectory) -> dict[str, dict[str, Any]]:
 
 
 def worst_transmissions(trajectory: Trajectory, duration: float) -> dict[str, dict[str, float]]:
-    """For each joint that has a transmission angle: its least and greatest, and the acuter one."""
+    """Return each transmission angle's least and greatest, and its nearest to 0 or 180 degrees."""
     angles = transmission_angles(trajectory.model)
     if not angles:
         return {}
@@ -71,7 +71,7 @@ def worst_transmissions(trajectory: Trajectory, duration: float) -> dict[str, di
 def loads(
     trajectory: Trajectory, duration: float
 ) -> tuple[dict[str, dict[str, Any]], dict[str, float]]:
-    """What each driver must supply, and the greatest force in each pin."""
+    """Return each driver's peak and RMS effort and peak power, and each pin's greatest force."""
     if not trajectory.model.assembly.design.is_loaded:
         return {}, {}
     columns = Columns(trajectory, forces=True)

@@ -1,4 +1,8 @@
-"""The textbook's tests, which look only at what is joined to what: Gruebler's and Grashof's."""
+"""Gruebler's count of degrees of freedom, and Grashof's classes of four-bar linkages.
+
+Gruebler:  F = d (bodies - 1) - constraints, with d = 3 in a plane and 6 in space
+Grashof:   a link turns fully if shortest + longest <= the sum of the other two
+"""
 
 from __future__ import annotations
 
@@ -29,7 +33,7 @@ def is_planar(body_graph: BodyGraph) -> bool:
 
 
 def gruebler(body_graph: BodyGraph, further_rows: int) -> int:
-    """The bodies' freedoms, less what each hub takes, less one for each mesh, belt or own row."""
+    """Return Gruebler's count. `further_rows` counts meshes, belts and other constraints."""
     each = 3 if is_planar(body_graph) else 6
     taken = sum(
         (len(pair.points) - 1) * (3 if pair.kind == "ball" else each - 1)

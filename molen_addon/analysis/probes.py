@@ -33,13 +33,13 @@ def _jets(poses: PoseSampler, values: Sequence[Value], orders: int) -> list[Valu
 
 
 def sampling(poses: PoseSampler, values: Sequence[Value]) -> Sampling:
-    """As the film has it: unless the motion repeats, it holds from the end of the run."""
+    """Return a sampler of these values. Unless the motion repeats, they hold after the run."""
     sample, end = poses.trajectory.sampler(values), np.inf if poses.period else poses.duration
     return lambda times: sample(np.clip(times, 0.0, end))
 
 
 def joint_values(poses: PoseSampler, names: Sequence[str], orders: int = 1) -> list[Value]:
-    """Positions, then velocities, then accelerations: rows of (orders, joints, xyz)."""
+    """Return the joints' positions and derivatives, flattened from (orders, joints, xyz)."""
     tree = poses.trajectory.model.tree
     origin = tree.body_graph.origin.tolist()
     return _jets(
@@ -58,7 +58,7 @@ def error_value(poses: PoseSampler, name: str) -> Value:
 
 
 class Tracer:
-    """Every joint and target at one time. The viewport asks for the same time again and again."""
+    """The positions of every joint and target at one time, cached for the viewport's redraws."""
 
     def __init__(self, poses: PoseSampler) -> None:
         trajectory = poses.trajectory

@@ -1,4 +1,7 @@
-"""What a mechanism is and what is wrong with it, as plain data. It says as much as it can."""
+"""Checks a design: what the mechanism is and what is wrong with it, as plain data.
+
+Each step of solving adds its findings, so a design that fails still gets a partial report.
+"""
 
 from __future__ import annotations
 
@@ -22,7 +25,7 @@ Report = dict[str, Any]
 
 
 def report(design: Design, backend: Backend) -> Report:
-    """Raises only for wrong input. What the mechanism cannot do is listed under "errors"."""
+    """Return the report. Only wrong input raises; what cannot move is listed under "errors"."""
     found: Report = {
         "name": design.name,
         "units": design.units,

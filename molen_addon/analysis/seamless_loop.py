@@ -23,8 +23,8 @@ from ..solver.trajectory.poses import PoseSampler
 from .symmetry import Figure, PointCloud, figures_of
 
 SLIP = 0.03  # by how much a flat belt's marks may run fast or slow, to be back in place
-_MOMENTS = np.arange(1, 129) * (5**0.5 - 1) / 2 % 1  # no motion keeps step with these shares
-# Equal sets of points cast equal shadows on any line. These lie along nothing that is drawn.
+_MOMENTS = np.arange(1, 129) * (5**0.5 - 1) / 2 % 1  # shares of a period, in step with no motion
+# Equal sets of points have equal projections on any line. These lines suit no usual axis.
 _LINES = vector([[0.83, 0.47, 0.31, 0.71], [-0.41, 0.79, -0.53, 0.37], [0.29, -0.59, 0.77, 0.91]])
 _MOST_REPEATS = 20_000
 _USUAL_FRAMES = 2000  # a loop this long is not worth a change of speed
@@ -33,7 +33,7 @@ _FEWEST_FRAMES = 50  # of a loop whose speed is changed, which keeps the change 
 
 @dataclass(frozen=True)
 class LoopCandidate:
-    """A belt or chain."""
+    """A belt or chain that must also look the same at the end of a loop."""
 
     name: str
     spacing: float  # the travel after which it looks the same
@@ -43,7 +43,7 @@ class LoopCandidate:
 def visible_period(
     poses: PoseSampler, shapes: Iterable[PointCloud], runs: Sequence[LoopCandidate] = ()
 ) -> Fraction:
-    """In seconds. Raises InputError if the motion never repeats."""
+    """Return the seconds after which it looks the same. Raises InputError if it never repeats."""
     whole = poses.trajectory.period
     if whole is None:
         raise InputError("this motion never repeats, so it cannot loop")
@@ -102,7 +102,7 @@ def _least_period(poses: PoseSampler, figures: Sequence[Figure], known: set[int]
 
 
 def _shadows(matrices: Array, points: Array) -> Array:
-    """(times, lines, points): how far along each line each point lies, once it is moved."""
+    """Move the points by each matrix and project them on `_LINES`: (times, lines, points)."""
     rows = _LINES[:, :3] @ matrices[:, :3]
     return np.asarray(
         rows[..., :3] @ points[:, :3].T + rows[..., 3:] + _LINES[:, 3:] * points[:, 3]
@@ -110,7 +110,7 @@ def _shadows(matrices: Array, points: Array) -> Array:
 
 
 def _primes_in(number: int) -> Iterator[int]:
-    """Its prime factors, but for any too large for teeth to have caused."""
+    """Yield the prime factors of a number, except those too large to come from tooth counts."""
     for factor in range(2, 10_000):
         if number < 2:
             return
@@ -142,7 +142,7 @@ def _with_runs(poses: PoseSampler, period: Fraction, runs: Sequence[LoopCandidat
 
 @dataclass(frozen=True)
 class LoopFit:
-    """So many `repeats` fill so many `frames`, at `speed` times the present speed."""
+    """A loop in which `repeats` periods fill `frames` frames, at `speed` times the speed."""
 
     frames: int
     repeats: int
@@ -150,7 +150,7 @@ class LoopFit:
 
 
 def shortest_fit(seconds: Fraction, fps: Fraction) -> LoopFit:
-    """The fewest repeats that fill whole frames. If that is too many, the speed gives way."""
+    """Return the fewest repeats that fill whole frames; if too many, change the speed instead."""
     one = seconds * fps
     lengths = float(one) * np.arange(1, min(max(4, int(_USUAL_FRAMES / one)), 10**6) + 1)
     whole = np.flatnonzero((np.abs(lengths - np.rint(lengths)) < 1e-6) & (lengths > 0.5))

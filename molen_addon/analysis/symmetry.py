@@ -1,4 +1,4 @@
-"""A rigid form as points, which a turn maps to themselves if it leaves the form looking the same.
+"""Finds the rotational symmetry of a mesh, as points that a symmetric turn maps to themselves.
 
 It knows no kinds of part: a keyway, a spoke or a lobe counts because its vertices do. But where the
 corners of a curve's facets happen to lie does not count.
@@ -25,7 +25,7 @@ _FACETS = 0.002  # of its radius: how far those may be off, or one pixel in 1,00
 
 @dataclass(frozen=True, eq=False)
 class PointCloud:
-    """Something that rides on a body, where it is in the assembled pose."""
+    """A mesh that is fixed to a body, as it lies in the assembled pose."""
 
     body: str
     look: Hashable  # equal for shapes that may stand in for each other, as a material is
@@ -51,7 +51,7 @@ class Figure:
 
 
 def figures_of(shape: PointCloud, axis: Array) -> Iterator[Figure]:
-    """`axis` is the direction that the shape's body turns about."""
+    """Yield a shape's connected parts. `axis` is the direction that its body turns about."""
     vertices, triangles = shape.vertices, shape.triangles.astype(np.intp)
     tails, heads = triangles.ravel(), triangles[:, [1, 2, 0]].ravel()
     group = np.unique(components(len(vertices), tails, heads), return_inverse=True)[1].ravel()

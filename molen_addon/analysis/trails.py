@@ -23,6 +23,8 @@ _ARROW = 0.35  # of the mechanism's size: about the longest that an arrow gets
 
 
 class Heading(NamedTuple):
+    """The title and unit of one plotted curve."""
+
     title: str
     unit: str
     noise: float  # a value under this is only rounding
@@ -30,6 +32,8 @@ class Heading(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class PlotCurve:
+    """One curve of the viewport's plot: its heading, and its samples."""
+
     title: str
     unit: str
     noise: float
@@ -90,7 +94,11 @@ def curves(
 def trails(
     poses: PoseSampler, names: Sequence[str], start: float, end: float
 ) -> Generator[None, None, Trails]:
-    """A motion that repeats draws the same path again, so one period of it is enough."""
+    """Sample the joints' paths, halving steps until chords are within tolerance.
+
+    One period of a periodic motion is enough. The generator yields between batches of samples, and
+    returns the trails.
+    """
     if closed := poses.period is not None and poses.period <= (end - start) * (1 + 1e-9):
         end = start + (poses.period or 0)
     sample, size = sampling(poses, joint_values(poses, names, 3)), poses.assembly.size

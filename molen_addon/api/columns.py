@@ -12,6 +12,8 @@ from ..model.errors import InputError, suggestion
 
 
 class NoSuchColumnError(InputError, KeyError):
+    """A column was asked for that the table does not have."""
+
     def __str__(self) -> str:
         return str(self.args[0])
 

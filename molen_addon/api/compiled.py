@@ -1,4 +1,4 @@
-"""The plans made for one state of a mechanism, so that each is made once. It holds no samples."""
+"""The cache of a `Mechanism`: what has been compiled for its present design, with no samples."""
 
 from __future__ import annotations
 
@@ -17,9 +17,11 @@ from ..solver.results.columns import Columns
 
 
 class Compiled(Solver):
+    """A `Solver` that also keeps the result's columns, and forward and inverse kinematics."""
+
     def __init__(self, design: Design, backend: Backend) -> None:
         super().__init__(design, backend)
-        self.lock = threading.RLock()  # held while plans are made and tracks are scouted
+        self.lock = threading.RLock()  # held while plans are made and branches are followed
         self._posers: dict[tuple[str, ...], Poser] = {}
         self._steppers: dict[tuple[str, ...], Stepper] = {}
 
@@ -36,7 +38,7 @@ class Compiled(Solver):
         return self._posers[driven]
 
     def stepper(self, joints: tuple[str, ...]) -> Stepper:
-        """It steers with all the freedom, as `poser(())` has it."""
+        """Return the inverse kinematics solver for these joints, with every input free."""
         if joints not in self._steppers:
             self._steppers[joints] = Stepper(Problem(self.poser(()).model, joints))
         return self._steppers[joints]

@@ -103,7 +103,10 @@ def _sheet(sheet: Sequence[float] | None) -> complex | None:
 
 
 def _poses(mechanism: Mechanism, backend: str | None) -> PoseSampler:
-    """Links are stacked by their motion, but wheels alone need no driver to be cut."""
+    """Return the poses that the parts must allow for.
+
+    Links are stacked by their motion. Wheels alone need no driver, so they are given some here.
+    """
     data = mechanism.to_dict()
     try:
         return _whole_motion(mechanism, backend)
@@ -125,7 +128,7 @@ def _poses(mechanism: Mechanism, backend: str | None) -> PoseSampler:
 
 
 def _whole_motion(mechanism: Mechanism, backend: str | None) -> PoseSampler:
-    """Parts must allow for all that the mechanism does, however little of it [run] asks to see."""
+    """Return the poses of all that the mechanism does, however little of it [run] asks for."""
     run = mechanism._solve(None, backend)
     if run.stop is not None and not run.duration:
         raise run.stop
@@ -149,7 +152,7 @@ def _whole_motion(mechanism: Mechanism, backend: str | None) -> PoseSampler:
 def _whole_range(
     poses: PoseSampler, data: dict[str, Any], backend: str | None
 ) -> PoseSampler | None:
-    """A lone driver's run from end to end, if it has ends. Slots must allow for all of it."""
+    """Return a run of the only driver over its whole range; None if that has no ends."""
     trajectory = poses.trajectory
     if len(trajectory.names) != 1 or "targets" in data:
         return None

@@ -23,7 +23,10 @@ Shape = tuple[int, ...]
 
 @dataclass(frozen=True, eq=False)
 class IkResult:
-    """For one target, each is a single value; for an array of targets, an array of that shape."""
+    """What `Mechanism.inverse` found.
+
+    For one target, each field is a single value; for an array of targets, an array of that shape.
+    """
 
     values: dict[str, Any]  # the angle or travel of each freedom, as `forward` takes them
     positions: dict[str, Array]  # of every joint, (..., 3)

@@ -49,10 +49,11 @@ def _backend(name: str | None) -> Backend:
 
 
 class Mechanism:
-    """The keywords here, and those of each method that adds an entry, are a file's keys.
+    """A mechanism's declaration, with the methods that solve it.
 
-    Those methods return the mechanism, so calls can be chained. An entry may name others that are
-    added later. A key that Python reserves takes an underscore: `from_`.
+    The keywords here, and those of each method that adds an entry, are a file's keys. Those methods
+    return the mechanism, so calls can be chained. An entry may name others that are added later. A
+    key that Python reserves takes an underscore: `from_`.
     """
 
     def __init__(self, name: str = "", **keys: Any) -> None:
@@ -243,7 +244,7 @@ class Mechanism:
             return kinematics.inverse(compiled, targets, start, options, restarts, seed)
 
     def _compile(self, backend: Backend) -> Compiled:
-        """Plans are kept until the mechanism changes. A path file may change unseen."""
+        """Return the cached solver. It is not reused with a path file, which may have changed."""
         if _path_files(self._data):
             self._forget()
         if backend.name not in self._compiled:
@@ -281,7 +282,10 @@ def load(file: str | os.PathLike[str], overrides: Mapping[str, Any] | None = Non
 def from_document(
     data: Any, source: str, folder: Path, overrides: Mapping[str, Any], slips: Sequence[Fault] = ()
 ) -> Mechanism:
-    """What was read from `source`, whose path files are found from `folder`. It changes `data`."""
+    """Make a mechanism from the data read from `source`, changing `data` in place.
+
+    Path files are found from `folder`. Faults that the parser found are reported with any others.
+    """
     with naming(source):
         for key, value in overrides.items():
             override(data, key, value)

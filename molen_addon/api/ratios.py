@@ -93,7 +93,7 @@ def error_text(train: Train) -> str:
 
 
 def _wanted(raw: object) -> Fraction:
-    """Text keeps every digit that was typed."""
+    """Read the wanted ratio as an exact fraction, with every digit that was typed."""
     if isinstance(raw, str):
         match = re.fullmatch(f"{_DECIMAL}(?:[/:]{_DECIMAL})?", raw)
         if not match or not Fraction(match[2] or 1):

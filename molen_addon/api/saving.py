@@ -22,7 +22,7 @@ class _Template:
     """A TOML file whose comments and layout are to be kept."""
 
     raw: bytes
-    text: str  # with its slips mended, if it has any
+    text: str  # with its typos repaired, if it has any
     data: Document | None  # None if it cannot be read
     commented: bool
 

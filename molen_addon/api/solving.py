@@ -10,7 +10,7 @@ from .mechanism import Mechanism
 def poses_of(
     mechanism: Mechanism, duration: float | None = None, backend: str | None = None
 ) -> PoseSampler:
-    """Raises if a jam or a limit cuts the run short."""
+    """Solve a mechanism and return its poses. Raises if a jam or a limit cuts the run short."""
     motion = mechanism._solve(duration, backend)
     if motion.stop is not None:
         raise motion.stop

@@ -180,7 +180,7 @@ def _survey(
     measures: dict[str, Measure],
     backend: Backend,
 ) -> tuple[Units, int, Fraction | None]:
-    """The columns' units, and the length and rate of whole ones. It refuses wrong names.
+    """Return the columns' units, and the length and rate of whole ones; refuse wrong names.
 
     They come from the mechanism or else a design, so that the table's form does not depend on which
     design happens to finish first.

@@ -48,6 +48,8 @@ def variant(data: dict[str, Any], paths: list[str], point: Array) -> Mechanism:
 
 @dataclass(eq=False)
 class SweepJob:
+    """Solves and measures designs: `together` where a batch plan exists, else `one_by_one`."""
+
     data: dict[str, Any]  # the mechanism, with the sweep's duration and rate in its [run]
     paths: list[str]
     measures: dict[str, Measure]
@@ -65,7 +67,7 @@ class SweepJob:
         return {**shapes, PART_SPAN: (), WARNED: ()}
 
     def one_by_one(self, points: Array) -> Rows:
-        """The route that serves every design, and gives its figures or its reason."""
+        """Simulate each design by itself, and return its figures or the reason that it failed."""
         CONSTRAINTS.classes.update(self.kinds)
         rows = Rows.blank(len(points), self.shapes)
         for place, point in enumerate(points):
@@ -124,12 +126,12 @@ class SweepJob:
 
     @cached_property
     def _rate(self) -> Fraction | None:
-        """That of the whole columns, if any is wanted."""
+        """The sample rate of the whole columns, or None if no measure keeps one."""
         rate = read_design(self.data).run.rate
         return Fraction(rate) if rate and any(map(is_whole, self.measures.values())) else None
 
     def together(self, points: Array, into: Mapping[str, Array] | None = None) -> Rows:
-        """The fast route. It leaves undone each design that the family does not vouch for.
+        """Solve many designs at once, leaving undone those that the batch plan is not sure of.
 
         Given the table's own rows, it writes whole columns `into` them, and not into its answer.
         """
@@ -168,7 +170,7 @@ class SweepJob:
 
 
 def _arrived(token: str, packed: bytes) -> SweepJob:
-    """A job that comes home is itself: copies of its classes must not displace the user's."""
+    """Unpickle a job. The process that made it reuses the original, with the user's classes."""
     return _MADE_HERE.get(token) or _unpacked(packed)
 
 

@@ -1,4 +1,9 @@
-"""The `molen` command."""
+"""The `molen` command.
+
+In: command-line arguments. Out: files, text and an exit status. Start at `main`. Each subcommand is
+a module with an `add_parser`, and calls `api/`; `common` holds the shared flags. `build` and
+`render` also need Blender, which `programs` finds and `blender` runs.
+"""
 
 from __future__ import annotations
 

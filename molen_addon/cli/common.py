@@ -1,4 +1,4 @@
-"""What the commands share: how a mechanism is named and changed, and how they speak."""
+"""What the commands share: the flags that name and change a mechanism, and printing."""
 
 from __future__ import annotations
 
@@ -55,7 +55,7 @@ def add_mechanism_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def add_run_arguments(parser: argparse.ArgumentParser, suffixes: str) -> None:
-    """The outputs, and the time axis."""
+    """Add the flags for the output files, the duration and the rate."""
     parser.add_argument(
         "-o",
         "--output",

@@ -1,4 +1,4 @@
-"""Finding a Blender."""
+"""Finds a Blender: the bpy module in this Python, or an installed program."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _PATIENCE = 60  # seconds for a program to say its version
 
 
 def blender_program(task: str) -> str | None:
-    """None if this Python has Blender in it; else the program. Raises if there is neither."""
+    """Return Blender's program, or None if bpy loads here. Raises if there is neither."""
     try:
         version = bpy_version()
     except ImportError as error:
@@ -42,7 +42,7 @@ def blender_program(task: str) -> str | None:
 
 
 def _programs() -> Iterator[str]:
-    """That on the PATH; then where the installers for macOS and Windows put it, which is not."""
+    """Yield the program on the PATH, then those in the usual folders of macOS and Windows."""
     if program := shutil.which("blender"):
         yield program
     yield from map(str, Path("/Applications").glob("Blender*.app/Contents/MacOS/Blender"))

@@ -102,7 +102,7 @@ def _width(letter: str) -> int:
 
 
 def _fitted(line: str) -> str:
-    """As much of its end as fits, since a line that wraps cannot be drawn over."""
+    """Cut the start off a line until it fits, since a line that wraps cannot be drawn over."""
     columns = 0
     with suppress(OSError, ValueError):
         columns = os.get_terminal_size(sys.stderr.fileno()).columns

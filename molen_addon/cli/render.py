@@ -1,4 +1,4 @@
-"""`molen render`: a lit, framed picture or film of a mechanism."""
+"""`molen render`: a lit, framed picture or video of a mechanism."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Being stopped by something other than Ctrl-C."""
+"""Handles SIGTERM and SIGHUP as Ctrl-C is handled."""
 
 from __future__ import annotations
 

@@ -20,7 +20,7 @@ Documents = dict[str, dict[str, Any] | str]
 
 
 def is_blend(file: str) -> bool:
-    """Blender's backups, .blend1 and so on, are too."""
+    """Return whether a file is a .blend, or one of Blender's backups such as .blend1."""
     return Path(file).suffix.lower().rstrip("0123456789") == ".blend"
 
 
@@ -49,7 +49,7 @@ def _in_open_file() -> Documents:
 
 
 def _read(file: str) -> Documents:
-    """In a Blender of its own, which a damaged file may crash."""
+    """Read a .blend's mechanisms in a separate Blender, since a damaged file may crash it."""
     try:
         Path(file).open("rb").close()
     except (OSError, ValueError) as error:

@@ -111,14 +111,14 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _write(table: Sweep, outputs: list[str]) -> None:
-    """With no row to keep, an earlier table is left as it is."""
+    """Save the table. If it has no rows, any earlier file is left as it is."""
     for output in outputs if len(table[DESIGN]) else ():
         table.save(output)
         show(f"wrote {output}")
 
 
 def _check_output(output: str, args: argparse.Namespace) -> None:
-    """Before the sweep, as hours of it could be lost after."""
+    """Refuse an unwritable output before the sweep, so that hours of work are not lost."""
     table_suffix(output)
     for source, what in ((args.file, "mechanism's own file"), (args.designs, "table of designs")):
         spare(source, [output], f"it is the {what}")
@@ -145,7 +145,7 @@ def _read_vary(settings: list[str], random: int | None) -> dict[str, Any]:
 
 
 def _values(text: str, random: bool) -> Iterator[Fraction]:
-    """As fractions, so that 0.1:0.5:5 holds 0.3 and not 0.30000000000000004."""
+    """Read --vary's values as fractions, so that 0.1:0.5:5 holds exactly 0.3."""
     try:
         numbers = [Rate().read(word) for word in text.split(":" if ":" in text else ",")]
     except BadValueError as error:

@@ -1,4 +1,7 @@
-"""Stopping a thread's long work, where nothing is half done, and hearing how far it is."""
+"""Cooperative cancellation and progress reports for a thread's long work.
+
+The work calls `checkpoint` where it can stop safely, and `tell` to say how far it is.
+"""
 
 from __future__ import annotations
 
@@ -15,5 +18,5 @@ def checkpoint() -> None:
 
 
 def tell(share: float) -> None:
-    """How far the step in hand is, from 0 to 1."""
+    """Report the progress of the present step, from 0 to 1."""
     listener.get()(share)

@@ -39,6 +39,8 @@ _HAS_TARGETS = Precondition(
 
 @dataclass(frozen=True)
 class Run(Entry):
+    """The [run] table: the duration, the sample rate and gravity."""
+
     duration: float | None = key(
         Rate("s", least=0), "Default: the whole motion, to its end or for its period.", first=10
     )
@@ -54,6 +56,8 @@ class Run(Entry):
 
 @dataclass(frozen=True)
 class Ik(Entry):
+    """The [ik] table: the settings of inverse kinematics."""
+
     max_iterations: int = key(Whole(least=1, most=1e6), "The most steps for one pose.", 100)
     tolerance: float | None = key(LENGTH, "How near counts as there. Default: 1e-9 of the size.")
     damping: float | None = key(
@@ -66,6 +70,8 @@ class Ik(Entry):
 
 @dataclass(frozen=True)
 class Design(Entry):
+    """A whole mechanism file: its settings, and its sections of named entries."""
+
     format: int = key(Whole(least=1), "The version of the file format.", FORMAT)
     name: str = key(Text(), "A title.", "")
     description: str = key(Text(), "What the mechanism is, in a line.", "")
@@ -88,17 +94,17 @@ class Design(Entry):
 
     @property
     def metres(self) -> float:
-        """The length of the file's unit."""
+        """The length of the file's unit, in metres."""
         return METRES[self.units]
 
     @property
     def is_loaded(self) -> bool:
-        """Whether it takes any effort to move."""
+        """Whether it has masses or loads, and so torques and forces to compute."""
         parts = (*self.links.values(), *self.wheels.values())
         return bool(self.loads) or any(part.has_mass for part in parts)
 
     def entries(self) -> Iterator[tuple[str, Section, str, Any]]:
-        """Every named entry, as its section's name and type, its own name, and itself."""
+        """Yield every named entry as (section title, section type, name, entry)."""
         for title, declared in keys_of(Design).items():
             if isinstance(declared.type, Section):
                 for name, entry in getattr(self, declared.attribute).items():

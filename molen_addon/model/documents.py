@@ -31,7 +31,10 @@ Document = dict[str, Any]
 
 
 def sections(declaring: bool = True) -> list[str]:
-    """The titles of those that declare names; or of those whose entries bear others' names."""
+    """Return the titles of the sections that declare names, such as [links].
+
+    With `declaring` false, return those whose entries are named after others, such as [drivers].
+    """
     kinds = {title: each.type for title, each in keys_of(Design).items()}
     return [
         title
@@ -47,7 +50,7 @@ def declared_names(document: Mapping[str, Any]) -> dict[str, str]:
 
 
 def names_for(document: Document, wanted: Name) -> list[str]:
-    """All that a reference may hold, copies included."""
+    """Return every name that a reference of the type `wanted` may hold, copies included."""
     found = [GROUND] * (GROUND in wanted.sections)
     for name, title in declared_names(document).items():
         if title in wanted.sections:
@@ -70,7 +73,7 @@ def variant_of(kind: Variants, raw: Any) -> str | None:
 
 
 def keys_in(kind: ValueType, raw: Any) -> dict[str, Key]:
-    """Those that a table may have: its tag, its own, and then those that it shares with others."""
+    """Return the keys that a table may have: its tag, its own keys, then the inherited ones."""
     found, cls = {}, kind.cls if isinstance(kind, Table) else None
     if isinstance(kind, Variants):
         choice, default = Choice(tuple(kind.classes)), kind.default or REQUIRED
@@ -101,7 +104,7 @@ def _has_form(kind: ValueType, raw: Any) -> bool:
 
 
 def form_of(kind: ValueType, raw: Any) -> ValueType:
-    """Of two types, that which the data resembles, though it may not be valid."""
+    """Resolve an `Either` to the type that the data resembles, even if the data is not valid."""
     if not isinstance(kind, Either):
         return kind
     try:
@@ -118,12 +121,12 @@ def items_in(kind: ValueType, raw: Any) -> list[Any]:
 
 @dataclass(frozen=True)
 class Spot:
-    """What a path leads to."""
+    """The value at a path in a document, with its type and its key."""
 
     type: ValueType
     raw: Any  # as given; else the default; else None
     given: bool
-    key: Key | None  # the last on the way
+    key: Key | None  # the last key on the path
 
     @property
     def form(self) -> ValueType:
@@ -175,7 +178,7 @@ def put(document: Document, path: Path, value: Any) -> None:
 
 
 def faults_at(document: Document, path: Path) -> list[tuple[str, str]]:
-    """What is wrong with the value there, taken by itself."""
+    """Return the faults of the value at `path`, without checking it against other entries."""
     spot = locate(document, path)
     try:
         spot.type.read(spot.raw)

@@ -65,7 +65,7 @@ class TimedText(str):
 
 
 def input_error(faults: Iterable[Fault]) -> InputError:
-    """One error for several faults, a line each. Those past the most are not even looked for."""
+    """Return one error with a line for each fault. It reads no more of them than it can list."""
     faults = list(islice(faults, MOST_FAULTS + 1))
     lines = [f"{path}: {text}" if path else text for path, text in faults[:MOST_FAULTS]]
     lines += ["and more faults; mend these first"] * (len(faults) > MOST_FAULTS)
@@ -74,7 +74,7 @@ def input_error(faults: Iterable[Fault]) -> InputError:
 
 
 def printable(text: str) -> str:
-    """Control characters spelt out, so that a file's text cannot steer a terminal."""
+    """Escape control characters, so that a file's text cannot steer a terminal."""
     if text.isprintable():
         return text
     hidden = ("Cc", "Cs")
@@ -82,7 +82,7 @@ def printable(text: str) -> str:
 
 
 def figure(value: float) -> str:
-    """Six digits, without the dust of rounding or a negative zero."""
+    """Format a number to six digits, without rounding noise or a negative zero."""
     return f"{round(value, 8) + 0.0:.6g}"
 
 

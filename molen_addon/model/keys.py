@@ -1,4 +1,8 @@
-"""Tables of keys. A key is declared once, as a dataclass field; reading and writing follow."""
+"""The schema of a mechanism file: tables of keys, each declared once as a dataclass field.
+
+`key` declares one. `Table`, `Variants` and `Section` read and write plain data from those
+declarations.
+"""
 
 from __future__ import annotations
 
@@ -20,8 +24,8 @@ REQUIRED: Any = MISSING
 class Precondition:
     """What must be true of a design for a key to take effect.
 
-    A key that is given in vain gets a warning. If it then asks for another mechanism than Molen
-    would make, it is `refused` instead.
+    A key that is given without effect gets a warning. If ignoring it would give another mechanism
+    than the user asked for, the precondition is marked `refused`, and it is an error instead.
     """
 
     holds: Callable[[Any, str, Any], object]  # given the design, the entry's name, and the entry
@@ -31,6 +35,8 @@ class Precondition:
 
 @dataclass(frozen=True)
 class Key:
+    """The declaration of one key: its name, type, tooltip, default and rules."""
+
     name: str  # as a file spells it
     attribute: str
     type: ValueType
@@ -194,7 +200,7 @@ class Variants(ValueType):
             raise BadValueError(*(self._placed(word, *each) for each in error.faults)) from None
 
     def _placed(self, word: str, name: str, text: str) -> tuple[str, str]:
-        """The fault; or, if its key is one of another variant's, which."""
+        """Return the fault, reworded to name the right variant if its key belongs to another."""
         owners = [each for each, cls in self.classes.items() if name in keys_of(cls)]
         if not owners or word in owners:
             return name, text
@@ -220,7 +226,10 @@ class Variants(ValueType):
 
 @dataclass(frozen=True)
 class Section(ValueType):
-    """Entries by name, in the file's order. `declares` is false where the names are others'."""
+    """Entries by name, in the file's order.
+
+    `declares` is false where the entries are named after other entries, as in [drivers].
+    """
 
     entry: ValueType
     declares: bool = True

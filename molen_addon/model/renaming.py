@@ -34,7 +34,7 @@ def check_name(document: Document, name: str) -> None:
 
 
 def rename(document: Document, old: str, new: str) -> dict[str, str]:
-    """Returns each name that changed, its copies' too, with the new one."""
+    """Rename an entry everywhere. Return a map from old names to new, with its copies' too."""
     check_name(document, new)
     title = declared_names(document)[old]
     copies = (further_names(document, title, old, each) for each in (old, new))
@@ -49,7 +49,7 @@ def rename(document: Document, old: str, new: str) -> dict[str, str]:
 
 
 def _renamed(kind: ValueType, raw: Any, names: Mapping[str, str]) -> Any:
-    """The fields of a user's own constraint have no type, so any text in them may be a name."""
+    """Return the data with names replaced. Any text in a user's own constraint may be a name."""
     kind = form_of(kind, raw)
     if isinstance(raw, dict):
         types = {name: each.type for name, each in keys_in(kind, raw).items()}
@@ -61,7 +61,7 @@ def _renamed(kind: ValueType, raw: Any, names: Mapping[str, str]) -> Any:
 
 
 def remove(document: Document, name: str) -> None:
-    """What cannot do without it goes too: its driver, a bar that it ended, a shape upon it."""
+    """Remove an entry, and what depends on it: its driver, a bar that it ended, a shape on it."""
     with pruning(document):
         _remove(document, name)
 

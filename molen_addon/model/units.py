@@ -28,7 +28,7 @@ _LIFTS = ("rise", "return")
 
 
 def unit_of(section: str, key: str, kind: ValueType) -> str:
-    """Of a key's number or vector: a label in which "length" and MOVE are to be filled in."""
+    """Return the unit of a key's numbers, with "length" and MOVE still to be filled in."""
     if isinstance(kind, Position):
         return "" if isinstance(kind, Direction) else _VECTORS.get(key, "length")
     if isinstance(kind, Interval):
@@ -86,9 +86,9 @@ def scaled(
 
 
 def _scaled_number(raw: Any, ratio: Fraction) -> Any:
-    """With every digit, since loops may close only if lengths agree to ten.
+    """Scale a number with every digit, since a loop may close only if lengths agree to ten.
 
-    But a short number is chosen if it would give this one, so 30 mm comes back from inches as 30.
+    A short number is chosen if it converts back exactly, so 30 mm comes back from inches as 30.
     """
     if isinstance(raw, bool) or not isinstance(raw, int | float) or not abs(raw) < 1e100:
         return raw
@@ -98,7 +98,7 @@ def _scaled_number(raw: Any, ratio: Fraction) -> Any:
 
 
 def _scaled_rate(raw: Any, ratio: Fraction) -> Any:
-    """As a fraction, which keeps a period exact."""
+    """Scale a rate as a fraction, which keeps a period exact."""
     try:
         return Rate().write(Rate().read(raw) * ratio)
     except BadValueError:

@@ -39,7 +39,7 @@ def pruning(document: Document) -> Iterator[None]:
 
 
 def _unmet_paths(document: Document) -> set[tuple[str, ...]] | None:
-    """None if a key is faulty, or names a part that is not there. Joints may be loose."""
+    """Return the paths of keys without effect; None if a key is faulty or a part is missing."""
     with suppress(InputError, KeyError):
         return {path for path, _ in _unmet(read_entries(document))}
     return None

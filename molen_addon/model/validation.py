@@ -18,7 +18,7 @@ from .values import JOINT, LARGEST, PART, BadValueError, Name
 JOINT_OR_PART = Name(("joints", *PART.sections))
 SUBJECTS = {"drivers": JOINT_OR_PART, "targets": JOINT, "loads": JOINT_OR_PART}
 _PARTS = "joints, parts and copies"
-# Sections that users look for, and no spelling would lead them from.
+# Hints for sections that users expect, and that no spelling suggestion would redirect.
 _LOOKED_FOR = dict.fromkeys(
     ("chains", "sprockets"),
     "unknown key; a chain is a [belts] entry with a `size`, round [pulleys] with `teeth`",
@@ -34,7 +34,10 @@ def read_entries(data: object) -> Design:
 
 
 def read_design(data: object, earlier: Sequence[Fault] = ()) -> Design:
-    """Check the entries against one another too. One error has all faults, `earlier` ones first."""
+    """Check every key, and the entries against one another, and return the design.
+
+    Raises one InputError with all the faults, the `earlier` ones first.
+    """
     try:
         design = _read(data)
     except BadValueError as error:
@@ -74,7 +77,7 @@ def _too_many(title: str, count: int, what: str, most: int) -> InputError:
 
 
 def _further_faults(data: object, error: BadValueError) -> Iterator[Fault]:
-    """Those between entries, as far as the faulty keys cannot have caused them."""
+    """Yield the cross-reference faults, except those that an invalid key may have caused."""
     paths = [path.partition(".") for path, _ in error.faults]
     sections = {name for name, each in keys_of(Design).items() if isinstance(each.type, Section)}
     if any(not rest and (top in sections or top not in keys_of(Design)) for top, _, rest in paths):

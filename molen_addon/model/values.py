@@ -46,7 +46,7 @@ def expected(what: str, raw: object, mend: str = "") -> BadValueError:
 
 
 def _number_mend(raw: object) -> str:
-    """For a number that came as text."""
+    """Return the advice for a number that was given as text, or else ""."""
     found = isinstance(raw, str) and re.fullmatch(r"\s*([+-]?\d+(?:[.,]\d+)?)\s*([^\d]*)", raw[:99])
     if not found:
         return ""
@@ -116,6 +116,8 @@ class Number(ValueType):
 
 
 class Whole(Number):
+    """A whole number."""
+
     def read(self, raw: object) -> int:
         number = super().read(raw)
         if not number.is_integer():
@@ -142,6 +144,8 @@ class Rate(Number):
 
 
 class Flag(ValueType):
+    """True or false."""
+
     def read(self, raw: object) -> bool:
         if not isinstance(raw, bool | np.bool_):
             raise expected("true or false", raw)
@@ -149,6 +153,8 @@ class Flag(ValueType):
 
 
 class Text(ValueType):
+    """A string of valid Unicode, of limited length."""
+
     def read(self, raw: object) -> str:
         if not isinstance(raw, str):
             raise expected("text in quotes", raw)
@@ -161,6 +167,8 @@ class Text(ValueType):
 
 @dataclass(frozen=True)
 class Choice(Text):
+    """One of the words in `options`, in any case."""
+
     options: tuple[str, ...]
 
     def read(self, raw: object) -> str:
@@ -198,7 +206,7 @@ class ListOf(ValueType):
     distinct: bool = False
 
     def items(self, raw: object) -> list[Any]:
-        """Still unread, but as many as there should be."""
+        """Return the raw items, after checking only their count."""
         items = items_of(raw)
         if items is None and self.bare:
             items = [raw]
@@ -241,6 +249,8 @@ class Position(ValueType):
 
 
 class Direction(Position):
+    """A vector that is not zero. It need not have unit length."""
+
     def read(self, raw: object) -> Point:
         vector = super().read(raw)
         if math.hypot(*vector) < SMALLEST:
@@ -249,6 +259,8 @@ class Direction(Position):
 
 
 class Interval(ListOf):
+    """A range, as [min, max]."""
+
     def __init__(self) -> None:
         super().__init__(Number(), 2, 2)
 

@@ -1,4 +1,4 @@
-"""A train as the data of a mechanism file."""
+"""Lays out a gear train as the data of a mechanism file."""
 
 from __future__ import annotations
 
@@ -20,13 +20,13 @@ def _length(modules: int, module: float) -> float:
 
 
 def _least_shift(teeth: int) -> int:
-    """In hundredths. Below 1 - z sin²(20°) / 2, the rack that makes the teeth undercuts them."""
+    """Return the profile shift, in hundredths, that avoids undercut: 1 - z sin²(20°) / 2."""
     needed = math.ceil(100 * (1 - teeth * math.sin(math.radians(20)) ** 2 / 2))
     return min(max(needed, 0), _MOST_SHIFT)
 
 
 def _shifts(stages: Stages, coaxial: bool) -> list[list[int]]:
-    """Stages with equal sums of teeth keep equal centre distances if their shifts do so too."""
+    """Return each gear's profile shift. Coaxial stages get equal sums, for equal distances."""
     shifts = [[_least_shift(teeth) for teeth in stage] for stage in stages]
     if coaxial:
         total = max(map(sum, shifts))
@@ -36,7 +36,7 @@ def _shifts(stages: Stages, coaxial: bool) -> list[list[int]]:
 
 
 def declaration(stages: Stages, module: float, coaxial: bool, shifted: bool) -> dict[str, Any]:
-    """`pinion1` is the input, and the last wheel the output."""
+    """Return the train's mechanism data. `pinion1` is the input, and the last wheel the output."""
     gears: dict[str, dict[str, Any]] = {}
     shifts = _shifts(stages, coaxial)
     # One size of axle, which the smallest gear can take and every wheel then clears.

@@ -28,6 +28,11 @@ def unevenness(stages: Stages) -> Fraction:
 
 @dataclass(frozen=True)
 class Rules:
+    """The gears that a train may use, and the conditions that it must meet.
+
+    `coaxial` asks for one sum of teeth in every stage, and `hunting` for coprime mates.
+    """
+
     stock: Mapping[int, int]  # how many gears there are, by their teeth
     stages: int
     coaxial: bool
@@ -49,7 +54,7 @@ class Rules:
         return found[np.gcd(found, total) == 1] if self.hunting else found
 
     def lacks_mates(self) -> bool:
-        """Each hunting stage needs an odd gear, and likewise for other factors. A quick test."""
+        """Return whether hunting is impossible: each stage needs a gear without the factor p."""
         return self.hunting and any(
             sum(supply for teeth, supply in self.stock.items() if teeth % factor) < self.stages
             for factor in (2, 3, 5, 7)
@@ -88,7 +93,7 @@ class Rules:
         return pinions, wheels
 
     def _one_sum(self, pinions: Sets, wheels: Sets) -> Mask:
-        """Equal sums can only come of the smallest pinion with the largest wheel, and so on."""
+        """Test for equal sums, which must pair the smallest pinion with the largest wheel, etc."""
         sums = pinions + wheels[::-1]
         return np.asarray((sums == sums[0]).all(axis=0))
 

@@ -34,7 +34,7 @@ def ratio_of(stages: Stages) -> Fraction:
 
 
 def best_trains(wanted: Fraction, rules: Rules, count: int) -> list[Stages]:
-    """Nearest first; then by fewest teeth, most even stages, and lowest numbers."""
+    """Return the best `count` trains: by error, then fewest teeth, evenness and lowest numbers."""
     if rules.lacks_mates():
         return []
     if (sets := rules.count_sets()) > MOST_SETS:

@@ -21,12 +21,17 @@ MOST_DESIGNS = 10_000_000
 
 @dataclass(frozen=True)
 class Designs:
+    """The designs of a sweep: the varied keys, and their values in each design."""
+
     keys: dict[str, Number]  # by path
     points: Array  # (designs, keys)
 
 
 def choose_designs(data: dict[str, Any], vary: object, random: object, seed: object) -> Designs:
-    """`vary` is a list of designs, or maps each path to its values or, at random, its bounds."""
+    """Return the designs that `vary` asks for: a list, a full grid, or `random` draws.
+
+    `vary` is a list of designs, or maps each path to its values or, with `random`, to its bounds.
+    """
     listed = None if isinstance(vary, Mapping) else items_of(vary)
     first = listed[0] if listed else vary
     if not isinstance(first, Mapping) or not first:
@@ -62,7 +67,7 @@ def _limit(count: int) -> int:
 
 
 def _numbers(path: str, raw: object) -> Array:
-    """Any finite numbers. One that the key refuses fails only its own designs."""
+    """Read a list of finite numbers. One that the key refuses fails only its own designs."""
     items = items_of(raw)
     if not items:
         raise InputError(f"{path}: expected a list of one or more numbers, not {raw!r}")

@@ -26,17 +26,21 @@ Units = Mapping[str, str]  # of every column that a design has
 
 
 class Measure(ABC):
+    """Base class of what a sweep records of each design."""
+
     @abstractmethod
     def columns(self, units: Units) -> list[str] | None:
-        """Those that it reads, or None if it needs a whole Result. Raises if one is missing."""
+        """Return the columns that it reads (None for a whole Result); raise if one is missing."""
 
     @abstractmethod
     def take(self, values: Mapping[str, Array], bounds: Bounds) -> Any:
-        """Samples lie along the last axis. `bounds` has its columns, unless it keeps them whole."""
+        """Return the measure, from columns' samples (on the last axis) or from their `bounds`."""
 
 
 @dataclass(frozen=True)
 class OfColumn(Measure):
+    """A column's min, max or range, or all of its samples."""
+
     column: str
     reduction: str | None  # None keeps every sample
 
@@ -67,6 +71,8 @@ class WorstTransmission(Measure):
 
 @dataclass(frozen=True)
 class OfResult(Measure):
+    """A user's function, which takes a design's Result and returns a number."""
+
     name: str
     function: Callable[[Any], object]
 
@@ -97,7 +103,7 @@ def bounded_columns(measures: Iterable[Measure], units: Units) -> list[str]:
 
 
 def read_measures(raw: object) -> dict[str, Measure]:
-    """By the names of their columns in the table: a mapping's keys, or else their own."""
+    """Read the user's measures, keyed by the names of their columns in the sweep's table."""
     if isinstance(raw, Mapping):
         named = list(raw.items())
     else:

@@ -54,7 +54,7 @@ def core_count() -> int:
 
 
 def serve(requests: Any, replies: Any) -> None:
-    """A worker's life: load a function, say whether that worked, and call it until input ends."""
+    """Run a worker: load a function, say whether that worked, and call it until input ends."""
 
     def reply(value: object) -> None:
         replies.write(pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
@@ -144,7 +144,7 @@ class Processes:
             process.kill()
 
     def close(self) -> None:
-        """Once no thread is calling."""
+        """End the processes and close their pipes. Call it once no thread is using them."""
         for process in self._started:
             with suppress(OSError), process:
                 process.kill()

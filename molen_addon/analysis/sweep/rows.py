@@ -16,7 +16,7 @@ Shapes = Mapping[str, tuple[int, ...]]  # of one design's figure, for each measu
 
 @dataclass
 class Rows:
-    """What became of some designs. Figures mean something where `done` and without a reason."""
+    """The results of some designs. A figure is valid where `done` is set and no reason is given."""
 
     done: NDArray[np.bool_]
     figures: dict[str, Array] = field(default_factory=dict)
@@ -29,6 +29,8 @@ class Rows:
 
 
 class Ledger:
+    """Collects the rows of a whole sweep, and reports progress."""
+
     def __init__(
         self, count: int, shapes: Shapes, progress: Callable[[int, int], object] | None
     ) -> None:
@@ -39,7 +41,7 @@ class Ledger:
         return np.flatnonzero(~self.rows.done)
 
     def keep(self, indices: Indices, rows: Rows) -> None:
-        """`done` is set last, so that an interrupt leaves no half of a row."""
+        """Store these designs' rows. `done` is set last, so an interrupt leaves no half row."""
         for name, figures in rows.figures.items():
             self.rows.figures[name][indices] = figures
         self.rows.reasons |= {int(indices[place]): text for place, text in rows.reasons.items()}

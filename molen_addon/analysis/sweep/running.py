@@ -1,4 +1,4 @@
-"""Gets the waiting designs of a ledger done: on this machine's cores, or on an executor."""
+"""Runs the waiting designs of a sweep: on this computer's cores, or on an executor."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ class ExecutorError(InputError):
 def _spread(
     start: Callable[[Indices], Any], chunks: Iterator[Indices], ledger: Ledger, most: int
 ) -> None:
-    """`start` gives the future of some designs' rows. At `most` so many are under way at once."""
+    """Run chunks of designs, `most` at a time. `start` returns the future of a chunk's rows."""
     pending: dict[int, tuple[Indices, Any]] = {}
     finished: queue.SimpleQueue[int] = queue.SimpleQueue()
     try:
@@ -64,7 +64,10 @@ def _chunks(indices: Indices, size: int) -> Iterator[Indices]:
 def _alone(
     work: Callable[[Indices], Rows], size: int, ledger: Ledger, worth: float
 ) -> tuple[Indices, float]:
-    """Work here until the rest proves `worth` more cores. Gives it, and a design's seconds."""
+    """Work in this thread until the time left is over `worth` seconds, or all is done.
+
+    Returns the designs that are left, and the seconds that one design takes.
+    """
     waiting, began, count, each = ledger.waiting(), time.perf_counter(), 0, 0.0
     shareable = core_count() > 1
     for indices in _chunks(waiting, size):
@@ -77,7 +80,7 @@ def _alone(
 
 
 def on_threads(work: Callable[[Indices], Rows], size: int, ledger: Ledger) -> None:
-    """For work that lets go of the interpreter's lock. It gets each design once, in order."""
+    """Run work that releases the GIL. It gets each design once, in consecutive chunks."""
     rest, _ = _alone(work, size, ledger, WORTH_THREADS if threads_allowed() else np.inf)
     with ThreadPoolExecutor(core_count()) as threads:
         _spread(
@@ -120,7 +123,7 @@ def on_processes(solve: Callable[[Array], Rows], points: Array, ledger: Ledger) 
 
 
 def _surviving(processes: Processes, points: Array) -> Any:
-    """Only a design that takes down two processes by itself is blamed for it."""
+    """Run designs in a worker. A design is blamed only if, alone, it crashes two processes."""
     for _ in range(2):
         try:
             return processes(points)
@@ -143,7 +146,10 @@ def on_executor(
 
 @contextmanager
 def opened(executor: Any) -> Iterator[Submit]:
-    """An executor or a Dask client, which stay open; or the address of a Dask scheduler."""
+    """Yield the `submit` of an executor, a Dask client or a Dask scheduler's address.
+
+    Only a client that was opened here, from an address, is closed afterwards.
+    """
     with ExitStack() as stack:
         if isinstance(executor, str):
             executor = stack.enter_context(_connect(executor))
@@ -157,9 +163,10 @@ def opened(executor: Any) -> Iterator[Submit]:
 
 
 def _submit_sealed(client: Any, solve: Callable[[Array], Rows], points: Array) -> Any:
-    """A Dask worker that cannot read a task drops out, and the task waits for ever.
+    """Submit a task to Dask as bytes that are unpickled inside the task.
 
-    So Molen is first imported inside the task, where lacking it is an error that comes back.
+    A Dask worker that cannot read a task drops out, and the task waits for ever. This way, a worker
+    that lacks Molen sends an error back.
     """
 
     def sweep(sealed: bytes) -> Any:  # Dask sends a local function by value

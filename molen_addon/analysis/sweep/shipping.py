@@ -19,7 +19,7 @@ _LIVE_MODULES = ("__main__", "bpy")  # imported elsewhere, they would hold somet
 
 
 def pack(value: object) -> bytes:
-    """`pickle.loads` reads it, in the same version of Python."""
+    """Pickle a value, for `pickle.loads` in the same version of Python."""
     file = io.BytesIO()
     with ExitStack() as registered:
         _SweepPickler(file, registered).dump(value)
@@ -41,7 +41,7 @@ class _SweepPickler(cloudpickle.Pickler):  # type: ignore[misc]
         return super().reducer_override(value)
 
     def _send_by_value(self, module: ModuleType | None) -> None:
-        """A module that was made in memory, as from a text in Blender, cannot be imported."""
+        """Send a module by value if it was made in memory, as from a text in Blender."""
         if module is None or getattr(module, "__spec__", None) is not None:
             return
         if module.__name__ not in cloudpickle.list_registry_pickle_by_value():

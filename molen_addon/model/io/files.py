@@ -61,7 +61,7 @@ def spelt_out(text: str) -> str:
 
 
 def to_json(data: Mapping[str, Any]) -> str:
-    """An entry a line, as in TOML."""
+    """Format a mechanism's data as JSON, with one entry on each line."""
 
     def dump(value: object) -> str:
         return json.dumps(value, ensure_ascii=False)

@@ -24,7 +24,7 @@ Mend = tuple[str, str | None] | None  # the new text, and what to tell the user,
 
 
 class Source:
-    """Text under repair. Mends keep each line's number.
+    """Text that is being repaired, so that parsing can go on. Repairs keep each line's number.
 
     `code` is as long as `text`, but has its comments blanked and its strings filled, so that a
     pattern can tell punctuation from prose.
@@ -71,7 +71,7 @@ class Source:
             self.faults.append((f"line {self.text.count(chr(10), 0, at) + 1}", message))
 
     def mend(self, pattern: str | re.Pattern[str], mender: Callable[[str], Mend]) -> None:
-        """Offer the text of each match's group `slip` to `mender`."""
+        """Replace each match's group `slip` by what `mender` returns for it, and note the fault."""
         pieces: list[str] = []
         done = 0
         for found in re.finditer(pattern, self.code):

@@ -1,8 +1,8 @@
-"""From TOML or JSON text to plain data.
+"""Parses TOML or JSON text into plain data.
 
 The libraries do the reading: `json`, `tomllib`, and `tomlkit` for TOML 1.1. They stop at the first
-fault and seldom say how to mend it, so in a text that they refuse, the usual slips are found and
-reported by line. Each is mended too, so that the rest of the file can be checked.
+fault and seldom say how to mend it, so in a text that they refuse, the usual typos are found and
+reported by line. Each is repaired too, so that the rest of the file can be checked.
 """
 
 from __future__ import annotations
@@ -26,7 +26,7 @@ _DOTTED = re.compile(rf"(?:\.[^.\[\]{{}},=:\n]*+){{{MOST_DEPTH}}}")
 
 
 def parse(text: str, file: str | None = None) -> Any:
-    """JSON if it starts as JSON does, else TOML."""
+    """Parse text as JSON if it starts as JSON does, and else as TOML. Any fault raises."""
     data, faults = parse_mended(text, file)
     if faults:
         raise input_error(faults)
@@ -70,7 +70,9 @@ def parse_value(text: str) -> Any:
 
 
 def _check_size(source: Source) -> None:
-    """The parsers recurse into brackets, and take quadratic memory for a key with many dots."""
+    """Refuse a text too large or too deep for the parsers, which recurse into brackets and take
+    quadratic memory for a key with many dots.
+    """
     if max(map(source.code.count, ",\n[{")) > MOST_VALUES:
         raise InputError(f"it has more than {MOST_VALUES:,} values or lines, the most Molen reads")
     brackets = re.findall(r"[\[\]{}]", source.code)
@@ -85,7 +87,7 @@ def _check_size(source: Source) -> None:
 
 
 def _open_brackets(code: str) -> list[tuple[str, int]]:
-    """Those that are open at the end, at a closer of the wrong sort, or past the deepest."""
+    """Return the brackets still open at the end, at a mismatched closer, or at the depth limit."""
     stack: list[tuple[str, int]] = []
     for found in re.finditer(r"[\[\]{}]", code):
         if len(stack) > MOST_DEPTH:

@@ -72,11 +72,11 @@ class TomlText:
         self._splices.append((span.value, span.end, toml_value(value)))
 
     def rename(self, path: Path, name: str) -> None:
-        """Call it before adding anything under this key."""
+        """Rename a key. Call this before adding anything under it."""
         self._new_names[path] = name
 
     def remove(self, path: Path) -> None:
-        """The comments at the ends of its lines go with it, and return if it is added again."""
+        """Remove a key with its end-of-line comments, which return if it is added again."""
         notes = self._comments[path] = []
         for span in self._spans[path]:
             for each in (span, *span.children) if span.value is None else (span,):

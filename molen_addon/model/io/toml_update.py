@@ -49,7 +49,7 @@ def under_comments(text: str, new: Document) -> str:
 
 
 def _meaning(data: Document) -> str:
-    """As text, so that the order of the entries counts too."""
+    """Return the data as canonical text, so that comparing it also compares the entries' order."""
     return json.dumps(Table(Design).write(read_entries(data)))
 
 
@@ -82,7 +82,7 @@ def _revise(text: TomlText, path: Path, old: Any, new: Spot) -> bool:
 
 
 def _revise_table(text: TomlText, path: Path, old: Document, new: Spot) -> None:
-    """A key with its default value stays if the file gave it that value, or a comment."""
+    """Update a table's keys. A default value stays if the file spelt it out or commented on it."""
     added = {name: value for name, value in new.raw.items() if name not in old}
     for name, value in old.items():
         child, here = new.child(name), (*path, name)
@@ -103,7 +103,7 @@ def _is_same(old: Any, new: Spot) -> bool:
 
 
 def _revise_section(text: TomlText, path: Path, old: Document, new: Spot) -> None:
-    """The mechanism's order of entries wins over the file's, as it can decide an angle's sign."""
+    """Update a section's entries, in the mechanism's order, which can decide an angle's sign."""
     before, after = list(old), list(new.raw)
     partners: dict[str, str] = {}
     for tag, i, i_end, j, j_end in SequenceMatcher(None, before, after, False).get_opcodes():
@@ -172,7 +172,7 @@ def _alike(old: Sequence[Any], new: Sequence[Any]) -> Iterator[tuple[int, int]]:
 def _add_and_remove(
     text: TomlText, path: Path, old: Sequence[Any], new: dict[Any, Any], partners: dict[Any, Any]
 ) -> None:
-    """`partners` gives the old key or index for each new one that has one. The others change."""
+    """Remove old items and insert new ones. `partners` maps kept items' new keys to their old."""
     kept = set(partners.values())
     for step in old:
         if step not in kept:

@@ -1,4 +1,4 @@
-"""The slips that people make in TOML and JSON, each with its mend."""
+"""Recognizes the usual typos in TOML and JSON, and says what to write instead."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _CURLY = "\u201c\u201d\u201e\u2018\u2019\u00ab\u00bb'"
 
 
 def doubtful_points(source: Source) -> Iterator[Fault]:
-    """Lists such as `[30,5, 0]`: three valid numbers, which are spaced as two."""
+    """Yield a warning for each list such as `[30,5, 0]`, which may hold a decimal comma."""
     for found in islice(_HALVES.finditer(source.code), MOST_FAULTS):
         cells = re.split(r", +", found[1].strip())
         new = ", ".join(cell.replace(",", ".") for cell in cells)

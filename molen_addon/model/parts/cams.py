@@ -35,6 +35,8 @@ _IS_INHERITED = Precondition(
 
 @dataclass(frozen=True)
 class Segment(Entry):
+    """One rise, return or dwell of a cam's follower."""
+
     rise: float | None = key(
         _LIFT, "How far the follower leaves the axle: a length, or degrees if it swings."
     )
@@ -61,7 +63,7 @@ class Segment(Entry):
 
 
 class Segments(ListOf):
-    """A list of them. A fault's path counts from 0, as `--set` does; its text has the ordinal."""
+    """A cam's segments. A fault's path counts from 0, as `--set` does; its text from 1st."""
 
     def __init__(self) -> None:
         super().__init__(Table(Segment), 1, MOST_SEGMENTS)
@@ -85,6 +87,8 @@ class Segments(ListOf):
 
 @dataclass(frozen=True)
 class Cam(Mounted):
+    """An entry of [cams]: a disc cam, with the motion of its follower."""
+
     follower: str = key(
         JOINT, "The joint at the roller's centre, or on the flat face, of its follower.", REQUIRED
     )

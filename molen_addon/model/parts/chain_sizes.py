@@ -10,6 +10,8 @@ from ..values import BadValueError, Choice, Text
 
 
 class ChainSize(NamedTuple):
+    """The dimensions of a roller chain, in mm."""
+
     pitch: float
     roller: float  # a diameter; of the bush, on a chain without rollers
     inner: float  # between the inner plates
@@ -18,6 +20,8 @@ class ChainSize(NamedTuple):
 
 
 class BeltSize(NamedTuple):
+    """The dimensions of a timing belt, in mm."""
+
     pitch: float
     height: float  # over back and teeth
     tooth: float  # the height of a tooth
@@ -63,7 +67,7 @@ _ALIASES = {"081": "bicycle", "082": "bicycle-narrow", "2GT": "GT2", "GT2-2M": "
 
 
 def _bare(name: str) -> str:
-    """Without what catalogues write in different ways: "#40", "ANSI 40-1" and 40 are one size."""
+    """Normalize a size's name, so that "#40", "ANSI 40-1" and 40 are one size."""
     return re.sub(r"^ansi|-1$|[-#_\s]", "", name.strip().lower())
 
 
@@ -71,6 +75,8 @@ _NAMES = {_bare(name): _ALIASES.get(name, name) for name in (*SIZES, *_ALIASES)}
 
 
 class PitchSize(Choice):
+    """The name of a standard chain or timing belt, in any usual spelling."""
+
     def __init__(self) -> None:
         super().__init__(tuple(SIZES))
 

@@ -13,6 +13,8 @@ MOST_SLOTS = 100
 
 @dataclass(frozen=True)
 class GenevaCrank(Mounted):
+    """An entry of [genevas] with `kind = "crank"`: the driving pin and its locking disc."""
+
     phase: float = key(
         ANGLE, "Where its pin is assembled: from the line to its first wheel's centre.", 180.0
     )
@@ -21,6 +23,8 @@ class GenevaCrank(Mounted):
 
 @dataclass(frozen=True)
 class GenevaWheel(Mounted):
+    """An entry of [genevas]: the slotted wheel that a crank steps."""
+
     slots: int = key(Whole(least=3, most=MOST_SLOTS), "How many steps make its turn.", REQUIRED)
     crank: str = key(Name(("genevas",)), 'What steps it: an entry with `kind = "crank"`.', REQUIRED)
     distance: float | None = key(

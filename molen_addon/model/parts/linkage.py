@@ -49,6 +49,8 @@ _HAS_BODY = Precondition(
 
 @dataclass(frozen=True)
 class Slide(Entry):
+    """The straight guide on which a joint or a link slides."""
+
     on: str = key(Name(("links", "ground")), "The part that guides it.", GROUND)
     along: Point | tuple[str, str] = key(
         ALONG, "A direction, or two joints of the guiding part.", REQUIRED
@@ -62,6 +64,8 @@ class Slide(Entry):
 
 @dataclass(frozen=True)
 class Joint(Entry):
+    """An entry of [joints]: a named point, where the parts that hold it are pinned together."""
+
     at: Point = key(Position(), "Where it is drawn, as [x, y] or [x, y, z].", REQUIRED)
     ground: bool = key(Flag(), "The ground holds it too.", False)
     type: str = key(Choice(("revolute", "ball")), "A pin about an axis, or a ball.", "revolute")
@@ -81,6 +85,8 @@ class Joint(Entry):
 
 @dataclass(frozen=True)
 class Link(Massive):
+    """An entry of [links]: a rigid body through some joints."""
+
     joints: tuple[str, ...] = key(
         ListOf(JOINT, distinct=True), "The joints of one rigid body.", REQUIRED
     )

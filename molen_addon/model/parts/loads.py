@@ -22,7 +22,7 @@ _TURNS = Precondition(
 
 
 class Tensor(ListOf):
-    """Three rows of three numbers. Three numbers alone are read as its diagonal."""
+    """An inertia tensor: three rows of three numbers, or just the three of its diagonal."""
 
     def __init__(self) -> None:
         super().__init__(ListOf(Number(INERTIA), 3, 3), 3, 3)
@@ -34,7 +34,7 @@ class Tensor(ListOf):
 
 
 def _tensor_fault(rows: tuple[Point, ...]) -> str | None:
-    """Why no body has this inertia tensor."""
+    """Return why no real body has this inertia tensor, or None if one can."""
     tensor = np.array(rows)
     skew = np.abs(tensor - tensor.T)
     if skew.max() > 1e-9 * np.abs(tensor).max():
@@ -98,6 +98,8 @@ class Massive(Entry):
 
 @dataclass(frozen=True)
 class Load(Entry):
+    """An entry of [loads]: a constant external force or torque."""
+
     force: Point | None = key(
         Position(),
         "On a joint or a part that slides: newtons, in a fixed direction.",

@@ -30,6 +30,8 @@ _USES_AXLE = Precondition(
 
 
 class Color(Text):
+    """A colour, as "#rrggbb"."""
+
     def read(self, raw: object) -> str:
         if not (isinstance(raw, str) and re.fullmatch("#[0-9a-fA-F]{6}", raw)):
             raise expected('a colour such as "#a0522d"', raw)
@@ -38,6 +40,8 @@ class Color(Text):
 
 @dataclass(frozen=True)
 class Shape(Entry):
+    """Base class of the entries of [shapes], which are fixed to a part and only displayed."""
+
     on: str = key(PART_OR_GROUND, "The part that it is fixed to.", GROUND)
     coaxial: str | None = key(
         PART, "The part whose axle it is placed by. Default: `on`.", requires=(_USES_AXLE,)
@@ -78,18 +82,22 @@ class Span(Shape):
 
 @dataclass(frozen=True)
 class Shaft(Span):
+    """A round bar, which may taper."""
+
     diameter: tuple[float, ...] | None = key(
         TAPER, "One diameter, or one for each end. Default: the bore of its wheel."
     )
 
     def sizes(self) -> Iterator[tuple[str, float]]:
-        """One end may come to a point."""
+        """Yield only the larger diameter, since one end may come to a point."""
         if self.diameter:
             yield "diameter", max(self.diameter)
 
 
 @dataclass(frozen=True)
 class Disc(Span):
+    """A disc, a spoked wheel or a ring."""
+
     diameter: float = key(LENGTH, "Its diameter.", REQUIRED)
     spokes: int = key(Whole(least=0, most=100), "How many spokes; 0 for a full disc.", 0)
     bore: float | None = key(
@@ -104,12 +112,16 @@ class Disc(Span):
 
 @dataclass(frozen=True)
 class Beam(Span):
+    """A bar of rectangular section."""
+
     width: float = key(LENGTH, "Its size across.", REQUIRED)
     height: float | None = key(LENGTH, "Its size upward. Default: its width.")
 
 
 @dataclass(frozen=True)
 class Tower(Span):
+    """A many-sided tower, which may taper and have sides left open."""
+
     diameter: tuple[float, ...] = key(TAPER, "Across its corners, at its foot and top.", REQUIRED)
     sides: int = key(Whole(least=3, most=64), "How many sides it has.", 8)
     open: int = key(Whole(least=0), "How many sides are left off, to show what is inside.", 0)
@@ -123,17 +135,23 @@ class Tower(Span):
 
 @dataclass(frozen=True)
 class Dome(Span):
+    """A dome on a round base."""
+
     diameter: float = key(LENGTH, "The diameter of its base.", REQUIRED)
 
 
 @dataclass(frozen=True)
 class Ball(Shape):
+    """A sphere."""
+
     at: float | Point = key(PLACE, "Its centre: along the axle, or a position.", 0.0)
     diameter: float = key(LENGTH, "Its diameter.", REQUIRED)
 
 
 @dataclass(frozen=True)
 class Sail(Shape):
+    """A windmill's lattice sail."""
+
     at: float | Point = key(PLACE, "Its root: along the axle, or a position.", 0.0)
     length: float = key(LENGTH, "From the axle to its tip.", REQUIRED)
     width: float | None = key(LENGTH, "Across its lattice. Default: a fifth of its length.")

@@ -107,9 +107,9 @@ class Mounted(Massive):
             yield "bore_shape", "a `bore` of 0 is no hole, and has no shape"
 
     def partners(self, metres: float) -> dict[str, float]:
-        """The wheels that it works with in one plane, with neither a mesh nor a belt.
+        """Return the wheels that it works with in one plane, with neither a mesh nor a belt.
 
-        With each goes the distance to set the two apart, in a unit of so many `metres`.
+        Each maps to the distance between their axles, in the file's unit, which is `metres` long.
         """
         return {}
 
@@ -133,6 +133,8 @@ KINDS = {
 
 @dataclass(frozen=True)
 class Gear(Mounted):
+    """An entry of [gears], of any of the `KINDS`."""
+
     kind: str = key(Choice(tuple(KINDS)), "The kind of gear.", "spur")
     teeth: int | None = key(Whole(least=1, most=MOST_TEETH), "Its teeth; a worm's starts.")
     ratio: Fraction | None = key(
