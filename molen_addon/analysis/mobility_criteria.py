@@ -13,7 +13,8 @@ import numpy as np
 
 from ..geometry.arrays import PARALLEL, cross, norm, parallel
 from ..model.keys import GROUND
-from ..solver.multibody.body_graph import BodyGraph, KinematicPair
+from ..solver.multibody.body_graph import BodyGraph
+from ..solver.multibody.pairs.base import KinematicPair
 
 _CLASSES = ("double-crank", "crank-rocker", "double-rocker", "crank-rocker")  # by shortest side
 
@@ -21,9 +22,8 @@ _CLASSES = ("double-crank", "crank-rocker", "double-rocker", "crank-rocker")  # 
 def is_planar(body_graph: BodyGraph) -> bool:
     """Whether all motion is in one plane: no balls, parallel axes, and slides across them."""
     pairs = [pair for pair in body_graph.pairs if len(pair.points) > 1]
-    axes, slides = (
-        [pair.axis for pair in pairs if pair.kind == k] for k in ("revolute", "prismatic")
-    )
+    axes = [pair.axis for pair in pairs if pair.only_turns]
+    slides = [pair.axis for pair in pairs if pair.only_slides]
     if len(axes) + len(slides) < len(pairs):
         return False
     if not axes:
@@ -35,10 +35,7 @@ def is_planar(body_graph: BodyGraph) -> bool:
 def gruebler(body_graph: BodyGraph, further_rows: int) -> int:
     """Return Gruebler's count. `further_rows` counts meshes, belts and other constraints."""
     each = 3 if is_planar(body_graph) else 6
-    taken = sum(
-        (len(pair.points) - 1) * (3 if pair.kind == "ball" else each - 1)
-        for pair in body_graph.pairs
-    )
+    taken = sum((len(pair.points) - 1) * (each - pair.freedoms) for pair in body_graph.pairs)
     return each * (len(body_graph.bodies) - 1) - taken - further_rows
 
 
@@ -47,7 +44,7 @@ def four_bars(body_graph: BodyGraph) -> Iterator[dict[str, Any]]:
     links = {name: i for i, name in enumerate(body_graph.design.links)}
 
     def pins(body: str) -> list[KinematicPair]:
-        return [pair for pair in body_graph.bodies[body] if pair.kind == "revolute"]
+        return [pair for pair in body_graph.bodies[body] if pair.only_turns]
 
     pivots = {body: pair for pair in pins(GROUND) for body in pair.points if body in links}
     for coupler in (name for name in links if name not in pivots):

@@ -16,6 +16,7 @@ from ..model.design import TARGETS
 from ..model.documents import Document
 from ..model.errors import MechanismError
 from ..model.keys import GROUND, Table, keys_of
+from ..model.parts.linkage import JOINT_TYPES
 from ..model.values import Direction, ListOf, Number, Position, ValueType
 from ..solver.assembly.assembly import Assembly, close_body_graph
 from ..solver.multibody.body_graph import BodyGraph, build_body_graph, slider
@@ -42,9 +43,10 @@ def tidy_point(at: ArrayLike, size: float) -> list[float]:
 
 def is_flat(document: Document) -> bool:
     """Whether every joint is a pin along Z, drawn in the XY plane."""
+    spatial = [name for name, each in JOINT_TYPES.items() if not each.is_hinge]
     return all(
         not any([*joint.get("at", ())[2:], *joint.get("axis", ())[:2]])
-        and joint.get("type") != "ball"
+        and joint.get("type") not in spatial
         for joint in document.get("joints", {}).values()
     )
 
@@ -98,7 +100,7 @@ def move_joint(
             joints[joint]["at"] = tidy_point(at, size)
         else:  # whatever an edit that failed has left there
             joints[joint]["at"] = Position().write(design.joints[joint].at)
-        if design.joints[joint].type == "revolute":
+        if design.joints[joint].has_axis:
             _aim(joints[joint], "axis", axis, design.joints[joint].axis)
     for each, direction in guides.items():
         slide = (design.joints.get(each) or design.links[each]).slides

@@ -211,7 +211,7 @@ class Design(Entry):
     def between(self, name: str) -> tuple[str, ...]:
         """The two parts that a joint's angle is measured between; none if it has no angle."""
         joint = self.joints[name]
-        if joint.slides is not None or joint.type == "ball":
+        if joint.slides is not None or not joint.is_hinge:
             return ()
         parts = joint.between or self.first_holders(name)
         return parts if len(parts) == 2 else ()

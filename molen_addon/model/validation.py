@@ -143,7 +143,7 @@ def _linkage_faults(design: Design) -> Iterator[Fault]:
             if joint.slides.on in holders:
                 yield f"{path}.slides", f"it cannot slide on {joint.slides.on!r}, which holds it"
         elif not design.between(name):
-            why = "it is a ball" if joint.type == "ball" else "only one part holds it"
+            why = "only one part holds it" if joint.is_hinge else f"it is a {joint.type}"
             if joint.limits is not None:
                 yield f"{path}.limits", f"this joint has no angle to limit: {why}"
             if name in design.drivers:
@@ -177,7 +177,7 @@ def _linkage_faults(design: Design) -> Iterator[Fault]:
 def _pin_faults(design: Design, name: str, link: Link) -> Iterator[Fault]:
     """Pins that leave a link no wall, or that run into each other in it."""
     joints = {each: design.joints[each] for each in link.joints}
-    pins = {each: joint.pin for each, joint in joints.items() if joint.pin and joint.type != "ball"}
+    pins = {each: joint.pin for each, joint in joints.items() if joint.pin and joint.has_axis}
     for each, pin in pins.items():
         if link.width and pin > THICKEST_PIN * link.width:
             text = f"the pin of {each!r}, {pin:g} across, leaves it no wall"

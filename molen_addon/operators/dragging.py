@@ -127,7 +127,7 @@ class MOLEN_OT_drag(Edit):
         if not is_spatial(sight.poses.trajectory.model):
             return vector([0, 0, 1])
         axes = vector([pivot.axis for pivot in sight.poses.assembly.pivots.values()])
-        pins = all(joint.type == "revolute" for joint in sight.design.joints.values())
+        pins = all(joint.is_hinge for joint in sight.design.joints.values())
         if pins and len(axes) and np.allclose(np.abs(axes @ axes[0]), 1):
             return unit(axes[0])
         return unit(vector(region.data.view_matrix)[2, :3] @ sight.to_world[:3, :3])

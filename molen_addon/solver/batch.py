@@ -62,7 +62,7 @@ def _is_plain(design: Design, paths: Sequence[str]) -> bool:
         not others
         and not any(limits)
         and all(map(_DIMENSION.fullmatch, paths))
-        and all(joint.type == "revolute" and joint.axis[2] > 0 for joint in design.joints.values())
+        and all(joint.is_hinge and joint.axis[2] > 0 for joint in design.joints.values())
         and all(
             isinstance(motion, Constant) or (isinstance(motion, Sine) and motion.center is None)
             for motion in design.drivers.values()

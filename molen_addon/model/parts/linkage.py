@@ -25,11 +25,25 @@ from .loads import Massive
 PIN_SHARE = 0.4  # of a link's width: the diameter of a pin that is not given
 THICKEST_PIN = 0.9  # of a link's width
 
+
+@dataclass(frozen=True)
+class JointType:
+    """What is known of a joint's `type` before solving. Its equations are in `multibody.pairs`."""
+
+    has_axis: bool  # its `axis` counts; a joint without one is a ball
+    is_hinge: bool  # it only turns about that axis, so it has one angle and can lie in a plane
+
+
+JOINT_TYPES = {
+    "revolute": JointType(has_axis=True, is_hinge=True),
+    "ball": JointType(has_axis=False, is_hinge=False),
+}
+
 ALONG = Either(
     Direction(), ListOf(JOINT, 2, 2, distinct=True), "a direction, or the names of two joints"
 )
 _HAS_AXIS = Precondition(
-    lambda design, name, joint: joint.type != "ball" or name in design.axle_joints,
+    lambda design, name, joint: joint.has_axis or name in design.axle_joints,
     "a ball turns about every axis",
 )
 _HAS_PATH = Precondition(
@@ -39,7 +53,7 @@ _HAS_PATH = Precondition(
 _HAS_BODY = Precondition(
     lambda design, name, link: (
         len(link.joints) > 1
-        or design.joints[link.joints[0]].type != "ball"
+        or design.joints[link.joints[0]].has_axis
         or link.density
         or (link.mass and design.may_turn(name))
     ),
@@ -68,7 +82,7 @@ class Joint(Entry):
 
     at: Point = key(Position(), "Where it is drawn, as [x, y] or [x, y, z].", REQUIRED)
     ground: bool = key(Flag(), "The ground holds it too.", False)
-    type: str = key(Choice(("revolute", "ball")), "A pin about an axis, or a ball.", "revolute")
+    type: str = key(Choice(tuple(JOINT_TYPES)), "A pin about an axis, or a ball.", "revolute")
     axis: Point = key(
         Direction(), "The pin's direction, as drawn.", (0.0, 0.0, 1.0), requires=(_HAS_AXIS,)
     )
@@ -81,6 +95,14 @@ class Joint(Entry):
         Flag(), "Draw its path. Default: if only one link holds it.", requires=(_HAS_PATH,)
     )
     pin: float | None = key(LENGTH, "The diameter of its pin, or of its ball.")
+
+    @property
+    def has_axis(self) -> bool:
+        return JOINT_TYPES[self.type].has_axis
+
+    @property
+    def is_hinge(self) -> bool:
+        return JOINT_TYPES[self.type].is_hinge
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from ..autodiff.algebra import Vector, apply, dot, minus, plus, times, total
 from ..autodiff.calculus import rate
 from ..autodiff.expr import Value, Variable
 from ..mass.masses import MassProperties
-from ..multibody.kinematic_tree import Attitude
+from ..multibody.frames import Attitude
 from ..planning.compiled_model import CompiledModel
 
 Derivative = Callable[[Sequence[Value]], Sequence[Value]]  # of values in the system's own terms

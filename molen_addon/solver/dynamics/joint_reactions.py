@@ -16,9 +16,7 @@ from ...model.keys import GROUND
 from ..autodiff.algebra import Factors, Vector, dot, minus, plus
 from ..autodiff.calculus import partials
 from ..autodiff.expr import Value, larger, sqrt
-from ..multibody.body_graph import KinematicPair
-from ..multibody.constraints.base import Pose
-from ..multibody.constraints.pairs import Coincide
+from ..multibody.pairs.base import KinematicPair
 from ..planning.compiled_model import CompiledModel
 from .inverse import Efforts
 
@@ -35,9 +33,7 @@ def determined_pins(model: CompiledModel, meets_change_point: Callable[[], bool]
     plan = model.plan
     body_graph, assembly = model.tree.body_graph, model.assembly
     planar = all(
-        pair.axis[2] == 0
-        if pair.kind == "prismatic"
-        else pair.kind != "ball" and parallel(pair.axis, _Z)
+        pair.axis[2] == 0 if pair.only_slides else pair.only_turns and parallel(pair.axis, _Z)
         for pair in body_graph.pairs
     )
     tied = {name for tie in assembly.gearing.ties for name in (tie.first, tie.second)}
@@ -99,7 +95,7 @@ class JointReactions:
             forces[pair][body], lacking[root] = force, plus(lacking[root], force)
 
         for closure in tree.closures:
-            rows = self._model.system.reduce(Coincide(closure).residual(Pose(tree, {}))[:2])
+            rows = self._model.system.reduce(closure.pair.placing_rows(closure)[:2])
             force: Vector = [multipliers.get(row, 0.0) for row in rows]
             pass_on(closure.pair, closure.body, force)
             lacking[closure.body] = minus(lacking[closure.body], force)

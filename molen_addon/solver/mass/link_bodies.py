@@ -36,7 +36,7 @@ def link_body(assembly: Assembly, name: str) -> LinkBody:
     design, link = assembly.design, assembly.design.links[name]
     joints, pivots = design.joints, assembly.pivots
     points = np.array([pivots[joint].at for joint in link.joints])
-    hinges = [joint for joint in link.joints if joints[joint].type != "ball"]
+    hinges = [joint for joint in link.joints if joints[joint].has_axis]
     # The axis of a point that nothing else holds means nothing.
     pins = [j for j in hinges if len(design.holders[j]) > 1 or joints[j].slides] or hinges
     axis = pivots[pins[0]].axis if pins else _normal(points)

@@ -1,30 +1,26 @@
-"""Bodies and the hubs that join them. Every joint, slot, guide and axle is one of three kinds."""
+"""The body graph: the rigid bodies, and the kinematic pairs that join them.
+
+Every joint, slot, guide and axle becomes a pair of one of the classes in `pairs`.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 
 from ...geometry.arrays import PARALLEL, Array, norm
 from ...model.design import Design
 from ...model.keys import GROUND
+from .pairs import JOINT_PAIRS
+from .pairs.base import KinematicPair
+from .pairs.prismatic import PrismaticPair
+from .pairs.revolute import RevolutePair
 from .placed_wheels import Wheel
 
 Shapes = Mapping[str, Mapping[str, Array]]  # body -> joint -> where that body holds it
-
-
-@dataclass(frozen=True, eq=False)
-class KinematicPair:
-    """`points` says where each body holds it. A prismatic hub has the guide, then the slider."""
-
-    name: str
-    kind: Literal["revolute", "ball", "prismatic"]
-    points: Mapping[str, Array]
-    axis: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,20 +71,20 @@ class BodyGraph:
 
         They can spin about it to no effect.
         """
-        if not any(pair.kind == "ball" for pair in self.pairs):
+        if not any(pair.swivels for pair in self.pairs):
             return
         seen = {GROUND}
         for name in (name for name in self.design.links if name not in seen):
             rod = [name]
             for body in rod:
-                guides = (pair for pair in self.bodies[body] if pair.kind == "prismatic")
+                guides = (pair for pair in self.bodies[body] if pair.slides)
                 rod += [other for pair in guides for other in pair.points if other not in rod]
             seen.update(rod)
             holds = [(pair, body) for body in rod for pair in self.bodies[body]]
-            if GROUND in rod or any(h.kind == "revolute" and len(h.points) > 1 for h, _ in holds):
+            if GROUND in rod or any(h.turns and len(h.points) > 1 for h, _ in holds):
                 continue
             points = np.array([pair.points[body] for pair, body in holds])
-            slides = [self.size * pair.axis for pair, _ in holds if pair.kind == "prismatic"]
+            slides = [self.size * pair.axis for pair, _ in holds if pair.slides]
             _, spread, directions = np.linalg.svd(np.vstack([points - points[0], *slides]))
             if spread[0] > 0 and spread[1:].sum() <= PARALLEL * spread[0]:
                 yield rod, directions[0]
@@ -112,10 +108,11 @@ def build_body_graph(
     wheels: Mapping[str, Wheel],
 ) -> BodyGraph:
     """`axes` are those of the joints, and `directions` those of whatever slides."""
-    pins, guides, axles = {}, {}, {}
+    pins: dict[str, KinematicPair] = {}
+    guides, axles = {}, {}
 
     def guide(name: str, on: str, body: str, at: Array, direction: Array) -> None:
-        guides[name] = KinematicPair(name, "prismatic", {on: at, body: at}, direction)
+        guides[name] = PrismaticPair(name, {on: at, body: at}, direction)
 
     for name, joint in design.joints.items():
         holders = design.holders[name]
@@ -123,9 +120,7 @@ def build_body_graph(
             holders += (slider(name),)
             guide(name, joint.slides.on, slider(name), shapes[slider(name)][name], directions[name])
         points = {body: shapes[body][name] for body in holders}
-        pins[name] = KinematicPair(
-            name, "ball" if joint.type == "ball" else "revolute", points, axes[name]
-        )
+        pins[name] = JOINT_PAIRS[joint.type](name, points, axes[name])
     for name, link in design.links.items():
         if link.slides is not None:
             guide(name, link.slides.on, name, shapes[name][link.joints[0]], directions[name])
@@ -134,5 +129,5 @@ def build_body_graph(
             guide(name, wheel.carrier, name, wheel.center, wheel.axis)
         elif wheel.body == name:
             points = {wheel.carrier: wheel.center, name: wheel.center}
-            axles[name] = KinematicPair(name, "revolute", points, wheel.axis)
+            axles[name] = RevolutePair(name, points, wheel.axis)
     return BodyGraph(design, pins, guides, axles, wheels)

@@ -13,12 +13,13 @@ from ...model.errors import InputError, listing
 from ...model.keys import GROUND
 from ..autodiff.calculus import Substitution, partials
 from ..autodiff.expr import Expr, Value, mask_of
-from .body_graph import KinematicPair, owner
+from .body_graph import owner
 from .constraints.base import Constraint, Pose
-from .constraints.pairs import Align, Coincide, FixedDistance, NoTwist
 from .constraints.ratios import Roll
 from .couplings import Coupling
 from .kinematic_tree import KinematicTree
+from .pairs.base import KinematicPair
+from .pairs.spherical import quaternion_rows, rod_rows
 from .placed_wheels import RatioConstraint
 from .quantities import Quantity
 
@@ -48,33 +49,28 @@ class Equation:
 
 
 def pair_equations(tree: KinematicTree) -> Iterator[Equation]:
-    pose, scale = Pose(tree, {}), 1 / tree.body_graph.size
+    """Yield the unit-quaternion equations, then the loop-closure equations of each cut joint."""
+    scale = 1 / tree.body_graph.size
     idle = {body: line for rod, line in tree.body_graph.idle_spins() for body in rod}
     for body, frame in tree.frames.items():
         if frame.attitude.body == body != GROUND and frame.attitude.axis is None:
-            rows = NoTwist(body, idle.get(body)).residual(pose)
+            rows = quaternion_rows(frame.attitude, idle.get(body), tree.body_graph.size)
             yield Equation(f"link {owner(body)!r}", (owner(body),), rows, scale)
 
     def is_bare_rod(body: str, closing: KinematicPair) -> bool:
-        if body not in idle or closing.kind != "ball":
+        if body not in idle or not closing.swivels:
             return False
         shared = [pair for pair in tree.body_graph.bodies[body] if len(pair.points) > 1]
         apart = (closing.points[body] != tree.frames[body].anchor).any()
-        return bool(apart) and [pair.kind for pair in shared] == ["ball", "ball"]
+        return bool(apart) and len(shared) == 2 and all(pair.swivels for pair in shared)
 
     for closure in tree.closures:
-        label = f"{'guide' if closure.pair.kind == 'prismatic' else 'joint'} {closure.pair.name!r}"
-        parts = tuple(owner(body) for body in (closure.reference, closure.body) if body != GROUND)
-        rods = [
-            body for body in (closure.body, closure.reference) if is_bare_rod(body, closure.pair)
-        ]
-        kinds = (
-            [FixedDistance(closure, rods[0], aiming) for aiming in (False, True)]
-            if rods
-            else [Coincide(closure)]
-        )
-        yield from (Equation(label, parts, kind.residual(pose), scale) for kind in kinds)
-        yield Equation(label, parts, Align(closure).residual(pose), scale, exact=True)
+        pair, bodies = closure.pair, (closure.reference, closure.body)
+        parts = tuple(owner(body) for body in bodies if body != GROUND)
+        rods = [body for body in bodies if is_bare_rod(body, pair)]
+        for rows in rod_rows(closure, rods[-1]) if rods else [pair.placing_rows(closure)]:
+            yield Equation(pair.label, parts, rows, scale)
+        yield Equation(pair.label, parts, pair.turning_rows(closure), scale, exact=True)
 
 
 def tie_equations(tree: KinematicTree, ties: Iterable[RatioConstraint]) -> Iterator[Equation]:

@@ -13,10 +13,10 @@ import numpy as np
 from ...geometry.arrays import PARALLEL, Array, norm, parallel, unit
 from ...model.keys import GROUND
 from ..autodiff.backends import Backend
-from .constraints.pairs import twist
 from .equations import Equation
 from .kinematic_tree import KinematicTree
 from .mobility import Mobility
+from .pairs.base import twist
 
 
 def add_fixed_axes(
@@ -44,7 +44,8 @@ def add_fixed_axes(
         _, sizes, directions = np.linalg.svd(rows)
         if sizes[0] > PARALLEL and sizes[2] < PARALLEL * sizes[0]:
             axis = _signed(tree, body, directions[2])
-            row = twist(tree, GROUND, body, axis, tree.fix_axis(body, axis))
+            angle = tree.fix_axis(body, axis)
+            row = body_graph.size * twist(tree.frames[GROUND], tree.frames[body], axis, angle)
             found.append(Equation(f"the turn of {body!r}", (body,), [row], 1 / body_graph.size))
     return found
 
@@ -54,7 +55,7 @@ def _signed(tree: KinematicTree, body: str, axis: Array) -> Array:
     link = tree.body_graph.design.links.get(body)
     pins = [tree.body_graph.pins[joint] for joint in link.joints] if link else []
     for pin in pins:
-        if pin.kind == "revolute" and parallel(pin.axis, axis):
+        if pin.turns and parallel(pin.axis, axis):
             return pin.axis
     way = pins[1].points[body] - pins[0].points[body] if len(pins) > 1 else 0 * axis
     lean = way @ axis if abs(way @ axis) > PARALLEL * norm(way) else axis[np.abs(axis).argmax()]

@@ -78,7 +78,7 @@ def _heading(tree: KinematicTree, part: str) -> float | None:
 def _links(tree: KinematicTree, headings: Headings) -> Iterator[tuple[str, Quantity]]:
     for name, link in tree.body_graph.design.links.items():
         pins = (tree.body_graph.pins[joint] for joint in link.joints)
-        pair = next((pin for pin in pins if pin.kind == "revolute" and len(pin.points) > 1), None)
+        pair = next((pin for pin in pins if pin.turns and len(pin.points) > 1), None)
         if link.slides is not None:
             yield name, Quantity("travel", _travel(tree, name), limits=link.limits)
         elif (heading := headings[name]) is not None:

@@ -41,7 +41,7 @@ def sketch_body_graph(design: Design, open_values: Mapping[str, Value] | None = 
         ]
         lengths += [given.get(f"links.{name}.length", link.length)] if link.length else []
         if lengths:
-            pins = [axes[joint] for joint in link.joints if design.joints[joint].type == "revolute"]
+            pins = [axes[joint] for joint in link.joints if design.joints[joint].has_axis]
             points = _link_points(points, lengths, pins, axes[link.joints[0]])
         shapes[name] = dict(zip(link.joints, points, strict=True))
 

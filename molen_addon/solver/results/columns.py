@@ -35,9 +35,7 @@ def is_spatial(model: CompiledModel) -> bool:
     return bool(
         tree.body_graph.origin[2]
         or any(not is_zero(tree.joint(name)[2]) for name in tree.body_graph.pins)
-        or any(
-            pair.kind == "revolute" and not parallel(pair.axis, z) for pair in tree.body_graph.pairs
-        )
+        or any(pair.turns and not parallel(pair.axis, z) for pair in tree.body_graph.pairs)
     )
 
 

@@ -10,8 +10,8 @@ from itertools import combinations
 from ...geometry.arrays import parallel, unit
 from ..autodiff import algebra
 from ..autodiff.expr import Value, atan2, mask_of, sqrt
-from ..multibody.body_graph import KinematicPair
 from ..multibody.kinematic_tree import KinematicTree
+from ..multibody.pairs.base import KinematicPair
 from ..planning.compiled_model import CompiledModel
 
 Group = tuple[
@@ -31,8 +31,8 @@ def transmission_angles(
     angles: dict[str, Callable[[], Value]] = {}
     inputs = mask_of(*model.plan.inputs)
     for middle, outer in _groups(model):
-        axes = [pair.axis for pair in (middle, *outer.values()) if pair.kind == "revolute"]
-        if middle.kind == "prismatic" or not all(parallel(axis, axes[0]) for axis in axes):
+        axes = [pair.axis for pair in (middle, *outer.values()) if pair.turns]
+        if middle.slides or not all(parallel(axis, axes[0]) for axis in axes):
             continue
         moves = any(model.needs(body) & inputs for body in outer)
         if moves and all(_has_line(body, middle, pair) for body, pair in outer.items()):
@@ -86,10 +86,10 @@ def _groups(model: CompiledModel) -> Iterator[Group]:
 
 
 def _has_line(body: str, middle: KinematicPair, outer: KinematicPair) -> bool:
-    if outer.kind == "prismatic":
-        return middle.kind == "revolute" and not parallel(middle.axis, outer.axis)
+    if outer.slides:
+        return middle.turns and not parallel(middle.axis, outer.axis)
     way = outer.points[body] - middle.points[body]
-    pins = (pair for pair in (middle, outer) if pair.kind == "revolute")
+    pins = (pair for pair in (middle, outer) if pair.turns)
     return bool(way.any()) and not any(parallel(unit(way), pin.axis) for pin in pins)
 
 
@@ -97,18 +97,18 @@ def _angle(tree: KinematicTree, middle: KinematicPair, outer: dict[str, Kinemati
     def own(pair: KinematicPair) -> KinematicPair:
         pairs = (
             (tree.body_graph.guides,)
-            if pair.kind == "prismatic"
+            if pair.slides
             else (tree.body_graph.pins, tree.body_graph.axles)
         )
         return next(each[pair.name] for each in pairs if pair.name in each)
 
     lines = []
     for body, pair in outer.items():
-        if pair.kind == "prismatic":
+        if pair.slides:
             line = algebra.cross(middle.axis.tolist(), own(pair).axis.tolist())
         else:
             line = (own(pair).points[body] - own(middle).points[body]).tolist()
-            for axis in (each.axis.tolist() for each in (middle, pair) if each.kind == "revolute"):
+            for axis in (each.axis.tolist() for each in (middle, pair) if each.turns):
                 line = algebra.minus(line, algebra.times(algebra.dot(line, axis), axis))
         lines.append(algebra.apply(tree.frames[body].attitude.matrix, line))
     normal = algebra.cross(*lines)

@@ -1,6 +1,7 @@
 """The constraint interface: Jacobians of the built-in kinds, and new kinds from outside."""
 
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 import pytest
@@ -13,6 +14,8 @@ from molen_addon.solver.autodiff.backends import choose_backend
 from molen_addon.solver.autodiff.expr import Expr
 from molen_addon.solver.multibody import equations
 from molen_addon.solver.multibody.constraints.base import Constraint
+from molen_addon.solver.multibody.pairs.base import KinematicPair
+from molen_addon.solver.multibody.pairs.spherical import SphericalPair
 from molen_addon.solver.multibody.system import Linearization
 from molen_addon.solver.planning.compiled_model import CompiledModel
 from tests.support.linkages import BACKENDS, CASES, assert_derivatives, case, planar
@@ -132,17 +135,31 @@ def test_every_constraints_jacobian_matches_finite_differences(monkeypatch):
     kinds = {cls for cls in Constraint.__subclasses__() if cls.__module__.startswith("molen_addon")}
     assert kinds == {getattr(equations, cls.__name__) for cls in kinds}
     met = set()
-    for cls in kinds:
+    methods = [(cls, "residual") for cls in kinds]
+    methods += product(KinematicPair.__subclasses__(), ("placing_rows", "turning_rows"))
+    methods.remove((SphericalPair, "turning_rows"))  # it has none
+    kinds = {*methods, "quaternion_rows", "rod_rows"}
+    for cls, name in methods:
+        original = getattr(cls, name)
 
-        def noting(self, pose, residual=cls.residual):
+        def noting(self, pose, residual=original, kind=(cls, name)):
             rows = residual(self, pose)
-            met.update([type(self)] if any(isinstance(row, Expr) for row in rows) else [])
+            met.update([kind] if any(isinstance(row, Expr) for row in rows) else [])
             return rows
 
-        monkeypatch.setattr(cls, "residual", noting)
+        monkeypatch.setattr(cls, name, noting)
+    for name in ("quaternion_rows", "rod_rows"):
+        original = getattr(equations, name)
+
+        def called(*arguments, rows=original, name=name):
+            met.add(name)
+            return rows(*arguments)
+
+        monkeypatch.setattr(equations, name, called)
 
     backend, random = choose_backend("native"), np.random.default_rng(0)
     mechanisms = [case(path.stem) for path in sorted(CASES.glob("*.toml"))]
+    mechanisms += [case("drag_link").set(f"joints.{joint}.type", "ball") for joint in "BC"]
     for mechanism in (*mechanisms, parabola(), spatial_slide()):
         model = CompiledModel(
             assemble(read_design(mechanism.to_dict()), backend), backend, steer=False

@@ -61,7 +61,7 @@ def check_coaxial(site: Placement, pivots: Mapping[str, Pivot]) -> None:
         axis, slack = site.axes[name], _ROUNDING * site.forms[name].width
         if site.train.kind(name) == "rack" or not any(
             norm(across(pivots[joint].at - site.centers[name], axis)) <= slack
-            and (design.joints[joint].type == "ball" or parallel(pivots[joint].axis, axis))
+            and (not design.joints[joint].has_axis or parallel(pivots[joint].axis, axis))
             for joint in link.joints
         ):
             text = f"its axle is on no pin of {wheel.coaxial!r}; leave this out, or, if that link"

@@ -148,9 +148,9 @@ def _freedom(tree: KinematicTree, name: str, part: str) -> tuple[Move, str]:
     frames = [frame for frame in turn_of(wheel).views(tree) if frame != body != wheel.body]
     for frame in frames:
         for pair in (pair for pair in tree.body_graph.bodies[body] if frame in pair.points):
-            if pair.kind == "prismatic" and abs(pair.axis @ wheel.axis) < PARALLEL:
+            if pair.only_slides and abs(pair.axis @ wheel.axis) < PARALLEL:
                 return Move(body, pair.axis, None), frame
-            if pair.kind == "revolute" and parallel(pair.axis, wheel.axis):
+            if pair.only_turns and parallel(pair.axis, wheel.axis):
                 return Move(body, wheel.axis, pair.points[body]), frame
     holder = "the ground" if wheel.carrier == "ground" else repr(wheel.carrier)
     raise _refusal(
