@@ -54,7 +54,8 @@ def _build(args: argparse.Namespace) -> int:
         embodiment, output.gltf_rate(embodiment, args.fps) if is_gltf else args.fps
     )
     root = building.build(embodiment, record, scene)
-    for warning in storage.record_of(root).warnings:
+    # The scene's copy of the solver's warnings is worded in frames, but the command takes seconds.
+    for warning in (*record.warnings, *storage.record_of(root).warnings[len(record.warnings) :]):
         warn(f"{args.file}: {warning}")
     if is_gltf:
         output.save_glb(scene, args.output)

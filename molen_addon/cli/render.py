@@ -115,7 +115,8 @@ def _render(args: argparse.Namespace) -> int:
     rendering.configure(scene, args.size, args.engine, samples, args.transparent)
     rendering.check_engine(scene)
     root = building.build(embodiment, record, scene)
-    for warning in storage.record_of(root).warnings:
+    # The scene's copy of the solver's warnings is worded in frames, but the command takes seconds.
+    for warning in (*record.warnings, *storage.record_of(root).warnings[len(record.warnings) :]):
         warn(f"{args.file}: {warning}")
     studio.set_up(scene, root, view_of(args))
     if kind == "still":
