@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..embodiment.build import Embodiment
-from ..embodiment.clearance import CollisionPrism, CollisionShape, bulk_of, on_own_axle
+from ..embodiment.clearance import CollisionPrism, CollisionShape, collision_shape_of, on_own_axle
 from ..embodiment.cycle import Cycle, carried, inverse
 from ..embodiment.proportions import proportions_of
 from ..geometry.arrays import Array, parallel
@@ -48,14 +48,16 @@ def collision_warnings(embodiment: Embodiment) -> list[str]:
 def _collisions(embodiment: Embodiment) -> dict[tuple[str, str], float]:
     poses = embodiment.poses
     radius = proportions_of(poses).radius
-    bulks = [part for piece in embodiment.pieces for part in _parts(bulk_of(poses, piece))]
+    colliders = [
+        part for piece in embodiment.pieces for part in _parts(collision_shape_of(poses, piece))
+    ]
     probes: dict[str, list[Array]] = {}
-    for bulk in bulks:
-        probes.setdefault(bulk.body, []).append(bulk.corners)
+    for collider in colliders:
+        probes.setdefault(collider.body, []).append(collider.corners)
     cycle = Cycle(poses, {body: np.concatenate(each) for body, each in probes.items()}, radius)
     excused, wire = _Excuses(embodiment), cache(_wire)
     found: dict[tuple[str, str], float] = {}
-    for a, b, times in _near_pairs(cycle, bulks, excused, 1e-3 * radius):
+    for a, b, times in _near_pairs(cycle, colliders, excused, 1e-3 * radius):
         checkpoint()
         matrices = inverse(cycle.matrices(b.body)[times]) @ cycle.matrices(a.body)[times]
         back = inverse(matrices)
@@ -81,16 +83,16 @@ def _collisions(embodiment: Embodiment) -> dict[tuple[str, str], float]:
     return found
 
 
-def _parts(bulk: CollisionShape) -> list[CollisionShape]:
+def _parts(collider: CollisionShape) -> list[CollisionShape]:
     """Split a tower or a crankshaft into its prisms, whose bounding boxes are tighter."""
-    if bulk.piece.role == "pin" or all(block.ring for block in bulk.blocks):
-        return [bulk]
-    return [CollisionShape(bulk.piece, bulk.body, (block,)) for block in bulk.blocks]
+    if collider.piece.role == "pin" or all(block.ring for block in collider.blocks):
+        return [collider]
+    return [CollisionShape(collider.piece, collider.body, (block,)) for block in collider.blocks]
 
 
-def _distinct(bulk: CollisionShape, matrices: Array, step: float) -> NDArray[np.intp]:
+def _distinct(collider: CollisionShape, matrices: Array, step: float) -> NDArray[np.intp]:
     """Return the indices of the matrices that put a shape where no earlier one has put it."""
-    cells = (carried(matrices, bulk.corners[[0, 3, 5]]) // step).reshape(len(matrices), -1)
+    cells = (carried(matrices, collider.corners[[0, 3, 5]]) // step).reshape(len(matrices), -1)
     return np.sort(np.unique(cells, axis=0, return_index=True)[1])
 
 
@@ -154,10 +156,10 @@ def _slides_endwise(poses: PoseSampler, piece: Piece) -> bool:
 
 
 def _near_pairs(
-    cycle: Cycle, bulks: Sequence[CollisionShape], excused: _Excuses, touch: float
+    cycle: Cycle, colliders: Sequence[CollisionShape], excused: _Excuses, touch: float
 ) -> Iterator[tuple[CollisionShape, CollisionShape, NDArray[np.intp]]]:
     """Pairs whose boxes overlap, with the times (as indices) at which they do."""
-    tracks = [cycle.track(bulk.body, bulk.corners) for bulk in bulks]
+    tracks = [cycle.track(collider.body, collider.corners) for collider in colliders]
     low = np.array([track.min(axis=1) for track in tracks]) + touch
     high = np.array([track.max(axis=1) for track in tracks])
     near = (low.min(axis=1)[:, None] < high.max(axis=1)).all(axis=2)
@@ -165,16 +167,16 @@ def _near_pairs(
         others = np.flatnonzero(row)
         meets = ((low[i] < high[others]) & (low[others] < high[i])).all(axis=2)
         for k in np.flatnonzero(meets.any(axis=1)):
-            a, b = bulks[i], bulks[others[k]]
+            a, b = colliders[i], colliders[others[k]]
             if not excused(a.piece, b.piece):
                 yield a, b, np.flatnonzero(meets[k])[: 1 if a.body == b.body else None]
 
 
-def _only_spins(bulk: CollisionShape, matrices: Array, radius: float) -> bool:
+def _only_spins(collider: CollisionShape, matrices: Array, radius: float) -> bool:
     """Return whether a shape is round and only spins in place, so that one test is enough."""
-    if bulk.piece.role != "pin" and not all(block.ring for block in bulk.blocks):
+    if collider.piece.role != "pin" and not all(block.ring for block in collider.blocks):
         return False
-    axis = carried(matrices, bulk.blocks[0].placed(np.array([[0, 0, 0], [0, 0, radius]])))
+    axis = carried(matrices, collider.blocks[0].placed(np.array([[0, 0, 0], [0, 0, radius]])))
     return bool(np.abs(axis - axis[0]).max() < 1e-4 * radius)
 
 
@@ -186,10 +188,10 @@ def _boxes_meet(a: CollisionShape, b: CollisionShape, matrices: Array) -> NDArra
     return meets
 
 
-def _wire(bulk: CollisionShape) -> Array:
+def _wire(collider: CollisionShape) -> Array:
     """Segments on a piece's surface, in the assembled pose: their ends in turn, (2 n, 3)."""
     wires = []
-    for block in bulk.blocks:
+    for block in collider.blocks:
         lengths = np.abs(block.ends - block.starts)
         spacing = lengths.sum() / EDGES
         # Every long edge, in parts, and a sample of the short ones.
@@ -209,10 +211,12 @@ def _wire(bulk: CollisionShape) -> Array:
     return np.concatenate(wires)
 
 
-def _enters(wire: Array, bulk: CollisionShape, matrices: Array, depth: float) -> NDArray[np.bool_]:
+def _enters(
+    wire: Array, collider: CollisionShape, matrices: Array, depth: float
+) -> NDArray[np.bool_]:
     """Return, for each matrix, whether any of the moved segments is inside the shape."""
     hit = np.zeros(len(matrices), dtype=bool)
-    for _, group in itertools.groupby(bulk.blocks, key=lambda block: id(block.matrix)):
+    for _, group in itertools.groupby(collider.blocks, key=lambda block: id(block.matrix)):
         blocks = list(group)
         seen = carried(inverse(blocks[0].matrix) @ matrices, wire).reshape(-1, 2, 3)
         low, high = np.minimum(seen[:, 0], seen[:, 1]), np.maximum(seen[:, 0], seen[:, 1])

@@ -13,12 +13,12 @@ from ..model.keys import GROUND
 from ..model.parts.shapes import Shaft
 from ..solver.trajectory.poses import PoseSampler, Signal
 from .attachments import attachment_pieces, mount_pieces
-from .clearance import CollisionShape, bulk_of, on_own_axle
+from .clearance import CollisionShape, collision_shape_of, on_own_axle
 from .cycle import Cycle
 from .frame import frame_pieces
 from .planar.arrangement import arrange
 from .planar.plane import Plane
-from .planar.plates import column_pieces, feet_of, lowest_along, lowest_of, plate_pieces
+from .planar.plates import feet_of, lowest_along, lowest_of, plate_pieces, post_pieces
 from .proportions import Proportions, proportions_of, up_of
 from .shapes import shape_pieces
 from .spatial.links import SpatialLinks
@@ -56,37 +56,39 @@ def build_embodiment(poses: PoseSampler) -> Embodiment:
     framed = _framed(poses, given) if scenery else frozenset[str]()
     if _holds_itself(poses, framed):
         return Embodiment(poses, tuple(given), ())
-    bulks = [bulk_of(poses, piece) for piece in given]
-    plane = Plane(cycle_of(poses, proportions, bulks), given)
+    colliders = [collision_shape_of(poses, piece) for piece in given]
+    plane = Plane(cycle_of(poses, proportions, colliders), given)
 
     spatial = SpatialLinks(plane, proportions)
-    add_wheel_spindles(plane, proportions, bulks, spatial.spindles, framed)
-    layout, warnings = arrange(plane, proportions, bulks, framed)
+    add_wheel_spindles(plane, proportions, colliders, spatial.spindles, framed)
+    layout, warnings = arrange(plane, proportions, colliders, framed)
     spatial.pieces += mount_pieces(plane, proportions, spatial.seats, framed)
-    bulks += [bulk_of(poses, piece) for piece in spatial.pieces]
+    colliders += [collision_shape_of(poses, piece) for piece in spatial.pieces]
     room = max((2.2 * spindle.reach for spindle in spatial.spindles), default=0.0)
     ends = (plane.height(spindle.at) - spindle.reach for spindle in spatial.spindles)
-    floor = min(lowest_of(layout), _lowest(plane, bulks, plane.axis), *ends)
+    floor = min(lowest_of(layout), _lowest(plane, colliders, plane.axis), *ends)
     floor -= max(0.9 * proportions.radius, 1.5 * room)
-    stacked = [*plate_pieces(plane, layout), *column_pieces(plane, layout, floor)]
+    stacked = [*plate_pieces(plane, layout), *post_pieces(plane, layout, floor)]
 
-    stands = Stands(plane, proportions, bulks, floor)
+    stands = Stands(plane, proportions, colliders, floor)
     if spatial.spindles:
-        stands.bulks += [bulk_of(poses, piece) for piece in stacked]
+        stands.colliders += [collision_shape_of(poses, piece) for piece in stacked]
     for spindle in sorted(spatial.spindles, key=lambda s: (bool(s.carrier), s.carrier != GROUND)):
         stands.add(spindle)
     pieces = [*given, *spatial.pieces, *stacked, *stands.pieces]
 
     up, ground = up_of(poses.assembly.design), None
     if not scenery and abs(up @ plane.axis) < 1e-6:
-        ground = min(_lowest(plane, stands.bulks, up), lowest_along(plane, layout, plane.flat(up)))
+        ground = min(
+            _lowest(plane, stands.colliders, up), lowest_along(plane, layout, plane.flat(up))
+        )
     feet, front = [*feet_of(layout), *stands.feet], max(plane.height(p.origin) for p in pieces)
     pieces += frame_pieces(plane, layout.proportions, feet, floor, front, ground)
     return Embodiment(poses, tuple(pieces), tuple(_traces(poses, pieces)), tuple(warnings))
 
 
 def cycle_of(
-    poses: PoseSampler, proportions: Proportions, bulks: Sequence[CollisionShape]
+    poses: PoseSampler, proportions: Proportions, colliders: Sequence[CollisionShape]
 ) -> Cycle:
     """Sample the motion finely enough for the links' joints and the colliders' corners."""
     assembly = poses.assembly
@@ -94,12 +96,12 @@ def cycle_of(
         name: [assembly.pivots[joint].at for joint in link.joints]
         for name, link in assembly.design.links.items()
     }
-    for bulk in bulks:
-        probes.setdefault(bulk.body, []).extend(bulk.corners)
+    for collider in colliders:
+        probes.setdefault(collider.body, []).extend(collider.corners)
         # A ring gear stays in its own outline, but the arms that carry it sweep more.
-        wheel = assembly.gearing.wheels.get(bulk.piece.name)
+        wheel = assembly.gearing.wheels.get(collider.piece.name)
         if wheel is not None and not wheel.form.core:
-            probes.setdefault(wheel.body, []).extend(bulk.corners)
+            probes.setdefault(wheel.body, []).extend(collider.corners)
     return Cycle(
         poses, {body: np.array(at) for body, at in probes.items()}, 0.5 * proportions.radius
     )
@@ -120,13 +122,13 @@ def _holds_itself(poses: PoseSampler, framed: frozenset[str]) -> bool:
     return shafted and not assembly.design.joints and not assembly.attachments
 
 
-def _lowest(plane: Plane, bulks: Sequence[CollisionShape], up: Array) -> float:
+def _lowest(plane: Plane, colliders: Sequence[CollisionShape], up: Array) -> float:
     """Return the least height along `up` that any of the colliders reaches over the cycle."""
     lowest = np.inf
-    for bulk in bulks:
-        corners = np.concatenate([block.corners() for block in bulk.blocks])
-        rows = up @ plane.cycle.matrices(bulk.body)[:, :3]
-        rows = rows[:1] if bulk.body == GROUND else rows
+    for collider in colliders:
+        corners = np.concatenate([block.corners() for block in collider.blocks])
+        rows = up @ plane.cycle.matrices(collider.body)[:, :3]
+        rows = rows[:1] if collider.body == GROUND else rows
         lowest = min(lowest, float((rows[:, :3] @ corners.T + rows[:, 3:]).min()))
     return lowest
 

@@ -139,7 +139,7 @@ class CollisionShape:
         return centres, norm([thin, wide, long / count]) / 2
 
 
-def bulk_of(poses: PoseSampler, piece: Piece) -> CollisionShape:
+def collision_shape_of(poses: PoseSampler, piece: Piece) -> CollisionShape:
     """Return a piece's collision shape. Wheels and round shapes become rings."""
     wheels = poses.assembly.gearing.wheels
     wheel = wheels.get(piece.name.partition(".")[0]) if piece.role in ("gear", "pulley") else None

@@ -43,7 +43,7 @@ class Axle:
 
 
 @dataclass(frozen=True)
-class ShapeSite:
+class ShapePlacement:
     """Everything besides the shape that its pieces depend on. Hashable, to serve as a cache key."""
 
     center: tuple[float, ...]
@@ -74,7 +74,7 @@ def shape_pieces(assembly: Assembly, proportions: Proportions) -> list[Piece]:
             axle = _axle_of(assembly, guide)
             holder = assembly.gearing.wheels.get(shape.on)
             moved = assembly.moved.get(holder.body if holder else shape.on, np.eye(4))
-            site = ShapeSite(
+            placement = ShapePlacement(
                 tuple(axle.center.tolist()),
                 tuple(axle.axis.tolist()),
                 tuple(moved.ravel().tolist()),
@@ -83,17 +83,21 @@ def shape_pieces(assembly: Assembly, proportions: Proportions) -> list[Piece]:
                 # Only a shaft with no diameter of its own is sized by the rest of the mechanism.
                 proportions.collar if isinstance(shape, Shaft) and not shape.diameter else 0.0,
             )
-            pieces += _pieces(name, f"{name}.copy{index + 1}" if index else name, body, shape, site)
+            pieces += _pieces(
+                name, f"{name}.copy{index + 1}" if index else name, body, shape, placement
+            )
     return pieces
 
 
 @lru_cache(maxsize=512)  # an edit leaves most shapes as they were
-def _pieces(name: str, each: str, body: str, shape: Shape, site: ShapeSite) -> tuple[Piece, ...]:
-    members = _members(site, name, shape)
+def _pieces(
+    name: str, each: str, body: str, shape: Shape, placement: ShapePlacement
+) -> tuple[Piece, ...]:
+    members = _members(placement, name, shape)
     frame = members[0].origin, members[0].rotation
     if isinstance(shape, Tower):
-        frame = site.place(shape.from_), np.eye(3)
-    turns = [site.axle.turn(math.tau * copy / shape.copies) for copy in range(shape.copies)]
+        frame = placement.place(shape.from_), np.eye(3)
+    turns = [placement.axle.turn(math.tau * copy / shape.copies) for copy in range(shape.copies)]
     members = [member.moved(turn) for turn in turns for member in members]
     return tuple(pieces_of(each, body, "shape", frame, members, shape.color, body == GROUND))
 
@@ -126,16 +130,16 @@ def _facing(axis: Array, degrees: float) -> Array:
     return Axle(np.zeros(3), axis).turn(math.radians(degrees))[:3, :3] @ basis(axis)
 
 
-def _check_sizes(site: ShapeSite, name: str, shape: Shape) -> None:
+def _check_sizes(placement: ShapePlacement, name: str, shape: Shape) -> None:
     """Refuse a sliver whose corners rounding would merge."""
     sizes = list(shape.sizes())
     if isinstance(shape, Span):
-        places = [site.place(shape.from_), site.place(shape.to)]
+        places = [placement.place(shape.from_), placement.place(shape.to)]
         sizes.append(("to", norm(places[1] - places[0])))
     else:
         assert isinstance(shape, Ball | Sail)
-        places = [site.place(shape.at)]
-    blur = BLUR * max(map(norm, (*places, vector(site.center))))
+        places = [placement.place(shape.at)]
+    blur = BLUR * max(map(norm, (*places, vector(placement.center))))
     (key, least), (other, most) = (pick(sizes, key=itemgetter(1)) for pick in (min, max))
     if least <= blur and key == "to":
         text = "it ends where it begins; move `to` or `from`"
@@ -149,20 +153,20 @@ def _check_sizes(site: ShapeSite, name: str, shape: Shape) -> None:
     raise InputError(f"shapes.{name}.{key}: {text}", [name])
 
 
-def _members(site: ShapeSite, name: str, shape: Shape) -> list[Member]:
-    _check_sizes(site, name, shape)
-    axle = site.axle
+def _members(placement: ShapePlacement, name: str, shape: Shape) -> list[Member]:
+    _check_sizes(placement, name, shape)
+    axle = placement.axle
     if isinstance(shape, Ball):
-        return [ball(site.place(shape.at), shape.diameter / 2, basis(axle.axis))]
+        return [ball(placement.place(shape.at), shape.diameter / 2, basis(axle.axis))]
     if isinstance(shape, Sail):
-        root, frame = site.place(shape.at), _facing(axle.axis, shape.toward)
+        root, frame = placement.place(shape.at), _facing(axle.axis, shape.toward)
         return [forms.sail(root, frame, shape.length, shape.width or shape.length / 5)]
     assert isinstance(shape, Span)
-    start, end = (site.place(place) for place in (shape.from_, shape.to))
+    start, end = (placement.place(place) for place in (shape.from_, shape.to))
     length, axis = norm(end - start), unit(end - start)
     match shape:
         case Shaft():
-            sizes = shape.diameter or (axle.bore or 2 * site.collar,)
+            sizes = shape.diameter or (axle.bore or 2 * placement.collar,)
             return [forms.cone(start, basis(axis), length, (sizes[0] / 2, sizes[-1] / 2))]
         case Disc(bore=float(bore)):
             return [forms.ring(start, basis(axis), length, shape.diameter / 2, bore / 2)]
@@ -171,7 +175,7 @@ def _members(site: ShapeSite, name: str, shape: Shape) -> list[Member]:
         case Dome():
             return [forms.dome(start, basis(axis), length, shape.diameter / 2)]
         case Beam():
-            up = vector(site.up)
+            up = vector(placement.up)
             return [beam(start, end, shape.width, shape.height or shape.width, up)]
     assert isinstance(shape, Tower)
     radii = shape.diameter[0] / 2, shape.diameter[-1] / 2

@@ -34,7 +34,7 @@ def width_for(piece: Piece, solid: Solid) -> float:
     return max(0.0, float(min(widths)))
 
 
-def bevelled(solid: Solid, width: float) -> Solid:
+def chamfered(solid: Solid, width: float) -> Solid:
     """Return the solid with its sharp convex edges chamfered, less widely where room is short.
 
     A mesh that is not closed, or whose faces cannot be kept from folding, is returned unchanged.

@@ -3,7 +3,7 @@ import pytest
 
 import molen_addon as molen
 from molen_addon.api.solving import embodiment_of
-from molen_addon.geometry.chamfer import bevelled, width_for
+from molen_addon.geometry.chamfer import chamfered, width_for
 from molen_addon.geometry.piece import Loop, Slab, Solid
 from molen_addon.geometry.solids import circle, extrude
 from molen_addon.geometry.topology import components, normals_of, twins
@@ -18,7 +18,7 @@ def box(x, y, z):
 def test_a_cube_loses_what_its_chamfers_hold():
     # Twelve prisms of w^2 / 2, and at each corner a cube of w of which a sixth stays.
     w = 0.1
-    cut = bevelled(box(1, 1, 1), w)
+    cut = chamfered(box(1, 1, 1), w)
     assert len(cut.vertices) == 24
     assert volume(cut) == pytest.approx(1 - 6 * w**2 * (1 - 2 * w) - 8 * w**3 * 5 / 6)
 
@@ -26,7 +26,7 @@ def test_a_cube_loses_what_its_chamfers_hold():
 def test_a_washer_loses_four_rings():
     washer = extrude([Slab((circle(10, segments=400), circle(4, hole=True, segments=400)), 0, 3)])
     # Pappus: each is a triangle of w^2 / 2, whose centre lies w / 3 inside the material.
-    assert volume(washer) - volume(bevelled(washer, 0.2)) == pytest.approx(
+    assert volume(washer) - volume(chamfered(washer, 0.2)) == pytest.approx(
         2 * 0.02 * 2 * np.pi * (10 + 4), rel=1e-3
     )
 
@@ -34,7 +34,7 @@ def test_a_washer_loses_four_rings():
 @pytest.mark.parametrize("sides", [(1, 1, 0.01), (0.01, 1, 1), (0.02, 0.01, 1)])
 def test_a_chamfer_narrows_where_there_is_no_room(sides):
     thin = box(*sides)
-    cut = bevelled(thin, 0.3)
+    cut = chamfered(thin, 0.3)
     assert 0.5 < volume(cut) / volume(thin) < 1
     centre = cut.vertices.mean(axis=0)
     outward = (cut.vertices[cut.triangles[:, 0]] - centre) * normals_of(cut.vertices, cut.triangles)
@@ -44,7 +44,7 @@ def test_a_chamfer_narrows_where_there_is_no_room(sides):
 def test_an_open_surface_stays_as_it_is():
     cube = box(1, 1, 1)
     open_box = Solid(cube.vertices, cube.triangles[2:])
-    assert bevelled(open_box, 0.1) is open_box
+    assert chamfered(open_box, 0.1) is open_box
 
 
 @pytest.mark.parametrize("example", ["geared_fourbar", "worm_drive", "differential"])
@@ -52,7 +52,7 @@ def test_an_open_surface_stays_as_it_is():
 def test_parts_stay_closed_and_unfolded_and_get_even_uvs(example):
     for piece in embodiment_of(molen.load(example)).pieces:
         solid = piece.solid()
-        cut = bevelled(solid, width_for(piece, solid))
+        cut = chamfered(solid, width_for(piece, solid))
         assert 0.95 < volume(cut) / volume(solid) < 1, piece.name
         normals = normals_of(cut.vertices, cut.triangles)
         areas = np.linalg.norm(normals, axis=1)

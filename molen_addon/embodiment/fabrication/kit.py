@@ -73,7 +73,7 @@ class _Builder:
         self, name: str, plate: Plate | None, loops: Sequence[Points], marks: Sequence[Points] = ()
     ) -> Item:
         if plate:
-            marks = [*marks, *self.pins.index_marks(plate.body, plate.columns, loops)]
+            marks = [*marks, *self.pins.index_marks(plate.body, plate.posts, loops)]
         return Item(
             name,
             tuple(self.stack.layers[plate]) if plate else (),
@@ -95,12 +95,12 @@ class _Builder:
         for name, wheel in self.gearing.wheels.items():
             level = name in self.plane.wheels
             plate = self.pins.stacked[name] if level else None
-            columns = plate.columns if plate else []
-            form = self.pins.fitted(wheel, columns)
+            posts = plate.posts if plate else []
+            form = self.pins.fitted(wheel, posts)
             module = form.module if isinstance(form, Toothed) else 0.0
             profile = form.profile(min(self.chord, TOLERANCE * module or math.inf)) or ()
             studs = [
-                self.pins.hole(c, wheel.body) for c in columns if not self.pins.is_axle(wheel, c)
+                self.pins.hole(c, wheel.body) for c in posts if not self.pins.is_axle(wheel, c)
             ]
             loops = [self.pins.placed(wheel, loop) if level else _points(loop) for loop in profile]
             loops += studs
@@ -125,12 +125,10 @@ class _Builder:
         for name, each in self.pins.attached.items():
             wheel, plate = self.gearing.wheels[each.wheels[0]], self.pins.stacked.get(name)
             loops, at = [each.edge(self.chord)], 0j
-            if plate and plate.columns:
+            if plate and plate.posts:
                 at = self.plane.flat(each.origin)
                 loops = [self.pins.in_plane(each.origin, each.rotation, loop_of(loops[0]))]
-                loops += [
-                    self.pins.hole(c, None if each.spins else each.body) for c in plate.columns
-                ]
+                loops += [self.pins.hole(c, None if each.spins else each.body) for c in plate.posts]
             else:
                 plate, radius = None, pin_radius(each, self.layout.proportions)
                 loops += [self.pins.circle(pin, radius)[::-1] for pin in each.pins.values()]
@@ -147,10 +145,10 @@ class _Builder:
         for plate in self.layout.plates:
             if plate.fixed:
                 continue
-            bosses = [(c.at, plate.boss(c, self.pins.boss(c))) for c in plate.columns]
+            bosses = [(c.at, plate.boss(c, self.pins.boss(c))) for c in plate.posts]
             fillet = 0.0 if plate.width else proportions.radius
             loops = outline(plate.bars, bosses, 0j, fillet, self.chord)
-            loops += [self.pins.hole(column, plate.body) for column in plate.columns]
+            loops += [self.pins.hole(post, plate.body) for post in plate.posts]
             slots = [slot_edge(slot, proportions, play, 0j, self.chord) for slot in plate.slots]
             loops += [loop[::-1] for loop in (union(slots) if len(slots) > 1 else slots)]
             item = self.item(plate.name, plate, loops)
@@ -160,9 +158,9 @@ class _Builder:
                 item = replace(item, note=note)
             yield item
             for slot in plate.slots:
-                edge = block_edge(slot, slot.column.at, self.chord)
-                loops = [edge, self.pins.hole(slot.column, slot.body)]
-                marks = list(self.pins.index_marks(slot.body, [slot.column], loops))
+                edge = block_edge(slot, slot.post.at, self.chord)
+                loops = [edge, self.pins.hole(slot.post, slot.body)]
+                marks = list(self.pins.index_marks(slot.body, [slot.post], loops))
                 block = self.item(slot.block, None, loops, marks)
                 layers, note = tuple(self.stack.layers[plate]), f"slides in {plate.name}"
                 yield replace(block, layers=layers, note=note)
@@ -170,25 +168,25 @@ class _Builder:
         yield from (self.printed(piece.name, piece.solid) for piece in links)
 
     def frame(self) -> Iterator[Item]:
-        if not (columns := [column for column in self.layout.columns if column.grounded]):
+        if not (posts := [post for post in self.layout.posts if post.grounded]):
             return
-        places = np.array([column.at for column in columns])
+        places = np.array([post.at for post in posts])
         span = float(np.abs(places - places.mean()).max())
-        margin = max(2 * max(map(self.pins.boss, columns)), 0.15 * span) * (1 if span else 2)
+        margin = max(2 * max(map(self.pins.boss, posts)), 0.15 * span) * (1 if span else 2)
         pads = np.concatenate([self.pins.circle(at, margin) for at in convex_hull(places)])
-        loops = [np.array(convex_hull(pads)), *(self.pins.hole(c, GROUND) for c in columns)]
+        loops = [np.array(convex_hull(pads)), *(self.pins.hole(c, GROUND) for c in posts)]
         marks = [
             mark
-            for c in columns
+            for c in posts
             for mark in stroke_within(loops, c.at + c.reach, 1, 0.8 * self.pins.boss(c))
         ]
-        along = heading(columns[0].at, columns[-1].at) if len(columns) < 3 else None
+        along = heading(posts[0].at, posts[-1].at) if len(posts) < 3 else None
         yield replace(self.item("ground.frame", None, loops, marks), layers=(0,), along=along)
 
     def hardware(self) -> Iterator[Item]:
         """Yield the spacers to cut, and the pins and belts to buy."""
-        for column, span in self.stack.spans.items():
-            stations = self.pins.stations(column)
+        for post, span in self.stack.spans.items():
+            stations = self.pins.stations(post)
             if len(stations) < 2:
                 continue
             filled = {layer for layer, *_ in stations}
@@ -198,14 +196,14 @@ class _Builder:
                 if body == other and high > low + 1
             ]
             if empty := tuple(layer for layer in span if layer not in filled):
-                loops = [self.pins.circle(column.at, column.reach), self.pins.hole(column, None)]
+                loops = [self.pins.circle(post.at, post.reach), self.pins.hole(post, None)]
                 note = f"glue {', '.join(glued)} through them" if glued else ""
-                spacer = self.item(f"{column.name}.spacer", None, loops)
+                spacer = self.item(f"{post.name}.spacer", None, loops)
                 yield replace(spacer, layers=empty, along=1, note=note, spacer=True)
             order = ", ".join(dict.fromkeys(name for _, name, _ in stations))
-            diameter, length = self.pins.shafts[column] * self.mm, len(span) * self.pins.stock
+            diameter, length = self.pins.shafts[post] * self.mm, len(span) * self.pins.stock
             size = f"{diameter:.6g} x {length:.6g} mm"
-            note = f"pin {size}, tight in {self.pins.owners[column]}; through {order}"
-            yield Item(column.name, (span.start,), note=note)
+            note = f"pin {size}, tight in {self.pins.owners[post]}; through {order}"
+            yield Item(post.name, (span.start,), note=note)
         for name, run in self.gearing.belts.items():
             yield Item(name, note=run.strap.note(self.mm))

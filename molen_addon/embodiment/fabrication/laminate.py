@@ -14,7 +14,7 @@ from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 
 from ...model.errors import listing
-from ..planar.interference import puzzle_of
+from ..planar.interference import stacking_problem
 from ..planar.parts import Layout, Plate, Post
 from ..planar.plane import Plane
 
@@ -63,10 +63,10 @@ def laminate(
     plane: Plane, layout: Layout, mates: Sequence[Sequence[str]], solids: Set[Plate], stock: float
 ) -> Laminate:
     """Assign layers. Each of `mates` names plates that lie level; `solids` keep their thickness."""
-    plates, columns = layout.plates, layout.columns
+    plates, posts = layout.plates, layout.posts
     loose = [replace(plate, fixed=False) for plate in plates]  # so that wheels are compared too
-    puzzle = puzzle_of(plane, Layout(layout.proportions, loose, columns))
-    pairs = [*puzzle.crossings, *((a, b) for a, pin in puzzle.sweeps for b in puzzle.pins[pin])]
+    problem = stacking_problem(plane, Layout(layout.proportions, loose, posts))
+    pairs = [*problem.crossings, *((a, b) for a, pin in problem.sweeps for b in problem.pins[pin])]
     near: dict[Plate, set[Plate]] = {plate: {plate} for plate in plates}
     for a, b in pairs:
         near[plates[a]].add(plates[b])
@@ -83,29 +83,27 @@ def laminate(
             else:
                 layers[plate].append(first + int(max(sum(_shared(level)) / 2 - floor, 0) / stock))
     spans, warnings = {}, []
-    for column, on in layout.plates_on().items():
-        filled = [0] * column.grounded + [layer for plate in on for layer in layers[plate]]
-        spans[column] = range(min(filled, default=0), max(filled, default=-1) + 1)
-        if spatial_hash := [
-            p.name for p in on if any(filled.count(layer) > 1 for layer in layers[p])
-        ]:
+    for post, on in layout.plates_on().items():
+        filled = [0] * post.grounded + [layer for plate in on for layer in layers[plate]]
+        spans[post] = range(min(filled, default=0), max(filled, default=-1) + 1)
+        if clashing := [p.name for p in on if any(filled.count(layer) > 1 for layer in layers[p])]:
             warnings.append(
-                f"{listing(spatial_hash)} need the same layer on the pin {column.name!r}; "
+                f"{listing(clashing)} need the same layer on the pin {post.name!r}; "
                 "set them farther apart with `offset`"
             )
     meshed = {pair for names in mates for pair in itertools.permutations(names, 2)}
-    for one, two in ((plates[a], plates[b]) for a, b in sorted(puzzle.crossings)):
+    for one, two in ((plates[a], plates[b]) for a, b in sorted(problem.crossings)):
         apart = set(one.pierced).isdisjoint(two.pierced) and (one.name, two.name) not in meshed
         if apart and not set(layers[one]).isdisjoint(layers[two]):
             warnings.append(f"{one.name!r} may strike {two.name!r}, in the same layer; move one")
     struck: dict[str, list[str]] = defaultdict(list)
-    for a, pin in puzzle.sweeps:
+    for a, pin in problem.sweeps:
         # Where a mating wheel sits on the pin, there is no spacer to strike.
         own = {name for names in mates if plates[a].name in names for name in names}
-        fellows = (plates[b] for b in puzzle.pins[pin] if plates[b].name in own)
+        fellows = (plates[b] for b in problem.pins[pin] if plates[b].name in own)
         clear = {layer for plate in fellows if plate.fixed for layer in layers[plate]}
-        if any(layer in spans[columns[pin]] for layer in set(layers[plates[a]]) - clear):
-            struck[plates[a].name].append(columns[pin].name)
+        if any(layer in spans[posts[pin]] for layer in set(layers[plates[a]]) - clear):
+            struck[plates[a].name].append(posts[pin].name)
     warnings += [
         f"{name!r} may strike the pin or spacers of {listing(pins)}; check it before you cut"
         for name, pins in struck.items()

@@ -23,7 +23,7 @@ from ...solver.multibody.placed_wheels import Wheel
 from ...solver.trajectory.poses import PoseSampler
 from ..attachments import attachment_pieces
 from ..build import cycle_of
-from ..clearance import bulk_of
+from ..clearance import collision_shape_of
 from ..planar.arrangement import arrange
 from ..planar.parts import Bar, Post
 from ..planar.plane import Plane
@@ -56,10 +56,10 @@ class Pinning:
             wheel_pieces(poses),
         )
         pieces += attachment_pieces(poses.assembly, proportions)
-        bulks = [bulk_of(poses, piece) for piece in pieces]
-        self.plane = plane = Plane(cycle_of(poses, proportions, bulks), pieces)
+        colliders = [collision_shape_of(poses, piece) for piece in pieces]
+        self.plane = plane = Plane(cycle_of(poses, proportions, colliders), pieces)
         self.spatial = SpatialLinks(plane, proportions).pieces
-        self.layout, _ = arrange(plane, proportions, bulks, frozenset())
+        self.layout, _ = arrange(plane, proportions, colliders, frozenset())
         self.on, self.warnings = self.layout.plates_on(), list[str]()
         self.stacked = {plate.name: plate for plate in self.layout.plates if plate.fixed}
         forms = {wheel.form for wheel in self.gearing.wheels.values()}
@@ -74,88 +74,88 @@ class Pinning:
             for plate in self.layout.plates
             if plate.declared_thickness or any(slot.thickness for slot in plate.slots)
         }
-        self.shafts = {column: self.shaft(column) for column in self.layout.columns}
+        self.shafts = {post: self.shaft(post) for post in self.layout.posts}
         mates: list[Sequence[str]] = [(t.first, t.second) for t in self.gearing.ties if not t.belt]
         mates += [(name, *run.pulleys) for name, run in self.gearing.belts.items()]
         mates += [(name, *plate.touches) for name, plate in self.stacked.items() if plate.touches]
         self.stack = laminate(plane, self.layout, mates, solids, stock / self.mm)
         self.warnings += self.stack.warnings
-        self.owners = {column: self.owner(column) for column in self.layout.columns}
+        self.owners = {post: self.owner(post) for post in self.layout.posts}
         off = [name for name in self.gearing.wheels if name not in plane.wheels]
         if off := off + [link for link in poses.assembly.design.links if link not in plane.links]:
             self.warnings.append(
                 f"the frame plate does not hold {listing(off)}, on other axes; add your own mounts"
             )
 
-    def axled(self, column: Post) -> list[Wheel]:
+    def axled(self, post: Post) -> list[Wheel]:
         """Return the wheels whose axle is this post."""
-        wheels = (self.gearing.wheels.get(plate.name) for plate in self.on[column] if plate.fixed)
-        return [wheel for wheel in wheels if wheel and self.is_axle(wheel, column)]
+        wheels = (self.gearing.wheels.get(plate.name) for plate in self.on[post] if plate.fixed)
+        return [wheel for wheel in wheels if wheel and self.is_axle(wheel, post)]
 
-    def is_axle(self, wheel: Wheel, column: Post) -> bool:
-        off = abs(self.plane.flat(wheel.center) - column.at)
+    def is_axle(self, wheel: Wheel, post: Post) -> bool:
+        off = abs(self.plane.flat(wheel.center) - post.at)
         return bool(wheel.form.core) and off < 0.05 * self.layout.proportions.radius
 
-    def shaft(self, column: Post) -> float:
+    def shaft(self, post: Post) -> float:
         """Return a pin's diameter: as declared, else its wheels' bore, else a stock size.
 
         This also grows the post's spacers and bosses to fit, unless a link has a `width`.
         """
-        wheels = self.axled(column)
-        most = 2 * column.radius * self.mm
+        wheels = self.axled(post)
+        most = 2 * post.radius * self.mm
         decade = 10.0 ** math.floor(math.log10(most) + 1e-9)
         usual = max(size for size in STOCK if size * decade <= most * (1 + 1e-8)) * decade / self.mm
-        pin = column.diameter or min((w.bore for w in wheels if w.bore), default=usual)
+        pin = post.diameter or min((w.bore for w in wheels if w.bore), default=usual)
         if odd := [wheel.name for wheel in wheels if not math.isclose(wheel.bore, pin)]:
             self.warnings.append(
                 f"the bore of {listing(odd)} is not the {pin * self.mm:.4g} mm of the pin "
-                f"{column.name!r}; give one `bore` along an axle, or fit it yourself"
+                f"{post.name!r}; give one `bore` along an axle, or fit it yourself"
             )
         if self.clearance > pin / 2:
             raise InputError(
-                f"clearance: this is too much for the {pin * self.mm:.3g} mm pin {column.name!r}; "
+                f"clearance: this is too much for the {pin * self.mm:.3g} mm pin {post.name!r}; "
                 f"give {0.495 * pin * self.mm:.3g} at most, or make the mechanism larger"
             )
-        column.reach = max(column.reach, 0.7 * pin + self.clearance / 2)
-        for plate in self.on[column]:
-            if plate.width and column in plate.columns and pin + self.clearance >= plate.width:
+        post.reach = max(post.reach, 0.7 * pin + self.clearance / 2)
+        for plate in self.on[post]:
+            if plate.width and post in plate.posts and pin + self.clearance >= plate.width:
                 raise InputError(
-                    f"links.{plate.body}.width: the {pin * self.mm:.3g} mm pin {column.name!r} and"
+                    f"links.{plate.body}.width: the {pin * self.mm:.3g} mm pin {post.name!r} and"
                     " its clearance leave it no wall; give more, or the joint a thinner `pin`"
                 )
-            if not plate.fixed and not plate.width and column in plate.columns:
-                plate.bars.append(Bar(plate.body, column.at, column.at, self.boss(column)))
+            if not plate.fixed and not plate.width and post in plate.posts:
+                plate.bars.append(Bar(plate.body, post.at, post.at, self.boss(post)))
         return pin
 
-    def boss(self, column: Post) -> float:
-        return max(self.layout.proportions.radius, 1.25 * column.reach, column.diameter)
+    def boss(self, post: Post) -> float:
+        return max(self.layout.proportions.radius, 1.25 * post.reach, post.diameter)
 
-    def stations(self, column: Post) -> list[tuple[int, str, str]]:
+    def stations(self, post: Post) -> list[tuple[int, str, str]]:
         """Return (layer, name, body) for all that a pin passes through, from the bottom."""
-        found = [(0, "ground.frame", GROUND)] * column.grounded
-        for plate in self.on[column]:
-            slot = next((slot for slot in plate.slots if slot.column is column), None)
+        found = [(0, "ground.frame", GROUND)] * post.grounded
+        for plate in self.on[post]:
+            slot = next((slot for slot in plate.slots if slot.post is post), None)
             name, body = (slot.block, slot.body) if slot else (plate.name, plate.body)
             if name in self.attached and self.attached[name].spins:
                 body = name
             found += [(layer, name, body) for layer in self.stack.layers[plate]]
         return sorted(found)
 
-    def owner(self, column: Post) -> str:
+    def owner(self, post: Post) -> str:
         """Return the body in which a pin is tight.
 
         Neighbouring plates of one body are glued through their spacers. If another body lies
         between them, only the pin can join them, so their body must own it.
         """
-        bodies = [body for *_, body in self.stations(column)]
+        bodies = [body for *_, body in self.stations(post)]
         runs = Counter(body for body, _ in itertools.groupby(bodies))
         parted = [body for body, count in runs.items() if count > 1 and body != GROUND]
         if len(parted) > 1:
             self.warnings.append(
-                f"{listing(parted)} take turns along the pin {column.name!r}, which can join the "
+                f"{listing(parted)} take turns along the pin {post.name!r}, which can join the "
                 "pieces of only one; change their order with `offset`"
             )
-        wheels = sorted(self.axled(column), key=lambda wheel: wheel.form.body.shape == "round")
+        wheels = sorted(self.axled(post), key=lambda wheel: wheel.form.body.shape == "round")
         bodies = [body for body in bodies if body not in self.attached]
         return [*parted, *(wheel.body for wheel in wheels), *bodies, GROUND][0]
 
@@ -171,26 +171,26 @@ class Pinning:
     def circle(self, at: complex, radius: float) -> Points:
         return disc(at, radius, chords(radius, self.chord, 32))
 
-    def hole(self, column: Post, body: str | None) -> Points:
+    def hole(self, post: Post, body: str | None) -> Points:
         """Return a body's hole for a pin: tight for the pin's owner, else with clearance."""
-        pin, tight = self.shafts[column], body == self.owners[column]
-        for wheel in self.axled(column):
+        pin, tight = self.shafts[post], body == self.owners[post]
+        for wheel in self.axled(post):
             if tight and wheel.body == body and wheel.bore == pin:
                 return self.placed(wheel, wheel.form.body.hole(self.chord)[0])
-        return self.circle(column.at, (pin + self.clearance * (not tight)) / 2)[::-1]
+        return self.circle(post.at, (pin + self.clearance * (not tight)) / 2)[::-1]
 
     def index_marks(
-        self, body: str, columns: Sequence[Post], loops: Sequence[Points]
+        self, body: str, posts: Sequence[Post], loops: Sequence[Points]
     ) -> Iterator[Points]:
         """Yield a stroke toward +X beside each pin on which two plates of a body must align."""
-        for column in columns:
-            if body != GROUND and [each for *_, each in self.stations(column)].count(body) > 1:
-                start = column.at + 0.501 * self.shafts[column]
-                yield from stroke_within(loops, start, 1, 1.5 * self.shafts[column])
+        for post in posts:
+            if body != GROUND and [each for *_, each in self.stations(post)].count(body) > 1:
+                start = post.at + 0.501 * self.shafts[post]
+                yield from stroke_within(loops, start, 1, 1.5 * self.shafts[post])
 
-    def fitted(self, wheel: Wheel, columns: Sequence[Post]) -> Form:
+    def fitted(self, wheel: Wheel, posts: Sequence[Post]) -> Form:
         """Return a wheel's form, with clearance added to the bore if it turns on its pin."""
         body: Body = wheel.form.body
-        turns = any(self.is_axle(wheel, c) and self.owners[c] != wheel.body for c in columns)
+        turns = any(self.is_axle(wheel, c) and self.owners[c] != wheel.body for c in posts)
         bore = body.bore + self.clearance * bool(turns and body.bore)
         return replace(wheel.form, body=replace(body, bore=bore))

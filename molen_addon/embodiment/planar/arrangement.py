@@ -17,8 +17,8 @@ from ..clearance import CollisionShape
 from ..proportions import Proportions
 from .brackets import add_brackets
 from .footprints import fixed_plate
-from .interference import puzzle_of
-from .layers import Puzzle, Stacking, stack
+from .interference import stacking_problem
+from .layers import Stacking, StackingProblem, stack
 from .layout import lay_out
 from .parts import Layout, Plate, Split
 from .plane import Plane
@@ -35,7 +35,7 @@ class _Trial:
     """One candidate layout, with its stacking and the price of its remedies."""
 
     layout: Layout
-    puzzle: Puzzle
+    problem: StackingProblem
     stacking: Stacking
     price: float
 
@@ -61,7 +61,7 @@ class _Search:
         """Return whether a trial at this price could be the best, and the budget allows it."""
         if not self.trials:
             return True
-        work = sum(len(t.puzzle.crossings) + len(t.puzzle.sweeps) for t in self.trials)
+        work = sum(len(t.problem.crossings) + len(t.problem.sweeps) for t in self.trials)
         if self.best.faults:
             return work < MOST_WORK
         return work < MOST_WORK / 20 and price < self.best.price
@@ -79,10 +79,10 @@ class _Search:
                 break
             layout = lay_out(self.plane, proportions, self.fixed, splits, self.framed)
             add_brackets(self.plane, layout, brackets)
-            puzzle = puzzle_of(self.plane, layout)
-            trial = _Trial(layout, puzzle, stack(puzzle, len(puzzle.sweeps) < FEW), total)
+            problem = stacking_problem(self.plane, layout)
+            trial = _Trial(layout, problem, stack(problem, len(problem.sweeps) < FEW), total)
             self.trials.append(trial)
-            stranded = [layout.columns[pin].name for pin in trial.stacking.stranded]
+            stranded = [layout.posts[pin].name for pin in trial.stacking.stranded]
             tangled = {layout.plates[plate].name for plate in trial.stacking.tangled}
             changed = [name.removesuffix(".pillar") for name in stranded]
             changed += [n for n in brackets if trial.stacking.cut and f"{n}.bracket" in tangled]
@@ -93,10 +93,17 @@ class _Search:
 
 
 def arrange(
-    plane: Plane, proportions: Proportions, bulks: Sequence[CollisionShape], framed: frozenset[str]
+    plane: Plane,
+    proportions: Proportions,
+    colliders: Sequence[CollisionShape],
+    framed: frozenset[str],
 ) -> tuple[Layout, list[str]]:
     """Return the plates at their heights, and warnings about any that still collide."""
-    fixed = [(bulk, fixed_plate(plane, bulk)) for bulk in bulks if bulk.body in plane.bodies]
+    fixed = [
+        (collider, fixed_plate(plane, collider))
+        for collider in colliders
+        if collider.body in plane.bodies
+    ]
     search = _Search(plane, fixed, framed)
     for scale, price in SLIMMING:
         slim = Proportions(proportions.radius * scale, proportions.flat)
@@ -111,7 +118,7 @@ def arrange(
                 search.attempt(slim, dict.fromkeys(knots | more, way), price)
     best = search.best
     if best.layout.plates and not best.stacking.heights:
-        best = _Trial(best.layout, best.puzzle, stack(best.puzzle), best.price)
+        best = _Trial(best.layout, best.problem, stack(best.problem), best.price)
     for plate, height in zip(best.layout.plates, best.stacking.heights, strict=True):
         plate.height = height
     return best.layout, _warnings(best)
@@ -119,30 +126,30 @@ def arrange(
 
 def _knots(trial: _Trial) -> set[str]:
     """Return the links to split: in a conflict, with two or more pins swept by neighbours."""
-    puzzle, plates = trial.puzzle, trial.layout.plates
-    number = {column: index for index, column in enumerate(trial.layout.columns)}
-    sweeps, knots = set(puzzle.sweeps), set()
+    problem, plates = trial.problem, trial.layout.plates
+    number = {post: index for index, post in enumerate(trial.layout.posts)}
+    sweeps, knots = set(problem.sweeps), set()
     for plate in (plates[index] for index in trial.stacking.tangled):
-        pins = [number[column] for column in plate.pierced]
+        pins = [number[post] for post in plate.pierced]
         if len(pins) < 3 or plate.fixed or plate.body == GROUND or plate.name != plate.body:
             continue
-        neighbours = {other for pin in pins for other in puzzle.pins[pin]}
+        neighbours = {other for pin in pins for other in problem.pins[pin]}
         if sum(any((other, pin) in sweeps for other in neighbours) for pin in pins) > 1:
             knots.add(plate.name)
     return knots
 
 
 def _warnings(trial: _Trial) -> list[str]:
-    plates, columns, stacking = trial.layout.plates, trial.layout.columns, trial.stacking
+    plates, posts, stacking = trial.layout.plates, trial.layout.posts, trial.stacking
     warnings = []
     if stacking.cut:
         parts = listing(plates[plate].name for plate, _ in stacking.cut)
-        pins = listing(columns[pin].name for _, pin in stacking.cut)
+        pins = listing(posts[pin].name for _, pin in stacking.cut)
         warnings.append(f"no order of layers was found that lets {parts} pass the pin of {pins}")
     if stacking.crowded:
         parts = listing(plates[plate].name for pair in stacking.crowded for plate in pair)
         warnings.append(f"there is no room to stack {parts} apart; give the wheels an `offset`")
     if stacking.stranded:
-        pins = listing(columns[pin].name for pin in stacking.stranded)
+        pins = listing(posts[pin].name for pin in stacking.stranded)
         warnings.append(f"no post was found that holds {pins} clear of the moving parts")
     return warnings

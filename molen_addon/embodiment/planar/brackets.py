@@ -10,7 +10,7 @@ from ...geometry.distance import point_to_segment
 from ...geometry.outlines import disc
 from ...model.keys import GROUND
 from ..proportions import up_of
-from .interference import bar_tracks
+from .interference import bar_paths
 from .link_bars import bars_between
 from .parts import Bar, Layout, Plate, Post
 from .plane import Plane
@@ -22,10 +22,10 @@ MOST_POSES = 20_000  # of bars to look at; the stacking itself checks every one
 def add_brackets(plane: Plane, layout: Layout, choices: Mapping[str, int]) -> None:
     """Give each named post a bracket, in its best direction for choice 0, the next for 1, etc."""
     proportions, on = layout.proportions, layout.plates_on()
-    for column in [column for column in layout.columns if column.name in choices]:
-        places = _pillar_places(plane, layout, column)
-        at = places[choices[column.name] % len(places)]
-        name = f"{column.name}.pillar"
+    for post in [post for post in layout.posts if post.name in choices]:
+        places = _pillar_places(plane, layout, post)
+        at = places[choices[post.name] % len(places)]
+        name = f"{post.name}.pillar"
         pillar = Post(
             name,
             at,
@@ -37,37 +37,35 @@ def add_brackets(plane: Plane, layout: Layout, choices: Mapping[str, int]) -> No
             True,
             "frame",
         )
-        column.grounded = False
-        height = max((plate.height for plate in on[column]), default=0.0)
-        plate = Plate(
-            f"{column.name}.bracket", GROUND, [column, pillar], proportions.thickness, height
-        )
+        post.grounded = False
+        height = max((plate.height for plate in on[post]), default=0.0)
+        plate = Plate(f"{post.name}.bracket", GROUND, [post, pillar], proportions.thickness, height)
         plate.bars = bars_between(plate, proportions)
-        layout.columns.append(pillar)
+        layout.posts.append(pillar)
         layout.plates.append(plate)
 
 
-def _pillar_places(plane: Plane, layout: Layout, column: Post) -> list[complex]:
+def _pillar_places(plane: Plane, layout: Layout, post: Post) -> list[complex]:
     """Return the nearest free place in each direction, best first: near, low, crossing few pins."""
     radius = layout.proportions.radius
-    starts, ends, radii = bar_tracks(plane, [bar for plate in layout.plates for bar in plate.bars])
+    starts, ends, radii = bar_paths(plane, [bar for plate in layout.plates for bar in plate.bars])
     stride = 1 + starts.size // MOST_POSES
     starts, ends = starts[:, ::stride], ends[:, ::stride]
     directions = disc(0, 1.0, DIRECTIONS)
     reach = np.full(DIRECTIONS, 2.5 * radius)
     waiting = np.arange(DIRECTIONS)
     while len(waiting):
-        places = (column.at + directions * reach)[waiting, None, None]
+        places = (post.at + directions * reach)[waiting, None, None]
         gaps = point_to_segment(places, starts, ends).min(axis=2) - radii
         short = 1.5 * radius - gaps.min(axis=1)
         waiting = waiting[short > 0]
         reach[waiting] += np.maximum(short[short > 0], 0.5 * radius)
-    places = column.at + directions * reach
-    others = [Bar(c.body, c.at, c.at, c.reach) for c in layout.columns if c is not column]
+    places = post.at + directions * reach
+    others = [Bar(c.body, c.at, c.at, c.reach) for c in layout.posts if c is not post]
     crossed = np.zeros(DIRECTIONS)
     if others:
-        pins, _, radii = bar_tracks(plane, others)
-        here = np.array(column.at)
+        pins, _, radii = bar_paths(plane, others)
+        here = np.array(post.at)
         gaps = point_to_segment(pins[:, ::stride], here, places[:, None, None]).min(axis=2)
         crossed = (gaps < radii + 1.1 * radius).sum(axis=1)
     up = plane.flat(up_of(plane.assembly.design))

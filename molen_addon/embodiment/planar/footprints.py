@@ -16,32 +16,32 @@ from .plane import Plane
 SIDES = 16  # of the polygon that stands for a ring
 
 
-def fixed_plate(plane: Plane, bulk: CollisionShape) -> Plate:
+def fixed_plate(plane: Plane, collider: CollisionShape) -> Plate:
     """Return a collision shape as a plate that cannot change its height."""
-    heights = np.concatenate([block.corners() for block in bulk.blocks]) @ plane.axis
+    heights = np.concatenate([block.corners() for block in collider.blocks]) @ plane.axis
     low, high = float(heights.min()), float(heights.max())
-    piece = bulk.piece
-    bars = _bars(plane, bulk)
+    piece = collider.piece
+    bars = _bars(plane, collider)
     return Plate(piece.name, piece.body, [], high - low, (low + high) / 2, bars, fixed=True)
 
 
-def ring_of(bulk: CollisionShape) -> tuple[float, float] | None:
+def ring_of(collider: CollisionShape) -> tuple[float, float] | None:
     """The least inner and greatest outer radius of a wheel."""
-    rings = [block.ring for block in bulk.blocks if block.ring]
+    rings = [block.ring for block in collider.blocks if block.ring]
     return (min(r[0] for r in rings), max(r[1] for r in rings)) if rings else None
 
 
-def is_rim(plane: Plane, bulk: CollisionShape) -> bool:
+def is_rim(plane: Plane, collider: CollisionShape) -> bool:
     """Return whether a wheel is open in the middle, as an internal gear is (a bore is not)."""
-    ring, wheel = ring_of(bulk), plane.assembly.gearing.wheels.get(bulk.piece.name)
+    ring, wheel = ring_of(collider), plane.assembly.gearing.wheels.get(collider.piece.name)
     return ring is not None and ring[0] > 0.5 * ring[1] and not (wheel and wheel.form.core)
 
 
-def _bars(plane: Plane, bulk: CollisionShape) -> list[Bar]:
+def _bars(plane: Plane, collider: CollisionShape) -> list[Bar]:
     """Return bars that cover a collision shape as seen along the plane's axis."""
-    piece, body = bulk.piece, bulk.body
+    piece, body = collider.piece, collider.body
     level = parallel(piece.rotation[:, 2], plane.axis)
-    center, ring = plane.flat(piece.origin), ring_of(bulk)
+    center, ring = plane.flat(piece.origin), ring_of(collider)
     if level and piece.band is not None:
         path = plane.flats(piece.band.path @ piece.rotation[:, :2].T + piece.origin)
         steps = np.roll(path, -1) - path
@@ -50,7 +50,7 @@ def _bars(plane: Plane, bulk: CollisionShape) -> list[Bar]:
         long = np.abs(steps) > 3 * np.median(np.abs(steps))
         kept = path[(turned != np.roll(turned, 1)) | long | np.roll(long, 1)].tolist()
         return [Bar(body, *ends, piece.band.thickness) for ends in _sides(kept)]
-    if level and ring and is_rim(plane, bulk):
+    if level and ring and is_rim(plane, collider):
         middle = (ring[0] + ring[1]) / 2
         sag = middle * (1 - math.cos(math.pi / SIDES)) / 2
         corners = disc(center, middle + sag, SIDES).tolist()
@@ -58,7 +58,7 @@ def _bars(plane: Plane, bulk: CollisionShape) -> list[Bar]:
     if level and ring:
         return [Bar(body, center, center, ring[1])]
     # Blocks that stand on one spot are steps of one member.
-    members = itertools.groupby(bulk.blocks, key=lambda block: id(block.matrix))
+    members = itertools.groupby(collider.blocks, key=lambda block: id(block.matrix))
     return [bar for _, blocks in members for bar in _shadow(plane, body, list(blocks))]
 
 

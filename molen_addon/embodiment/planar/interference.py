@@ -17,7 +17,7 @@ from ...geometry.arrays import Array
 from ...geometry.distance import gaps_between
 from ...geometry.outlines import Points
 from ...model.keys import GROUND
-from .layers import Puzzle
+from .layers import StackingProblem
 from .parts import Bar, Layout
 from .plane import Plane
 
@@ -27,16 +27,16 @@ STRETCH = 6  # samples that share one bounding box
 BATCH = 20_000  # pairs of bars measured at once
 
 
-def bar_tracks(plane: Plane, bars: Sequence[Bar]) -> tuple[Points, Points, Array]:
+def bar_paths(plane: Plane, bars: Sequence[Bar]) -> tuple[Points, Points, Array]:
     """Return the paths of the bars' starts and ends, each (bars, times), and their radii."""
     turns, shifts = np.array([plane.motion(bar.body) for bar in bars]).transpose(1, 0, 2)
     starts, ends = np.array([(bar.start, bar.end) for bar in bars]).T[:, :, None]
     return turns * starts + shifts, turns * ends + shifts, np.array([bar.radius for bar in bars])
 
 
-def puzzle_of(plane: Plane, layout: Layout) -> Puzzle:
+def stacking_problem(plane: Plane, layout: Layout) -> StackingProblem:
     """Return the layout's stacking problem: its plates, its pins and their overlaps."""
-    plates, columns = layout.plates, layout.columns
+    plates, posts = layout.plates, layout.posts
     count, number = len(plates), {plate: index for index, plate in enumerate(plates)}
     pins = [[number[plate] for plate in on] for on in layout.plates_on().values()]
     named = {plate.name: index for plate, index in number.items()}
@@ -45,8 +45,8 @@ def puzzle_of(plane: Plane, layout: Layout) -> Puzzle:
         for other in (named[name] for name in plate.touches if name in named):
             touching[index].append(other)
             touching[other].append(index)
-    # The owners of bars are the plates, and then the columns.
-    known = np.zeros((count + len(columns),) * 2, dtype=bool)
+    # The owners of bars are the plates, and then the posts.
+    known = np.zeros((count + len(posts),) * 2, dtype=bool)
     fixed = np.flatnonzero([plate.fixed for plate in plates])
     known[count:, count:] = known[np.ix_(fixed, fixed)] = True
     np.fill_diagonal(known, True)
@@ -58,20 +58,20 @@ def puzzle_of(plane: Plane, layout: Layout) -> Puzzle:
     shapes = plane.assembly.design.shapes
     for index in fixed:
         if plates[index].name.partition(".")[0] in shapes and plates[index].body == GROUND:
-            known[index, count:] |= np.array([column.grounded for column in columns], dtype=bool)
+            known[index, count:] |= np.array([post.grounded for post in posts], dtype=bool)
     owned = [(index, bar) for index, plate in enumerate(plates) for bar in plate.bars]
-    owned += [(count + k, Bar(c.body, c.at, c.at, c.reach)) for k, c in enumerate(columns)]
+    owned += [(count + k, Bar(c.body, c.at, c.at, c.reach)) for k, c in enumerate(posts)]
     found = _overlaps(plane, owned, known, MARGIN * layout.proportions.radius) if owned else []
     crossings = {pair for on in pins for pair in itertools.combinations(on, 2)}
     crossings.update(pair for pair in found if pair[1] < count)
-    return Puzzle(
+    return StackingProblem(
         thickness=[plate.thickness for plate in plates],
         wish=[plate.height for plate in plates],
         fixed=[plate.fixed for plate in plates],
         rear=[plate.rear for plate in plates],
         gap=layout.proportions.gap,
         pins=pins,
-        grounded=[index for index, column in enumerate(columns) if column.grounded],
+        grounded=[index for index, post in enumerate(posts) if post.grounded],
         crossings=[(a, b) for a, b in crossings if not (plates[a].fixed and plates[b].fixed)],
         sweeps=[(plate, other - count) for plate, other in found if other >= count],
     )
@@ -82,7 +82,7 @@ def _overlaps(
 ) -> list[tuple[int, int]]:
     """Return the pairs of owners, not already `known`, whose bars come within the margin."""
     owners = np.array([owner for owner, _ in owned])
-    starts, ends, radii = bar_tracks(plane, [bar for _, bar in owned])
+    starts, ends, radii = bar_paths(plane, [bar for _, bar in owned])
     radii += margin / 2
 
     def boxes(times: slice) -> tuple[Array, ...]:

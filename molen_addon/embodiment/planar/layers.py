@@ -30,7 +30,7 @@ MOST_WORK = 2_000_000  # attempts times plates squared
 
 
 @dataclass(frozen=True)
-class Puzzle:
+class StackingProblem:
     """The input of `stack`. Plates and pins are numbered; the first four fields are by plate."""
 
     thickness: Sequence[float]
@@ -61,21 +61,21 @@ class _Table:
     rise[u, v] is the least that v's middle can be above u's. The last node stands for height 0.
     """
 
-    def __init__(self, puzzle: Puzzle) -> None:
-        self.puzzle = puzzle
-        count = len(puzzle.wish)
+    def __init__(self, problem: StackingProblem) -> None:
+        self.problem = problem
+        count = len(problem.wish)
         self.rise = np.full((count + 1, count + 1), -np.inf)
-        held = np.append(np.flatnonzero(puzzle.fixed), count)
-        heights = np.append(puzzle.wish, 0.0)[held]
+        held = np.append(np.flatnonzero(problem.fixed), count)
+        heights = np.append(problem.wish, 0.0)[held]
         self.rise[np.ix_(held, held)] = heights - heights[:, None]
         np.fill_diagonal(self.rise, 0.0)
-        self.free = np.flatnonzero(np.logical_not(puzzle.fixed))
-        self.slack = 1e-6 * puzzle.gap
+        self.free = np.flatnonzero(np.logical_not(problem.fixed))
+        self.slack = 1e-6 * problem.gap
 
     def need(self, low: int, high: int) -> float:
-        puzzle = self.puzzle
-        both = puzzle.fixed[low] and puzzle.fixed[high]
-        return 0.0 if both else (puzzle.thickness[low] + puzzle.thickness[high]) / 2 + puzzle.gap
+        problem = self.problem
+        both = problem.fixed[low] and problem.fixed[high]
+        return 0.0 if both else (problem.thickness[low] + problem.thickness[high]) / 2 + problem.gap
 
     def holds(self, low: int, high: int) -> bool:
         return bool(self.rise[low, high] >= self.need(low, high) - self.slack)
@@ -108,32 +108,32 @@ class _Table:
 
         Plates keep the order in which they were drawn, and links go in front of wheels.
         """
-        puzzle = self.puzzle
-        drawn = puzzle.wish[high] - puzzle.wish[low]
-        if puzzle.rear[low] != puzzle.rear[high] and abs(drawn) < 2 * self.need(low, high):
-            return 3.0 if puzzle.rear[low] else -3.0
-        if puzzle.fixed[low] != puzzle.fixed[high]:
-            link, wheel, sense = (high, low, 1) if puzzle.fixed[low] else (low, high, -1)
-            behind = puzzle.wish[wheel] - puzzle.wish[link] > 2 * self.need(low, high)
+        problem = self.problem
+        drawn = problem.wish[high] - problem.wish[low]
+        if problem.rear[low] != problem.rear[high] and abs(drawn) < 2 * self.need(low, high):
+            return 3.0 if problem.rear[low] else -3.0
+        if problem.fixed[low] != problem.fixed[high]:
+            link, wheel, sense = (high, low, 1) if problem.fixed[low] else (low, high, -1)
+            behind = problem.wish[wheel] - problem.wish[link] > 2 * self.need(low, high)
             return -2.0 * sense if behind else 2.0 * sense
         if abs(drawn) > self.slack:
             return 4.0 if drawn > 0 else -4.0
         return 0.0
 
 
-def stack(puzzle: Puzzle, thorough: bool = True) -> Stacking:
+def stack(problem: StackingProblem, thorough: bool = True) -> Stacking:
     """Solve for the heights. Unless `thorough`, a plainly unsolvable problem gets none."""
-    groups, torn = _groups(puzzle)
+    groups, torn = _groups(problem)
     if torn and not thorough:
         cut = [sweep for group in torn for sweep in group]
         pins = {pin for _, pin in cut}
-        tangled = {plate for plate, _ in cut}.union(*(puzzle.pins[pin] for pin in pins))
+        tangled = {plate for plate, _ in cut}.union(*(problem.pins[pin] for pin in pins))
         return Stacking(cut=cut, tangled=tangled)
     first: list[tuple[Group, bool]] = []
     chance = random.Random(0)
     best: tuple[_Table, Stacking] | None = None
-    for _ in range(max(1, min(ATTEMPTS, MOST_WORK // (1 + len(puzzle.wish) ** 2 * 8)))):
-        table, result, shut = _attempt(puzzle, groups, torn, first)
+    for _ in range(max(1, min(ATTEMPTS, MOST_WORK // (1 + len(problem.wish) ** 2 * 8)))):
+        table, result, shut = _attempt(problem, groups, torn, first)
         if best is None or _faults(result) < _faults(best[1]):
             best = table, result
         if not shut:
@@ -151,23 +151,23 @@ def _faults(result: Stacking) -> tuple[int, int]:
     return len(result.cut), len(result.stranded)
 
 
-def _groups(puzzle: Puzzle) -> tuple[list[Group], list[Group]]:
+def _groups(problem: StackingProblem) -> tuple[list[Group], list[Group]]:
     """Return the consistent groups of choices, largest first, and the contradictory ones."""
     sharing: dict[Pair, list[Pair]] = defaultdict(list)
-    for sweep in puzzle.sweeps:
+    for sweep in problem.sweeps:
         plate = sweep[0]
-        for other in puzzle.pins[sweep[1]]:
+        for other in problem.pins[sweep[1]]:
             sharing[(plate, other) if plate < other else (other, plate)].append(sweep)
     seen: set[Pair] = set()
     sound: list[Group] = []
     torn: list[Group] = []
-    for start in puzzle.sweeps:
+    for start in problem.sweeps:
         if start in seen:
             continue
         group, queue, agrees = {start: True}, [start], True
         for sweep in queue:
             plate = sweep[0]
-            for other in puzzle.pins[sweep[1]]:
+            for other in problem.pins[sweep[1]]:
                 for bound in sharing.pop((plate, other) if plate < other else (other, plate), ()):
                     lower = group[sweep] == (bound[0] == plate)
                     if bound not in group:
@@ -179,19 +179,19 @@ def _groups(puzzle: Puzzle) -> tuple[list[Group], list[Group]]:
     return sorted(sound, key=len, reverse=True), torn
 
 
-def _orders(puzzle: Puzzle, group: Group, turned: bool = False) -> list[Pair]:
+def _orders(problem: StackingProblem, group: Group, turned: bool = False) -> list[Pair]:
     """Return a group's solution as (lower, upper) pairs; neighbours first, which imply the rest."""
     orders = {
         (plate, other) if lower != turned else (other, plate)
         for (plate, pin), lower in group.items()
-        for other in puzzle.pins[pin]
+        for other in problem.pins[pin]
     }
     return sorted(orders, key=lambda order: (abs(order[0] - order[1]), order))
 
 
 def _settle(table: _Table, group: Group, contrary: bool = False) -> bool:
     """Apply a group's preferred solution, else its other one. Returns whether either fitted."""
-    orders = _orders(table.puzzle, group)
+    orders = _orders(table.problem, group)
     leaning = sum(
         table.leaning(low, high) + 1e-3 * (1 if low < high else -1) for low, high in orders
     )
@@ -200,37 +200,40 @@ def _settle(table: _Table, group: Group, contrary: bool = False) -> bool:
 
 
 def _attempt(
-    puzzle: Puzzle, groups: list[Group], torn: list[Group], first: list[tuple[Group, bool]]
+    problem: StackingProblem,
+    groups: list[Group],
+    torn: list[Group],
+    first: list[tuple[Group, bool]],
 ) -> tuple[_Table, Stacking, list[Group]]:
     """Settle the groups once, beginning with `first`. Also returns the groups that did not fit."""
-    table, result = _Table(puzzle), Stacking()
+    table, result = _Table(problem), Stacking()
     for group, contrary in first:
         _settle(table, group, contrary)
     group_of = {sweep: group for group in groups for sweep in group}
     over: dict[int, list[Pair]] = defaultdict(list)
-    for sweep in puzzle.sweeps:
+    for sweep in problem.sweeps:
         over[sweep[1]].append(sweep)
-    for pin in puzzle.grounded:
+    for pin in problem.grounded:
         # The pin goes on down, so whatever sweeps it must pass above.
         ways = {
             (id(group), group[sweep]): group
             for sweep in over[pin]
             for group in [group_of.get(sweep) or {sweep: True}]
         }
-        orders = [o for (_, lower), group in ways.items() for o in _orders(puzzle, group, lower)]
+        orders = [o for (_, lower), group in ways.items() for o in _orders(problem, group, lower)]
         if not table.put_all(orders):
             result.stranded.append(pin)
     shut = [group for group in groups if not _settle(table, group)]
     for group in (*shut, *torn):
         result.cut += [sweep for sweep in group if not _settle(table, {sweep: True})]
-        result.tangled.update(plate for order in _orders(puzzle, group) for plate in order)
+        result.tangled.update(plate for order in _orders(problem, group) for plate in order)
     return table, result, shut
 
 
 def _separate(table: _Table) -> list[Pair]:
     """Order the plates that cross and are not yet ordered. Returns those that have no room."""
     crowded = []
-    for low, high in sorted(table.puzzle.crossings, key=lambda pair: (pair[1] - pair[0], pair)):
+    for low, high in sorted(table.problem.crossings, key=lambda pair: (pair[1] - pair[0], pair)):
         if table.holds(low, high) or table.holds(high, low):
             continue
         leaning = table.leaning(low, high)
@@ -248,8 +251,8 @@ def _separate(table: _Table) -> list[Pair]:
 
 def _heights(table: _Table) -> list[float]:
     """Place each plate as near its wish as allowed, then nearer its neighbours for short pins."""
-    puzzle, rise = table.puzzle, table.rise
-    heights: Array = np.append(puzzle.wish, 0.0)
+    problem, rise = table.problem, table.rise
+    heights: Array = np.append(problem.wish, 0.0)
     lowest, highest = rise[-1].copy(), -rise[:, -1]
     order = sorted(table.free.tolist(), key=lambda plate: rise[table.free, plate].max())
     for plate in order:
@@ -257,12 +260,12 @@ def _heights(table: _Table) -> list[float]:
         lowest = np.maximum(lowest, heights[plate] + rise[plate])
         highest = np.minimum(highest, heights[plate] - rise[:, plate])
     neighbours: dict[int, list[int]] = defaultdict(list)
-    for plates in puzzle.pins:
+    for plates in problem.pins:
         for plate in plates:
             neighbours[plate] += [
                 other
                 for other in plates
-                if other != plate and abs(puzzle.wish[other] - puzzle.wish[plate]) < puzzle.gap
+                if other != plate and abs(problem.wish[other] - problem.wish[plate]) < problem.gap
             ]
     for plate in order[::-1]:
         if near := sorted(heights[neighbours[plate]].tolist()):

@@ -23,16 +23,16 @@ def bars_between(plate: Plate, proportions: Proportions) -> list[Bar]:
         for wide in [max(slot.half + RIM * proportions.radius, radius)]
     ]
     walls = [(bar.start, bar.end) for bar in bars]
-    corners = convex_hull(column.at for column in plate.columns if column.joints)
+    corners = convex_hull(post.at for post in plate.posts if post.joints)
     sides = list(zip(corners, corners[1:] + corners[:1], strict=True))
     edges = [] if len(corners) < 2 else sides[:1] if len(corners) == 2 else sides
-    points = [column.at for column in plate.columns]
+    points = [post.at for post in plate.posts]
     if not plate.slots:
         anchors = corners[:1] or points[:1]
-        for column in plate.columns:
+        for post in plate.posts:
             known = [*edges, *((anchor, anchor) for anchor in anchors)]
-            if abs((near := _nearest(known, column.at)) - column.at) > 0.3 * radius:
-                edges.append((near if column.joints else points[0], column.at))
+            if abs((near := _nearest(known, post.at)) - post.at) > 0.3 * radius:
+                edges.append((near if post.joints else points[0], post.at))
     else:
         # Bars end on the slots' walls, so that none runs the length of a slot.
         edges = [edge for edge in edges if len(corners) > 2]
@@ -40,7 +40,7 @@ def bars_between(plate: Plate, proportions: Proportions) -> list[Bar]:
         edges += _bridges(walls[:1], [*walls[1:], *edges, *((p, p) for p in loose)])
     bars += [Bar(body, *edge, radius, half) for edge in edges if edge[0] != edge[1]]
     tips = {tip for edge in edges if edge[0] != edge[1] for tip in edge}
-    bosses = ((column.at, plate.boss(column, radius)) for column in plate.columns)
+    bosses = ((post.at, plate.boss(post, radius)) for post in plate.posts)
     return bars + [Bar(body, at, at, r) for at, r in bosses if at not in tips or r > radius]
 
 

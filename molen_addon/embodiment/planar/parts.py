@@ -46,7 +46,7 @@ class Post:
 class Slot:
     """A slot in which a block slides. The block's middle, on `post`, runs from `start` to `end`."""
 
-    column: Post
+    post: Post
     start: complex
     end: complex
     along: complex
@@ -79,7 +79,7 @@ class Plate:
 
     name: str
     body: str
-    columns: list[Post]
+    posts: list[Post]
     thickness: float
     height: float  # of its middle: as drawn, until it is stacked
     bars: list[Bar] = field(default_factory=list)
@@ -92,14 +92,14 @@ class Plate:
     width: float | None = None  # its link's, if declared
     declared_thickness: float | None = None  # a block in its slot may need more room than this
 
-    def boss(self, column: Post, usual: float) -> float:
+    def boss(self, post: Post, usual: float) -> float:
         """Return the plate's radius round one of its posts."""
-        return self.width / 2 if self.width else max(usual, column.diameter)
+        return self.width / 2 if self.width else max(usual, post.diameter)
 
     @property
     def pierced(self) -> list[Post]:
         """The plate's own posts, and those that run in its slots."""
-        return [*self.columns, *(slot.column for slot in self.slots)]
+        return [*self.posts, *(slot.post for slot in self.slots)]
 
 
 @dataclass(frozen=True)
@@ -117,12 +117,12 @@ class Layout:
 
     proportions: Proportions
     plates: list[Plate]
-    columns: list[Post]
+    posts: list[Post]
 
     def plates_on(self) -> dict[Post, list[Plate]]:
         """Return, for each post, the plates that it passes through."""
-        found: dict[Post, list[Plate]] = {column: [] for column in self.columns}
+        found: dict[Post, list[Plate]] = {post: [] for post in self.posts}
         for plate in self.plates:
-            for column in dict.fromkeys(plate.pierced):
-                found[column].append(plate)
+            for post in dict.fromkeys(plate.pierced):
+                found[post].append(plate)
         return found

@@ -25,7 +25,7 @@ from ...model.cancellation import checkpoint
 from ...model.keys import GROUND
 from ...solver.multibody.body_graph import slider
 from ..proportions import FIT, Proportions
-from .interference import bar_tracks
+from .interference import bar_paths
 from .parts import Bar, Foot, Layout, Plate, Post, Slot
 from .pins import lowered, pin_steps, shared_out
 from .plane import Plane
@@ -110,24 +110,24 @@ def _flat(
     return prism(plane.place(at, height), plane.frame, [slab])
 
 
-def _hole(column: Post, origin: complex) -> Loop:
-    return loop_of(disc(column.at - origin, FIT * column.radius, HOLE_SEGMENTS), hole=True)
+def _hole(post: Post, origin: complex) -> Loop:
+    return loop_of(disc(post.at - origin, FIT * post.radius, HOLE_SEGMENTS), hole=True)
 
 
 def _plate(plane: Plane, proportions: Proportions, plate: Plate) -> Member:
     origin, radius = plate.pierced[0].at, proportions.radius
-    bosses = [(column.at, plate.boss(column, radius)) for column in plate.columns]
+    bosses = [(post.at, plate.boss(post, radius)) for post in plate.posts]
     fillet = 0.0 if plate.width else radius
     loops = [loop_of(loop) for loop in outline(plate.bars, bosses, origin, fillet)]
-    loops += [_hole(column, origin) for column in plate.columns]
+    loops += [_hole(post, origin) for post in plate.posts]
     slots = [slot_edge(slot, proportions, 0.03 * radius, origin) for slot in plate.slots]
     loops += [loop_of(loop, hole=True) for loop in union(slots)] if slots else []
     return _flat(plane, origin, plate.height, loops, plate.declared_thickness or plate.thickness)
 
 
 def _block(plane: Plane, proportions: Proportions, plate: Plate, slot: Slot) -> Member:
-    at = slot.column.at
-    loops = [loop_of(block_edge(slot, 0j)), _hole(slot.column, at)]
+    at = slot.post.at
+    loops = [loop_of(block_edge(slot, 0j)), _hole(slot.post, at)]
     return _flat(
         plane,
         at,
@@ -153,15 +153,15 @@ def _telescope(
     butt, axis = plane.place(ends.butt, height), plane.place(along, 0.0)
     bore, half = 0.5 * radius, plate.thickness / 2
     barrel = []
-    for column in plate.columns[:-1]:
+    for post in plate.posts[:-1]:
         # A joint past the mouth has its pad on one face only, on a tongue beside the rod.
-        past = ((column.at - ends.mouth) / along).real > -proportions.collar
-        root = ends.mouth - along * radius if past else column.at
+        past = ((post.at - ends.mouth) / along).real > -proportions.collar
+        root = ends.mouth - along * radius if past else post.at
         cap = along * 1.1 * proportions.collar
-        pad = rounded_strip(root - column.at - cap, cap, abs(cap), abs(cap))
+        pad = rounded_strip(root - post.at - cap, cap, abs(cap), abs(cap))
         faces = [_stud_side(plate, on)] if past else [-1.0, 1.0]
         slabs = [Slab((loop_of(pad),), *sorted((f * 0.76 * radius, f * half))) for f in faces]
-        barrel.append(prism(plane.place(column.at, height), plane.frame, slabs))
+        barrel.append(prism(plane.place(post.at, height), plane.frame, slabs))
     barrel += [
         tube(butt, axis, 0.0, 0.3 * radius, radius, 0.0),
         tube(butt, axis, 0.3 * radius, length, 0.9 * radius, FIT * bore),
@@ -175,53 +175,53 @@ def _telescope(
     return barrel, piston
 
 
-def _stations(proportions: Proportions, column: Post, plates: Sequence[Plate]) -> Iterator[Step]:
+def _stations(proportions: Proportions, post: Post, plates: Sequence[Plate]) -> Iterator[Step]:
     for plate in plates:
-        eye = plate.telescope is not None and plate.telescope.eye is column
+        eye = plate.telescope is not None and plate.telescope.eye is post
         half = (1.1 * proportions.radius if eye else plate.thickness) / 2
-        yield plate.height - half, plate.height + half, plate.bores.get(column, column.radius)
+        yield plate.height - half, plate.height + half, plate.bores.get(post, post.radius)
 
 
-def column_pieces(plane: Plane, layout: Layout, floor: float) -> list[Piece]:
+def post_pieces(plane: Plane, layout: Layout, floor: float) -> list[Piece]:
     """Pins, with their origins at their heads, and posts down to the base's top at `floor`."""
     proportions, design, on = layout.proportions, plane.assembly.design, layout.plates_on()
     drawn = {name: plane.height(pivot.at) for name, pivot in plane.assembly.pivots.items()}
     pieces = []
-    for column, plates in on.items():
+    for post, plates in on.items():
         # A joint that only marks a place on the ground is a stud on the base.
-        level = floor if column.grounded or not column.joints else drawn[column.joints[0]]
-        stations = list(_stations(proportions, column, plates)) or [(level, level, 0.0)]
-        steps = pin_steps(stations, column.reach, proportions)
-        alone = plates[0] if len(plates) == 1 and not column.grounded else None
+        level = floor if post.grounded or not post.joints else drawn[post.joints[0]]
+        stations = list(_stations(proportions, post, plates)) or [(level, level, 0.0)]
+        steps = pin_steps(stations, post.reach, proportions)
+        alone = plates[0] if len(plates) == 1 and not post.grounded else None
         if alone and alone.telescope and not stations[0][2] and _stud_side(alone, on) < 0:
             steps = lowered(steps, alone.thickness + proportions.head)
         foot = min(steps[0][0], min(stations)[0])
-        if column.grounded and foot > floor:
+        if post.grounded and foot > floor:
             flange = floor + min(0.5 * proportions.radius, 0.9 * (foot - floor))
-            post = [(floor, flange, 1.5 * column.reach), (flange, foot, column.reach)]
-            pieces.append(_upright(plane, f"{column.name}.post", GROUND, "frame", column, post))
-        if not column.joints:
-            pieces.append(_upright(plane, column.name, column.body, column.role, column, steps))
+            stem = [(floor, flange, 1.5 * post.reach), (flange, foot, post.reach)]
+            pieces.append(_upright(plane, f"{post.name}.post", GROUND, "frame", post, stem))
+        if not post.joints:
+            pieces.append(_upright(plane, post.name, post.body, post.role, post, steps))
             continue
-        names = sorted(column.joints, key=drawn.__getitem__)
+        names = sorted(post.joints, key=drawn.__getitem__)
         for name, share in zip(names, shared_out(steps, len(names)), strict=True):
             body = slider(name) if design.joints[name].slides else design.holders[name][0]
-            pieces.append(_upright(plane, name, body, "pin", column, share))
+            pieces.append(_upright(plane, name, body, "pin", post, share))
     return pieces
 
 
 def _upright(
-    plane: Plane, name: str, body: str, role: Role, column: Post, steps: Sequence[Step]
+    plane: Plane, name: str, body: str, role: Role, post: Post, steps: Sequence[Step]
 ) -> Piece:
-    origin = plane.place(column.at, steps[-1][1])
+    origin = plane.place(post.at, steps[-1][1])
     member = stepped(origin, plane.frame, lowered(steps, steps[-1][1]))
     return Piece(name, body, role, origin, plane.frame, member.slabs, member.solid)
 
 
 def feet_of(layout: Layout) -> list[Foot]:
     rails = [plate for plate in layout.plates if plate.body == GROUND and plate.slots]
-    held = {column: rail.name for rail in rails for column in rail.columns}
-    return [Foot(c.at, 1.5 * c.reach, held.get(c, "")) for c in layout.columns if c.grounded]
+    held = {post: rail.name for rail in rails for post in rail.posts}
+    return [Foot(c.at, 1.5 * c.reach, held.get(c, "")) for c in layout.posts if c.grounded]
 
 
 def lowest_of(layout: Layout) -> float:
@@ -233,5 +233,5 @@ def lowest_along(plane: Plane, layout: Layout, up: complex) -> float:
     bars = [bar for plate in layout.plates for bar in plate.bars]
     if not bars:
         return np.inf
-    starts, ends, radii = bar_tracks(plane, bars)
+    starts, ends, radii = bar_paths(plane, bars)
     return float((np.minimum((starts / up).real, (ends / up).real).min(axis=1) - radii).min())

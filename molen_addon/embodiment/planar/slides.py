@@ -18,45 +18,45 @@ from .posts import Posts
 class Slides:
     """Gives each slide of the stack a slot or a telescope, long enough for its travel."""
 
-    def __init__(self, columns: Posts) -> None:
-        self.columns, self.plane, self.proportions = columns, columns.plane, columns.proportions
-        self.assembly, self.design = columns.assembly, columns.design
+    def __init__(self, posts: Posts) -> None:
+        self.posts, self.plane, self.proportions = posts, posts.plane, posts.proportions
+        self.assembly, self.design = posts.assembly, posts.design
         self.slots: dict[str, list[Slot]] = defaultdict(list)  # by guide
         self.telescopes: dict[str, Telescope] = {}  # by barrel
         self.add_slides()
 
     def add_slides(self) -> None:
         guides, flat = self.assembly.guides, self.plane.flat
-        for rack, shoe in self.columns.racks:
+        for rack, shoe in self.posts.racks:
             self.add_slot(rack.carrier, shoe, flat(rack.axis), f"{rack.name}.shoe", rack.body, True)
         for name in self.plane.joints:
             if slide := self.design.joints[name].slides:
-                pin, block = self.columns.column_of[name], slider(name)
+                pin, block = self.posts.post_of[name], slider(name)
                 self.add_slot(slide.on, pin, flat(guides[name]), block, block)
         for name in self.plane.links:
             link = self.design.links[name]
             if link.slides and (
                 self.proportions.flat or not self.add_telescope(link.slides.on, name)
             ):
-                shoe = self.columns.column_of[link.joints[0]]
+                shoe = self.posts.post_of[link.joints[0]]
                 self.add_slot(link.slides.on, shoe, flat(guides[name]), name, name, True)
 
-    def travel(self, guide: str, column: Post, along: complex) -> tuple[float, float]:
+    def travel(self, guide: str, post: Post, along: complex) -> tuple[float, float]:
         """Return the least and greatest displacement of a post along a guide over the cycle."""
-        seen = (self.plane.track(column.body, column.at, guide) - column.at) / along
+        seen = (self.plane.track(post.body, post.at, guide) - post.at) / along
         return min(float(seen.real.min()), 0.0), max(float(seen.real.max()), 0.0)
 
     def add_slot(
-        self, guide: str, column: Post, along: complex, block: str, body: str, long: bool = False
+        self, guide: str, post: Post, along: complex, block: str, body: str, long: bool = False
     ) -> None:
         radius = self.proportions.radius
-        half = max((1.25 if guide == GROUND else 0.78) * radius, 1.6 * column.radius)
+        half = max((1.25 if guide == GROUND else 0.78) * radius, 1.6 * post.radius)
         link, thickness = self.design.links.get(block), None
         if link and len(link.joints) == 1:  # the block is all of it
             half, thickness = link.width / 2 if link.width else half, link.thickness
-        start, end = (column.at + along * reach for reach in self.travel(guide, column, along))
+        start, end = (post.at + along * reach for reach in self.travel(guide, post, along))
         length = half * (2.0 if long else 1.6)
-        slot = Slot(column, start, end, along, half, length, block, body, thickness)
+        slot = Slot(post, start, end, along, half, length, block, body, thickness)
         self.slots[guide].append(slot)
 
     def add_telescope(self, barrel: str, rod: str) -> bool:
@@ -67,17 +67,17 @@ class Slides:
             return False
         if any(links[link].width or links[link].thickness for link in (barrel, rod)):
             return False
-        if any(self.columns.column_of[j].diameter > radius for j in links[rod].joints):
+        if any(self.posts.post_of[j].diameter > radius for j in links[rod].joints):
             return False
-        if any(self.slots.get(link) or self.columns.held.get(link) for link in (barrel, rod)):
+        if any(self.slots.get(link) or self.posts.held.get(link) for link in (barrel, rod)):
             return False
         if any(other.slides and other.slides.on == rod for other in links.values()):
             return False
         eye, along = (
-            self.columns.column_of[links[rod].joints[0]],
+            self.posts.post_of[links[rod].joints[0]],
             self.plane.flat(self.assembly.guides[rod]),
         )
-        places = [self.columns.column_of[joint].at - eye.at for joint in links[barrel].joints]
+        places = [self.posts.post_of[joint].at - eye.at for joint in links[barrel].joints]
         along *= -1 if (places[0] / along).real > 0 else 1
         seen = np.array(places) / along
         least, most = self.travel(barrel, eye, along)
@@ -100,12 +100,11 @@ class Slides:
         for slot in self.slots[GROUND]:
             start, end = slot.beyond(2 * self.proportions.radius)
             line = np.linspace(start, end, 2 + int(abs(end - start) / slot.half)).tolist()
-            level = self.columns.drawn(slot.column.joints)
+            level = self.posts.drawn(slot.post.joints)
             met = [
                 rail
                 for rail in rails
-                if abs(self.columns.drawn(rail[0].column.joints) - level)
-                < self.proportions.thickness
+                if abs(self.posts.drawn(rail[0].post.joints) - level) < self.proportions.thickness
                 and any(self.in_slot(other, point, slot.half) for other in rail for point in line)
             ]
             if any(
@@ -118,7 +117,7 @@ class Slides:
         return rails
 
     def blocks_meet(self, a: Slot, b: Slot) -> bool:
-        first, second = (self.plane.track(slot.column.body, slot.column.at) for slot in (a, b))
+        first, second = (self.plane.track(slot.post.body, slot.post.at) for slot in (a, b))
         reach = sum(abs(complex(slot.length, slot.half)) for slot in (a, b))
         return bool(np.abs(first - second).min() < reach)
 
@@ -129,18 +128,18 @@ class Slides:
         return max(past, abs(seen.imag) - slot.half) < radius + 0.25 * self.proportions.radius
 
     def studs(
-        self, name: str, body: str, slots: Sequence[Slot], columns: Sequence[Post]
+        self, name: str, body: str, slots: Sequence[Slot], posts: Sequence[Post]
     ) -> list[Post]:
         """Add a post past each end of each slot, clear of the slots and of `posts`."""
         radius, made = self.proportions.radius, list[Post]()
         for slot, end in itertools.product(slots, (0, 1)):
             for distance in itertools.count(1.3 * radius, 0.5 * radius):
                 at = slot.beyond(distance)[end]
-                if all(abs(column.at - at) > 1.6 * radius for column in columns):
+                if all(abs(post.at - at) > 1.6 * radius for post in posts):
                     break
             if not any(self.in_slot(other, at, self.proportions.collar) for other in slots) and all(
-                abs(column.at - at) > 1.6 * radius for column in made
+                abs(post.at - at) > 1.6 * radius for post in made
             ):
                 role: Role = "frame" if body == GROUND else "pin"
-                made.append(self.columns.column(f"{name}.stud{len(made) + 1}", at, body, role))
+                made.append(self.posts.post(f"{name}.stud{len(made) + 1}", at, body, role))
         return made

@@ -167,10 +167,10 @@ class SpatialLinks:
         crowded = any(abs(a - b) < self.size for a, b in itertools.combinations(places, 2))
         if crowded or any(abs(z) > 0.01 * self.size for _, _, z in local.values()):
             return False
-        columns = [Post(j, at, link, [], 0, 0, [j]) for j, at in zip(ends, places, strict=True)]
+        posts = [Post(j, at, link, [], 0, 0, [j]) for j, at in zip(ends, places, strict=True)]
         width = self.design.links[link].width
-        bars = bars_between(Plate(link, link, columns, 0, 0, width=width), proportions)
-        bosses = [(column.at, self._boss_radius(link, column.name)) for column in columns]
+        bars = bars_between(Plate(link, link, posts, 0, 0, width=width), proportions)
+        bosses = [(post.at, self._boss_radius(link, post.name)) for post in posts]
         loops = [loop_of(loop) for loop in outline(bars, bosses, 0, 0.0 if width else self.size)]
         loops += [circle(FIT * self._pin(joint), local[joint][:2], True, 32) for joint in pins]
         half = self._half_thickness(link)

@@ -36,7 +36,7 @@ class Spindle:
 def add_wheel_spindles(
     plane: Plane,
     proportions: Proportions,
-    bulks: Sequence[CollisionShape],
+    colliders: Sequence[CollisionShape],
     spindles: list[Spindle],
     framed: frozenset[str],
 ) -> None:
@@ -45,11 +45,11 @@ def add_wheel_spindles(
     for each in spindles:
         if not framed.isdisjoint(plane.assembly.design.holders.get(each.name, ())):
             each.carrier = None
-    for bulk in bulks:
-        wheel, ring = wheels.get(bulk.piece.name), ring_of(bulk)
+    for collider in colliders:
+        wheel, ring = wheels.get(collider.piece.name), ring_of(collider)
         if wheel is None or ring is None or wheel.name in plane.wheels or wheel.body in framed:
             continue
-        if is_rim(plane, bulk):
+        if is_rim(plane, collider):
             continue
         bore = ring[0] / FIT
         on_line = (s for s in spindles if _shares(plane, proportions, s, wheel.name))
@@ -59,7 +59,7 @@ def add_wheel_spindles(
                 f"{wheel.name}.axle", carrier, wheel.center, wheel.axis, [], reach, carrier
             )
             spindles.append(spindle)
-        places = (bulk.corners - spindle.at) @ spindle.axis
+        places = (collider.corners - spindle.at) @ spindle.axis
         spindle.stations.append((float(places.min()), float(places.max()), bore))
         spindle.wheels.append(wheel.name)
         spindle.bearings = 2 if wheel.carrier == GROUND else 1

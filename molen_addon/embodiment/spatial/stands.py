@@ -16,7 +16,7 @@ from ...geometry.arrays import Array, basis, cross, norm, parallel, unit
 from ...geometry.forms import Member, beam, pieces_of, rod, stepped, tube
 from ...geometry.piece import Piece
 from ...model.keys import GROUND
-from ..clearance import CollisionShape, bulk_of
+from ..clearance import CollisionShape, collision_shape_of
 from ..cycle import carried
 from ..planar.footprints import is_rim, ring_of
 from ..planar.parts import Foot
@@ -42,13 +42,17 @@ class Stands:
     """Makes each spindle with its stand. `feet` are where stands meet the base."""
 
     def __init__(
-        self, plane: Plane, proportions: Proportions, bulks: Sequence[CollisionShape], floor: float
+        self,
+        plane: Plane,
+        proportions: Proportions,
+        colliders: Sequence[CollisionShape],
+        floor: float,
     ) -> None:
-        self.plane, self.proportions, self.floor, self.bulks = (
+        self.plane, self.proportions, self.floor, self.colliders = (
             plane,
             proportions,
             floor,
-            list(bulks),
+            list(colliders),
         )
         self.pieces: list[Piece] = []
         self.feet: list[Foot] = []
@@ -90,7 +94,7 @@ class Stands:
                     name, spindle.carrier, "link" if ways else "pin", frame, members
                 )
         self.pieces += pieces
-        self.bulks += [bulk_of(self.plane.cycle.poses, piece) for piece in pieces]
+        self.colliders += [collision_shape_of(self.plane.cycle.poses, piece) for piece in pieces]
 
     def _size(self, spindle: Spindle) -> float:
         """Return the outer radius of a spindle's bearings."""
@@ -101,7 +105,10 @@ class Stands:
         return bool(parallel(unit(way.corners[1] - way.corners[0]), spindle.axis))
 
     def _carrier(self, spindle: Spindle) -> CollisionShape | None:
-        return next((bulk for bulk in self.bulks if bulk.piece.name == spindle.carrier), None)
+        return next(
+            (collider for collider in self.colliders if collider.piece.name == spindle.carrier),
+            None,
+        )
 
     def _base(self, spindle: Spindle) -> tuple[Array, Array]:
         """Return a point and the normal of the plane that a spindle's stand must reach."""
@@ -199,13 +206,17 @@ class Stands:
         needs = np.minimum(
             needs, np.linalg.norm(points - start, axis=1) + 0.5 * self.proportions.head
         )
-        for bulk in self.bulks:
-            if bulk.piece.name == spindle.carrier:
+        for collider in self.colliders:
+            if collider.piece.name == spindle.carrier:
                 continue
-            if bulk.piece.body == spindle.carrier and bulk.piece.role in ("frame", "shape", "link"):
+            if collider.piece.body == spindle.carrier and collider.piece.role in (
+                "frame",
+                "shape",
+                "link",
+            ):
                 continue
-            seen = carried(self._matrices(spindle.carrier, bulk.body), points)
-            if bulk.within(seen.reshape(-1, 3), np.tile(needs, len(seen))).any():
+            seen = carried(self._matrices(spindle.carrier, collider.body), points)
+            if collider.within(seen.reshape(-1, 3), np.tile(needs, len(seen))).any():
                 return False
         return True
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from ...geometry.outlines import Points
 from ...geometry.piece import Solid
+from ...geometry.topology import normals_of
 from .blanks import Blank
 
 
@@ -108,7 +109,7 @@ def to_dxf(blanks: Sequence[Blank], size: complex) -> bytes:
 
 def to_stl(solid: Solid) -> bytes:
     corners = solid.vertices[solid.triangles]
-    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    normals = normals_of(solid.vertices, solid.triangles)
     normals /= np.linalg.norm(normals, axis=1, keepdims=True).clip(min=1e-300)
     records = np.zeros(len(corners), [("vectors", "<f4", (4, 3)), ("spare", "<u2")])
     records["vectors"] = np.concatenate([normals[:, None], corners], axis=1)

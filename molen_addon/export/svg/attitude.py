@@ -36,15 +36,15 @@ class OutlineTransform:
         self,
         projection: Projection,
         body: str,
-        anchor: Array,
+        origin: Array,
         rotation: Array,
         across: float,
         along: float,
     ) -> None:
-        self.projection, self.body, self.anchor, self.reach = (
+        self.projection, self.body, self.origin, self.reach = (
             projection,
             body,
-            anchor,
+            origin,
             max(across, 12),
         )
         self.extent = max(self.reach, along)
@@ -65,7 +65,7 @@ class OutlineTransform:
         # The squash undoes the scale across the axis, so its error counts relative to its size.
         share = TOLERANCE / self.extent
         return [
-            *self.projection.carry(self.body, self.anchor),
+            *self.projection.carry(self.body, self.origin),
             self._step("rotate", "{}", self.heading, angle_tolerance(self.extent)),
             self._step("scale", "1 {}", self._sine, share * _LEAST, share),
         ]

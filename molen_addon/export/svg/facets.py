@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from ...geometry.arrays import Array
 from ...geometry.piece import Piece, Solid
+from ...geometry.topology import components, normals_of
 from ..keyframes import with_rates
 from .forms import Cut, Index, PaintedForm, PaintedSurface, ring_edges
 from .markup import element
@@ -121,7 +122,9 @@ def facets_of(projection: Projection, piece: Piece, solid: Solid) -> list[Facets
     vertices = projection.placed(solid.vertices)
     still = piece.body not in projection.moving
     forms = []
-    for triangles in _masses(solid.triangles.astype(np.intp)):
+    every = solid.triangles.astype(np.intp)
+    labels = components(len(vertices), every.ravel(), every[:, [1, 2, 0]].ravel())[every[:, 0]]
+    for triangles in (every[labels == label] for label in np.unique(labels)):
         faces = _faces(vertices, triangles, still)
         points = vertices[np.unique(triangles)]
         if all(((points - face.points[0]) @ face.normal).max() < 0.05 for face in faces):
@@ -136,19 +139,9 @@ def facets_of(projection: Projection, piece: Piece, solid: Solid) -> list[Facets
     return forms
 
 
-def _masses(triangles: Index) -> list[Index]:
-    """The triangles, in connected sets."""
-    labels = np.arange(triangles.max() + 1)
-    while (labels[triangles] != (least := labels[triangles].min(axis=1, keepdims=True))).any():
-        np.minimum.at(labels, triangles, least)
-        labels = labels[labels]
-    return [triangles[least[:, 0] == label] for label in np.unique(least)]
-
-
 def _faces(vertices: Array, triangles: Index, still: bool) -> list[Face]:
     """Merge neighbouring coplanar triangles into convex faces. If `still`, drop back faces."""
-    a, b, c = vertices[triangles].transpose(1, 0, 2)
-    normals = np.cross(b - a, c - a)
+    normals = normals_of(vertices, triangles)
     areas = np.linalg.norm(normals, axis=1)
     normals = normals[areas > 1e-9] / areas[areas > 1e-9, None]
     rings: dict[int, list[int]] = dict(enumerate(triangles[areas > 1e-9].tolist()))

@@ -128,15 +128,15 @@ class Ordering:
                 self.records[a, b] = records
                 counts = np.bincount(occlusion.moments[records], minlength=self.count)
                 self.areas[a, b] = counts * self.area
-        families: dict[int, list[int]] = {}
+        by_form: dict[int, list[int]] = {}
         for index, portion in enumerate(self.portions):
             if self.forms[portion.form].filled:
-                families.setdefault(portion.form, []).append(index)
-        for form, family in families.items():
+                by_form.setdefault(portion.form, []).append(index)
+        for form, indices in by_form.items():
             axis = self.forms[form].directions[0]
-            family.sort(key=lambda index: _top(self.portions[index], axis))
+            indices.sort(key=lambda index: _top(self.portions[index], axis))
             away = self.tilts[form] @ axis > 0
-            for low, high in pairwise(family):
+            for low, high in pairwise(indices):
                 self.areas[low, high], self.areas[high, low] = _FORCED * away, _FORCED * ~away
 
     def _may_swap(self, a: int, b: int) -> bool:

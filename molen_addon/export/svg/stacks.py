@@ -61,10 +61,10 @@ class Stack(PaintedForm):
         # The point of the outline that the transforms act about.
         self.center = center if abs(center) * projection.scale > 1e-3 else 0j
 
-        anchor = member.origin + member.rotation[:, :2] @ [self.center.real, self.center.imag]
+        pivot = member.origin + member.rotation[:, :2] @ [self.center.real, self.center.imag]
         along = max(abs(self.bottom), abs(self.top))
         self.attitude = OutlineTransform(
-            projection, piece.body, anchor, member.rotation, self.reach, along
+            projection, piece.body, pivot, member.rotation, self.reach, along
         )
         self.loft = Loft(slabs, self.center)
         self._sections: list[tuple[Points, str]] = []
@@ -286,7 +286,7 @@ class PaintedBall(PaintedForm):
         radius, ink = (stack.top - stack.bottom) / 2, edge(stack.color)
         ball = element("circle", r=radius, fill=f"url({paint})", stroke=ink, stroke_width=0.7)
         height = (stack.slabs[0].bottom + stack.slabs[-1].top) / 2
-        center = stack.attitude.anchor + height * stack.attitude.axis
+        center = stack.attitude.origin + height * stack.attitude.axis
         return nested(projection.carry(self.piece.body, center), ball)
 
 

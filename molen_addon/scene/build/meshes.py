@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...geometry.arrays import Array
-from ...geometry.chamfer import bevelled, width_for
+from ...geometry.chamfer import chamfered, width_for
 from ...geometry.piece import Piece, Solid
 from ...geometry.unwrap import unwrapped
 from .solid_cache import Stamped
@@ -50,7 +50,7 @@ def surface_of(piece: Piece, stamped: Stamped, metres: float, bevel: float = 1.0
         _remembered.move_to_end(stamp)
         return _remembered[stamp]
     if bevel > 0:
-        solid = bevelled(solid, bevel * width_for(piece, solid))
+        solid = chamfered(solid, bevel * width_for(piece, solid))
     surface = _surface(solid, metres)
     _remembered[stamp] = surface
     held = sum(len(each.corners) for each in _remembered.values())

@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from molen_addon.embodiment.planar.layers import Puzzle, stack
+from molen_addon.embodiment.planar.layers import StackingProblem, stack
 
 
 def puzzle(count, pins, sweeps=(), grounded=(), fixed=None):
@@ -12,7 +12,7 @@ def puzzle(count, pins, sweeps=(), grounded=(), fixed=None):
     crossings = [pair for pair in crossings if not set(pair) <= fixed.keys()]
     wish = [fixed.get(plate, 0.0) for plate in range(count)]
     held = [plate in fixed for plate in range(count)]
-    return Puzzle(
+    return StackingProblem(
         [1.0] * count, wish, held, [False] * count, 0.25, pins, grounded, crossings, list(sweeps)
     )
 
