@@ -8,10 +8,10 @@ from collections.abc import Generator
 import numpy as np
 
 from ..geometry.arrays import Array
+from ..solver.trajectory.base import Sampling
 from ..solver.trajectory.extremes import search
 from ..solver.trajectory.poses import PoseSampler
 from ..solver.trajectory.time_grid import jittered, time_grid
-from .probes import Sampling
 
 SLICES = 400
 BATCH = 1024  # samples between two pauses
@@ -61,7 +61,7 @@ class Envelope:
         return times, self.values[:, row][known][first]
 
 
-def survey(
+def find_envelope(
     poses: PoseSampler, sample: Sampling, rows: int, start: float, end: float
 ) -> Generator[None, None, Envelope]:
     """Find the envelope of `sample` from `start` to `end`, as the generator's return value.
@@ -76,7 +76,7 @@ def survey(
             yield
         times = np.array([end])
     else:  # each slice gets the peaks of one period
-        lap = yield from survey(poses, sample, rows, 0.0, period)
+        lap = yield from find_envelope(poses, sample, rows, 0.0, period)
         laps = np.unique(np.ceil(np.linspace(start - period, end, 2 * SLICES) / period))
         peaks = (np.maximum(laps, 0)[:, None] * period + lap.summits()).ravel()
         times = np.append(peaks, jittered(start, end, 3 * SLICES))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,10 +11,9 @@ from ..geometry.arrays import Array
 from ..solver.autodiff import algebra
 from ..solver.autodiff.calculus import rate
 from ..solver.autodiff.expr import Value
+from ..solver.trajectory.base import Sampling
 from ..solver.trajectory.poses import PoseSampler
 from ..solver.trajectory.targeted import TargetedTrajectory
-
-Sampling = Callable[[Array], Array]  # n times -> (rows, n)
 
 
 class Steering(NamedTuple):

@@ -13,7 +13,7 @@ from ..geometry.arrays import Array, round_number
 from ..solver.autodiff.expr import Value
 from ..solver.trajectory.poses import PoseSampler
 from ..solver.trajectory.time_grid import jittered, time_grid
-from .envelope import BATCH, survey
+from .envelope import BATCH, find_envelope
 from .probes import error_value, joint_values, quantity_values, sampling
 
 MOST_POINTS = 20_000  # of a trail
@@ -87,7 +87,9 @@ def plotted(poses: PoseSampler, name: str | None) -> dict[Heading, Value]:
 def curves(
     poses: PoseSampler, rows: Mapping[Heading, Value], start: float, end: float
 ) -> Generator[None, None, list[PlotCurve]]:
-    found = yield from survey(poses, sampling(poses, list(rows.values())), len(rows), start, end)
+    found = yield from find_envelope(
+        poses, sampling(poses, list(rows.values())), len(rows), start, end
+    )
     return [PlotCurve(*heading, *found.line(row)) for row, heading in enumerate(rows)]
 
 

@@ -16,13 +16,12 @@ import numpy as np
 from ..embodiment.fabrication.kit import Item, build_kit
 from ..export.atomic import replacing, spare
 from ..export.cutting.job import CutJob
-from ..model.errors import InputError, MechanismError, MolenWarning, suggestion
+from ..model.errors import InputError, MechanismError, MolenWarning, naming, suggestion
 from ..model.limits import MOST_METRES
 from ..model.validation import read_entries
 from ..solver.pipeline import SolvedMotion
 from ..solver.trajectory.poses import PoseSampler
 from .mechanism import Mechanism
-from .naming import naming
 from .solving import poses_of
 
 SUFFIXES = (".dxf", ".svg", ".stl")

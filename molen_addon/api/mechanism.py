@@ -18,7 +18,7 @@ from ..analysis.report import report
 from ..export.atomic import replacing
 from ..geometry.arrays import Array
 from ..model.design import CONSTRAINTS, Design
-from ..model.errors import Fault, InputError, MolenError, MolenWarning
+from ..model.errors import Fault, InputError, MolenError, MolenWarning, naming
 from ..model.io.files import read_text
 from ..model.io.syntax import parse_mended
 from ..model.keys import Table
@@ -32,7 +32,6 @@ from . import kinematics
 from .compiled import Compiled
 from .examples import locate
 from .kinematics import IkResult
-from .naming import naming
 from .result import Result
 from .saving import file_contents
 
@@ -273,14 +272,14 @@ def load(file: str | os.PathLike[str], overrides: Mapping[str, Any] | None = Non
     source = os.fspath(file)
     with naming(source):
         path = locate(source)
-        data, slips = parse_mended(read_text(path), source)
-    mechanism = from_document(data, source, path.absolute().parent, overrides or {}, slips)
+        data, typos = parse_mended(read_text(path), source)
+    mechanism = from_document(data, source, path.absolute().parent, overrides or {}, typos)
     mechanism._file = path.absolute()
     return mechanism
 
 
 def from_document(
-    data: Any, source: str, folder: Path, overrides: Mapping[str, Any], slips: Sequence[Fault] = ()
+    data: Any, source: str, folder: Path, overrides: Mapping[str, Any], typos: Sequence[Fault] = ()
 ) -> Mechanism:
     """Make a mechanism from the data read from `source`, changing `data` in place.
 
@@ -289,7 +288,7 @@ def from_document(
     with naming(source):
         for key, value in overrides.items():
             override(data, key, value)
-        mechanism, design = Mechanism(), read_design(data, slips)
+        mechanism, design = Mechanism(), read_design(data, typos)
         mechanism._data, mechanism._source = Table(Design).write(design), source
         for target in _path_files(mechanism._data):
             target["file"] = str(folder / target["file"])

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ..export.atomic import replacing
+from ..model.errors import naming
 from ..model.io.waypoint_files import read_path, write_path
-from .naming import naming
 
 
 def load_path(file: str | os.PathLike[str]) -> list[dict[str, Any]]:

@@ -21,23 +21,22 @@ from ..analysis.sweep.measures import (
     is_whole,
     read_measures,
 )
-from ..analysis.sweep.rows import Indices, Ledger, Rows
+from ..analysis.sweep.rows import Indices, Rows, RowStore
 from ..analysis.sweep.running import ExecutorError, on_executor, on_processes, on_threads, opened
 from ..export.tables import ERROR, write_table
 from ..geometry.arrays import Array
 from ..model.design import CONSTRAINTS
-from ..model.errors import InputError, MolenError, MolenWarning
+from ..model.errors import InputError, MolenError, MolenWarning, naming
 from ..model.validation import read_entries
 from ..solver.autodiff.backends import Backend
 from ..solver.results.history import sample_count
 from .columns import ColumnTable
 from .mechanism import Mechanism, _backend
-from .naming import naming
 from .result import Result
 from .sweep_job import PART_SPAN, WARNED, SweepJob, variant
 
 DESIGN = "design"
-_SURVEYED = 32  # designs that are tried for the names of the columns, if the mechanism has none
+_MOST_TRIED = 32  # designs that are tried for the names of the columns, if the mechanism has none
 # At once on the fast route, which then takes 10 ms or so: a search for extremes works harder.
 _FEW_POSES, _MANY_POSES = 250_000, 800_000
 _MOST_NUMBERS = 1 << 31  # in a table: 16 GiB
@@ -121,7 +120,7 @@ def sweep(
                 raise InputError(f"run.{key}: it is varied, so the sweep cannot also be given one")
             if value is not None:
                 data.setdefault("run", {})[key] = value
-        units, samples, shared = _survey(mechanism, data, designs, wanted, chosen)
+        units, samples, shared = _column_layout(mechanism, data, designs, wanted, chosen)
         if shared is not None:  # the rows of a whole column have one time axis
             data.setdefault("run", {}).setdefault("rate", shared)
     words = (entry["kind"] for entry in data.get("constraints", {}).values())
@@ -133,18 +132,18 @@ def sweep(
             f"whole columns of {samples:,} samples for {count:,} designs take over 16 GiB; lower"
             " the rate, or take their min, max or range"
         )
-    ledger = Ledger(count, job.shapes, progress)
+    store = RowStore(count, job.shapes, progress)
     try:
-        _run(job, designs.points, ledger, executor)
+        _run(job, designs.points, store, executor)
     except KeyboardInterrupt:
-        done = np.count_nonzero(ledger.rows.done)
+        done = np.count_nonzero(store.rows.done)
         message = f"the sweep was interrupted: it holds {done:,} of {count:,} designs"
         warnings.warn(message, MolenWarning, stacklevel=2)
     except ExecutorError as error:
-        error.result = _table(job, designs, ledger.rows)
+        error.result = _table(job, designs, store.rows)
         raise
-    _warn_of_designs(job, designs.points, ledger.rows)
-    table = _table(job, designs, ledger.rows)
+    _warn_of_designs(job, designs.points, store.rows)
+    table = _table(job, designs, store.rows)
     if table.partial and "run.duration" not in job.paths and "duration" not in data.get("run", {}):
         warnings.warn(f"{table.partial}, which has no end", MolenWarning, stacklevel=2)
     return table
@@ -173,7 +172,7 @@ def _warn_of_designs(job: SweepJob, points: Array, rows: Rows) -> None:
         warnings.warn(f"{message}; design {numbers[0]}: {said}", MolenWarning, stacklevel=3)
 
 
-def _survey(
+def _column_layout(
     mechanism: Mechanism,
     data: dict[str, Any],
     designs: Designs,
@@ -186,7 +185,7 @@ def _survey(
     design happens to finish first.
     """
     run, points = read_entries({"run": data.get("run", {})}).run, designs.points
-    tried = points[:: -(-len(points) // _SURVEYED)]
+    tried = points[:: -(-len(points) // _MOST_TRIED)]
     whole = any(map(is_whole, measures.values()))
     refusals: list[MolenError] = []
     missing: list[InputError] = []
@@ -222,23 +221,23 @@ def _survey(
     return {}, 0, None
 
 
-def _run(job: SweepJob, points: Array, ledger: Ledger, executor: Any) -> None:
+def _run(job: SweepJob, points: Array, store: RowStore, executor: Any) -> None:
     def together(indices: Indices) -> Rows:
         span = slice(indices[0], indices[-1] + 1)  # in this first pass they follow one another
-        return job.together(points[span], {k: v[span] for k, v in ledger.rows.figures.items()})
+        return job.together(points[span], {k: v[span] for k, v in store.rows.figures.items()})
 
     if executor is None:
         reduces = not all(map(is_whole, job.measures.values()))
-        if job.family is not None:
-            on_threads(together, job.batch(_FEW_POSES if reduces else _MANY_POSES), ledger)
-        on_processes(job.one_by_one, points, ledger)
+        if job.batch is not None:
+            on_threads(together, job.batch_size(_FEW_POSES if reduces else _MANY_POSES), store)
+        on_processes(job.one_by_one, points, store)
         return
     with opened(executor) as submit:
         # A task should take tens of milliseconds or more, or sending it costs more than doing it.
-        if job.family is not None:
-            on_executor(submit, job.together, points, job.batch(_MANY_POSES), ledger)
-        size = min(1 + len(ledger.waiting()) // 128, 32)
-        on_executor(submit, job.one_by_one, points, size, ledger)
+        if job.batch is not None:
+            on_executor(submit, job.together, points, job.batch_size(_MANY_POSES), store)
+        size = min(1 + len(store.waiting()) // 128, 32)
+        on_executor(submit, job.one_by_one, points, size, store)
 
 
 def _table(job: SweepJob, designs: Designs, rows: Rows) -> Sweep:

@@ -101,7 +101,7 @@ class SweepJob:
             yield name, figure
 
     @cached_property
-    def family(self) -> DesignBatch | None:
+    def batch(self) -> DesignBatch | None:
         """A plan for many designs at once, if the varied keys and the measures allow one."""
         if not self.units:
             return None
@@ -112,17 +112,17 @@ class SweepJob:
             wanted += (name for name in columns if name != "time" and name not in wanted)
         try:
             design = read_design(self.data)
-            family = DesignBatch.plan(design, self.paths, wanted, choose_backend(self.backend))
+            batch = DesignBatch.plan(design, self.paths, wanted, choose_backend(self.backend))
         except MolenError:  # the varied values may mend it
             return None
-        if family is None or (self._rate and len(family.times(self._rate)) != self.samples):
+        if batch is None or (self._rate and len(batch.times(self._rate)) != self.samples):
             return None
-        return family
+        return batch
 
-    def batch(self, poses: int) -> int:
+    def batch_size(self, poses: int) -> int:
         """How many designs have about so many poses between them, on the fast route."""
-        assert self.family is not None
-        return max(1, poses // (self.samples if self._rate else self.family.search_count))
+        assert self.batch is not None
+        return max(1, poses // (self.samples if self._rate else self.batch.search_count))
 
     @cached_property
     def _rate(self) -> Fraction | None:
@@ -135,7 +135,7 @@ class SweepJob:
 
         Given the table's own rows, it writes whole columns `into` them, and not into its answer.
         """
-        assert self.family is not None
+        assert self.batch is not None
         direct = {
             measure.column: name
             for name, measure in self.measures.items()
@@ -146,17 +146,17 @@ class SweepJob:
         bounds: Bounds = {}
         sure = np.ones(len(points), bool)
         if bounded := bounded_columns(self.measures.values(), self.units):
-            bounds, sure = self.family.bounds(points, bounded)
+            bounds, sure = self.batch.bounds(points, bounded)
         if self._rate:
-            columns, sampled = self.family.solve(points, self._rate, out)
-            times = self.family.times(self._rate)
+            columns, sampled = self.batch.solve(points, self._rate, out)
+            times = self.batch.times(self._rate)
             columns["time"] = np.broadcast_to(times, (len(points), len(times)))
             sure &= sampled
         with np.errstate(all="ignore"):
             figures = {name: each.take(columns, bounds) for name, each in self.measures.items()}
         for column in out:
             del figures[direct[column]]
-        span = np.nan if self.family.is_whole else float(self.family.duration)
+        span = np.nan if self.batch.is_whole else float(self.batch.duration)
         figures |= {PART_SPAN: np.full(len(points), span), WARNED: np.zeros(len(points))}
         return Rows(sure, figures)
 

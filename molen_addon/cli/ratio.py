@@ -8,9 +8,8 @@ import re
 from typing import TYPE_CHECKING, Any
 
 from ..api import ratios
-from ..api.naming import naming
 from ..api.ratios import Train
-from ..model.errors import InputError, MechanismError
+from ..model.errors import InputError, MechanismError, naming
 from .common import Once, show, warn
 
 if TYPE_CHECKING:

@@ -10,9 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from ..api.mechanism import Mechanism, from_document
-from ..api.naming import naming
 from ..blender_process import command_for, open_blend_file
-from ..model.errors import InputError, listing, suggestion
+from ..model.errors import InputError, listing, naming, suggestion
 from .programs import blender_program
 
 # By each root's name: its declaration, or why that cannot be read.

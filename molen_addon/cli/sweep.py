@@ -14,11 +14,10 @@ from typing import TYPE_CHECKING, Any
 from ..analysis.sweep.designs import MOST_DESIGNS
 from ..analysis.sweep.measures import is_whole, read_measure
 from ..analysis.sweep.running import ExecutorError
-from ..api.naming import naming
 from ..api.sweep import DESIGN, Sweep, sweep
 from ..export.atomic import spare
 from ..export.tables import ERROR, table_suffix
-from ..model.errors import InputError, MechanismError, suggestion
+from ..model.errors import InputError, MechanismError, naming, suggestion
 from ..model.io.design_tables import read_designs
 from ..model.values import BadValueError, Rate
 from .common import (

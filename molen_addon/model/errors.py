@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import difflib
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from itertools import islice, pairwise
 from typing import Any
 
@@ -71,6 +72,17 @@ def input_error(faults: Iterable[Fault]) -> InputError:
     lines += ["and more faults; mend these first"] * (len(faults) > MOST_FAULTS)
     parts = (path.split(".")[1] for path, _ in faults if "." in path)
     return InputError("\n".join(map(printable, lines)), parts)
+
+
+@contextmanager
+def naming(source: str | None) -> Iterator[None]:
+    """Start each line of any MolenError from the block with `source`, such as a file's name."""
+    try:
+        yield
+    except MolenError as error:
+        if source:
+            error.args = ("\n".join(f"{source}: {line}" for line in str(error).split("\n")),)
+        raise
 
 
 def printable(text: str) -> str:

@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import bpy
 
-from ..api.naming import naming
 from ..api.paths import save_path
 from ..editing.dragging import tidy_point
 from ..editing.waypoints import points_of
 from ..geometry.arrays import vector
-from ..model.errors import InputError
+from ..model.errors import InputError, naming
 from ..model.io.waypoint_files import read_path
 from ..scene import live
 from ..scene.ui import cursor

@@ -94,7 +94,7 @@ def test_both_routes_give_the_same_table(backend, singly, monkeypatch):
     fast = molen.sweep(case("fourbar"), vary, measures, rate=200, backend=backend)
     failed = np.count_nonzero(fast["error"] != "")
     assert 0 < failed <= len(singly) <= 36 - 8
-    monkeypatch.setattr(SweepJob, "family", None)
+    monkeypatch.setattr(SweepJob, "batch", None)
     assert_same(fast, molen.sweep(case("fourbar"), vary, measures, rate=200, backend=backend), 1e-9)
 
 

@@ -47,14 +47,14 @@ def best_trains(wanted: Fraction, rules: Rules, count: int) -> list[Stages]:
             f"this search is too large: {rules.stages} stages of up to {max(rules.stock)} teeth"
             f" multiply to over {MOST_PRODUCT:.0e}; use fewer stages, or smaller gears"
         )
-    podium = _Podium(wanted, rules, count)
+    ranking = _Ranking(wanted, rules, count)
     if rules.coaxial and (totals := _few_totals(rules)) is not None:
         for total in totals:
             pinions = rules.sets_of(rules.mates(total))
-            podium.offer(pinions, total - pinions[::-1])
+            ranking.offer(pinions, total - pinions[::-1])
     else:
-        _walk(_Table(rules.sets_of(rules.sizes)), podium)
-    return [entry[-1] for entry in podium.kept]
+        _walk(_Table(rules.sets_of(rules.sizes)), ranking)
+    return [entry[-1] for entry in ranking.kept]
 
 
 def _few_totals(rules: Rules) -> list[int] | None:
@@ -67,7 +67,7 @@ def _few_totals(rules: Rules) -> list[int] | None:
     return [total for total in np.flatnonzero(pairs).tolist() if len(rules.mates(total))]
 
 
-class _Podium:
+class _Ranking:
     """The best trains so far."""
 
     def __init__(self, wanted: Fraction, rules: Rules, count: int) -> None:
@@ -131,9 +131,9 @@ class _Table:
         )
 
 
-def _walk(table: _Table, podium: _Podium) -> None:
+def _walk(table: _Table, ranking: _Ranking) -> None:
     products, fewest = table.products, table.fewest_teeth
-    ideal = np.searchsorted(products.astype(float), products * float(podium.wanted))
+    ideal = np.searchsorted(products.astype(float), products * float(ranking.wanted))
     # A cursor is a group of pinions, a group of wheels, and the way that the latter moves.
     pinions = np.tile(np.arange(len(products)), 2)
     wheels, steps = np.concatenate([ideal - 1, ideal]), np.repeat([-1, 1], len(products))
@@ -141,11 +141,11 @@ def _walk(table: _Table, podium: _Podium) -> None:
     while True:
         live = np.flatnonzero((wheels >= 0) & (wheels < len(products)))
         p, w = pinions[live], wheels[live]
-        live = live[podium.hopeful(products[p], products[w], fewest[p] + fewest[w])]
+        live = live[ranking.hopeful(products[p], products[w], fewest[p] + fewest[w])]
         if not len(live):
             return
         pinions, wheels, steps = pinions[live], wheels[live], steps[live]
-        errors = podium.errors(products[pinions], products[wheels])
+        errors = ranking.errors(products[pinions], products[wheels])
         breadth = min(4 * breadth, len(errors))
         # Any choice is right. Among equal errors, small trains first tighten the bound soonest.
         nearest = np.flatnonzero(errors <= np.partition(errors, breadth - 1)[breadth - 1])
@@ -159,5 +159,5 @@ def _walk(table: _Table, podium: _Podium) -> None:
                 f" not certain after {MOST_TRIALS:,} trials; {_SMALLER}, or ask for fewer trains"
             )
         for batch in np.split(chosen, np.flatnonzero(np.diff(work // _BATCH)) + 1):
-            podium.offer(*table.crossed(pinions[batch], wheels[batch]))
+            ranking.offer(*table.crossed(pinions[batch], wheels[batch]))
         wheels[chosen] += steps[chosen]

@@ -28,7 +28,7 @@ class Rows:
         return cls(np.zeros(count, bool), figures)
 
 
-class Ledger:
+class RowStore:
     """Collects the rows of a whole sweep, and reports progress."""
 
     def __init__(

@@ -19,7 +19,7 @@ from ...blender_process import threads_allowed
 from ...geometry.arrays import Array
 from ...model.errors import InputError, MolenWarning
 from .processes import NoProcessError, Processes, ProcessLostError, core_count
-from .rows import Indices, Ledger, Rows
+from .rows import Indices, Rows, RowStore
 
 Submit = Callable[..., Any]  # as Executor.submit
 # The seconds of work left that pay for starting threads, and for starting Python anew.
@@ -36,7 +36,7 @@ class ExecutorError(InputError):
 
 
 def _spread(
-    start: Callable[[Indices], Any], chunks: Iterator[Indices], ledger: Ledger, most: int
+    start: Callable[[Indices], Any], chunks: Iterator[Indices], store: RowStore, most: int
 ) -> None:
     """Run chunks of designs, `most` at a time. `start` returns the future of a chunk's rows."""
     pending: dict[int, tuple[Indices, Any]] = {}
@@ -51,7 +51,7 @@ def _spread(
                 return
             with suppress(queue.Empty):  # on Windows, Ctrl-C cannot break an endless wait
                 indices, future = pending.pop(finished.get(timeout=0.1))
-                ledger.keep(indices, future.result())
+                store.keep(indices, future.result())
     finally:
         for _, future in pending.values():
             future.cancel()
@@ -62,16 +62,16 @@ def _chunks(indices: Indices, size: int) -> Iterator[Indices]:
 
 
 def _alone(
-    work: Callable[[Indices], Rows], size: int, ledger: Ledger, worth: float
+    work: Callable[[Indices], Rows], size: int, store: RowStore, worth: float
 ) -> tuple[Indices, float]:
     """Work in this thread until the time left is over `worth` seconds, or all is done.
 
     Returns the designs that are left, and the seconds that one design takes.
     """
-    waiting, began, count, each = ledger.waiting(), time.perf_counter(), 0, 0.0
+    waiting, began, count, each = store.waiting(), time.perf_counter(), 0, 0.0
     shareable = core_count() > 1
     for indices in _chunks(waiting, size):
-        ledger.keep(indices, work(indices))
+        store.keep(indices, work(indices))
         count, spent = count + len(indices), time.perf_counter() - began
         each = spent / count
         if shareable and spent > worth / 10 and each * (len(waiting) - count) > worth:
@@ -79,20 +79,20 @@ def _alone(
     return waiting[count:], each
 
 
-def on_threads(work: Callable[[Indices], Rows], size: int, ledger: Ledger) -> None:
+def on_threads(work: Callable[[Indices], Rows], size: int, store: RowStore) -> None:
     """Run work that releases the GIL. It gets each design once, in consecutive chunks."""
-    rest, _ = _alone(work, size, ledger, WORTH_THREADS if threads_allowed() else np.inf)
+    rest, _ = _alone(work, size, store, WORTH_THREADS if threads_allowed() else np.inf)
     with ThreadPoolExecutor(core_count()) as threads:
         _spread(
-            lambda part: threads.submit(work, part), _chunks(rest, size), ledger, 4 * core_count()
+            lambda part: threads.submit(work, part), _chunks(rest, size), store, 4 * core_count()
         )
 
 
-def on_processes(solve: Callable[[Array], Rows], points: Array, ledger: Ledger) -> None:
+def on_processes(solve: Callable[[Array], Rows], points: Array, store: RowStore) -> None:
     def here(indices: Indices) -> Rows:
         return solve(points[indices])
 
-    rest, seconds = _alone(here, 1, ledger, WORTH_PROCESSES)
+    rest, seconds = _alone(here, 1, store, WORTH_PROCESSES)
     if not len(rest):
         return
     try:
@@ -103,9 +103,9 @@ def on_processes(solve: Callable[[Array], Rows], points: Array, ledger: Ledger) 
             if not threads_allowed():
                 tasks = ((indices, points[indices]) for indices in chunks)
                 for indices, rows in processes.in_turn(tasks, core_count()):
-                    ledger.keep(indices, rows)
-                for indices in _chunks(ledger.waiting(), 1):
-                    ledger.keep(indices, _surviving(processes, points[indices]))
+                    store.keep(indices, rows)
+                for indices in _chunks(store.waiting(), 1):
+                    store.keep(indices, _surviving(processes, points[indices]))
                 return
             threads = stack.enter_context(ThreadPoolExecutor(core_count()))
             stack.callback(processes.kill)
@@ -113,13 +113,13 @@ def on_processes(solve: Callable[[Array], Rows], points: Array, ledger: Ledger) 
             def start(indices: Indices) -> Any:
                 return threads.submit(_surviving, processes, points[indices])
 
-            _spread(start, chunks, ledger, 2 * core_count())
-            lost = ledger.waiting()
-            _spread(start, _chunks(lost, 1), ledger, 2 * core_count())
+            _spread(start, chunks, store, 2 * core_count())
+            lost = store.waiting()
+            _spread(start, _chunks(lost, 1), store, 2 * core_count())
     except NoProcessError as error:
         message = f"the sweep runs on one core, as it cannot be sent to other processes: {error}"
         warnings.warn(message, MolenWarning, stacklevel=4)
-        _alone(here, 1, ledger, np.inf)
+        _alone(here, 1, store, np.inf)
 
 
 def _surviving(processes: Processes, points: Array) -> Any:
@@ -135,11 +135,11 @@ def _surviving(processes: Processes, points: Array) -> Any:
 
 
 def on_executor(
-    submit: Submit, solve: Callable[[Array], Rows], points: Array, size: int, ledger: Ledger
+    submit: Submit, solve: Callable[[Array], Rows], points: Array, size: int, store: RowStore
 ) -> None:
-    chunks = _chunks(ledger.waiting(), size)
+    chunks = _chunks(store.waiting(), size)
     try:
-        _spread(lambda indices: submit(solve, points[indices]), chunks, ledger, _IN_FLIGHT)
+        _spread(lambda indices: submit(solve, points[indices]), chunks, store, _IN_FLIGHT)
     except Exception as error:
         raise ExecutorError(f"the executor failed: {type(error).__name__}: {error}") from error
 

@@ -71,14 +71,14 @@ class Source:
             self.faults.append((f"line {self.text.count(chr(10), 0, at) + 1}", message))
 
     def mend(self, pattern: str | re.Pattern[str], mender: Callable[[str], Mend]) -> None:
-        """Replace each match's group `slip` by what `mender` returns for it, and note the fault."""
+        """Replace each match's group `typo` by what `mender` returns for it, and note the fault."""
         pieces: list[str] = []
         done = 0
         for found in re.finditer(pattern, self.code):
-            if not found["slip"]:
+            if not found["typo"]:
                 continue
-            start = found.start("slip")
-            end = start + len(found["slip"].rstrip(" \t"))
+            start = found.start("typo")
+            end = start + len(found["typo"].rstrip(" \t"))
             if mended := mender(old := self.text[start:end]):
                 new, why = mended
                 pieces += self.text[done:start], new

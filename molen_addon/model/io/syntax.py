@@ -20,7 +20,7 @@ from typing import Any
 from ..errors import Fault, InputError, MolenWarning, input_error
 from ..limits import MOST_DEPTH, MOST_FAULTS, MOST_ITEMS, MOST_PARTS, MOST_VALUES
 from .source import Source, short
-from .typo_hints import doubtful_points, forgive, mend_slips
+from .typo_hints import doubtful_points, forgive, mend_typos
 
 _DOTTED = re.compile(rf"(?:\.[^.\[\]{{}},=:\n]*+){{{MOST_DEPTH}}}")
 
@@ -53,7 +53,7 @@ def parse_source(source: Source) -> Any:
     with suppress(ValueError):
         return _load(source)
     forgive(source)
-    mend_slips(source)
+    mend_typos(source)
     data = _load_mended(source)
     source.faults.sort(key=lambda fault: int(fault[0].split()[1]))
     return data

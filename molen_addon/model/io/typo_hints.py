@@ -42,48 +42,48 @@ def forgive(source: Source) -> None:
         new = ".".join(json.dumps(name.strip(), ensure_ascii=False) for name in dotted.split("."))
         return new, f"has a space, so it needs quotes: {new}" if " " in dotted else None
 
-    source.mend(f"(?P<slip>{INVISIBLE})", lambda _: (" ", None))
+    source.mend(f"(?P<typo>{INVISIBLE})", lambda _: (" ", None))
     if source.is_json:
         source.put(source.uncommented())
-        source.mend(r"(?P<slip>,)\s*+[\]}]", lambda _: (" ", None))
+        source.mend(r"(?P<typo>,)\s*+[\]}]", lambda _: (" ", None))
         return
     source.mend(  # between braces, a value on the line after its key
-        r"[{,]\s*+(?P<slip>[\w-]++ *+=[ \t]*+\n)",
+        r"[{,]\s*+(?P<typo>[\w-]++ *+=[ \t]*+\n)",
         lambda pair: (f"\n{pair.partition('=')[0]}=", None),
     )
-    source.mend(rf"(?m)^[ \t]*+(?P<slip>{_WORD})=", quoted)
-    source.mend(rf"(?m)^[ \t]*+\[\[?(?P<slip>{_WORD})\]\]?[ \t]*+$", quoted)
+    source.mend(rf"(?m)^[ \t]*+(?P<typo>{_WORD})=", quoted)
+    source.mend(rf"(?m)^[ \t]*+\[\[?(?P<typo>{_WORD})\]\]?[ \t]*+$", quoted)
 
 
-def mend_slips(source: Source) -> None:
+def mend_typos(source: Source) -> None:
     sign = ":" if source.is_json else "="
     source.mend(
-        rf"{sign} *+(?P<slip>[+-]?\d{{1,3}}(?:(?:,\d{{3}})++\.|(?:\.\d{{3}})++,)\d++)",
+        rf"{sign} *+(?P<typo>[+-]?\d{{1,3}}(?:(?:,\d{{3}})++\.|(?:\.\d{{3}})++,)\d++)",
         lambda old: (new := _ungrouped(old), f"has a mark for thousands; write {new}"),
     )
     source.mend(
-        r"\[(?P<slip>[-+\d, ]++;[-+\d,; ]++)\]",
+        r"\[(?P<typo>[-+\d, ]++;[-+\d,; ]++)\]",
         lambda old: (new := old.replace(",", ".").replace(";", ","), f"is written [{new}]"),
     )
     source.mend(
-        rf"{sign} *+(?P<slip>[+-]?\d++,\d++) *+(?=[,}}\n]|\Z)",
+        rf"{sign} *+(?P<typo>[+-]?\d++,\d++) *+(?=[,}}\n]|\Z)",
         lambda old: (new := old.replace(",", "."), f"has a decimal comma; write {new}"),
     )
     source.mend(
-        rf"{sign} *+(?P<slip>\([^()\n]*+\))",
+        rf"{sign} *+(?P<typo>\([^()\n]*+\))",
         lambda old: (new := f"[{old[1:-1]}]", f"needs square brackets: {new}"),
     )
     if not source.is_json:
         source.mend(
-            r"(?m)(?:^|[{,]) *+(?P<slip>[\w-]++ *+:)",
+            r"(?m)(?:^|[{,]) *+(?P<typo>[\w-]++ *+:)",
             lambda old: (new := f"{old[:-1].strip()} =", f"needs an equals sign: {new}"),
         )
         source.mend(
-            r'(?:["\]}]|= *+[\w.+-]++) ++(?=(?P<slip>\w++) *+=)',
+            r'(?:["\]}]|= *+[\w.+-]++) ++(?=(?P<typo>\w++) *+=)',
             lambda old: (f", {old}", "needs a comma before it"),
         )
     # A section's heading is passed over: but for starting its line, it is a list of one word.
-    value = rf"[{sign},\[]\s*+(?P<slip>{_WORD})(?=[,\]}}\n]|\Z)"
+    value = rf"[{sign},\[]\s*+(?P<typo>{_WORD})(?=[,\]}}\n]|\Z)"
     source.mend(rf"(?m)^[ \t]*+\[[^,\n]*+$|{value}", lambda old: _value(source, old))
 
 

@@ -5,7 +5,6 @@ in SI units, which `results/columns.py` names and a trajectory samples.
 
 - `inverse`: each driver's torque, force and power. Start here.
 - `joint_reactions`: the forces in the pins of a planar linkage.
-- `contacts`: a cam's contact force, and the speed at which its follower lifts off.
+- `contacts`: a cam's contact force.
 - `pendulums`: the compound pendulum that a pendulum driver swings.
-- `warnings`: where those figures cannot be trusted.
 """

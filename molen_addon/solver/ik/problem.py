@@ -122,12 +122,12 @@ class Problem:
         entries = [entry for column in self._columns(self.clearances) for entry in column]
         return compile_tape([*self.clearances, *entries], self.variables)
 
-    def is_flattened(self, state: Array) -> NDArray[np.bool_]:
+    def is_near_singular(self, state: Array) -> NDArray[np.bool_]:
         """Return whether a block in `state` is far nearer singular than its spring allows."""
         end = len(self.plan.unknowns) + len(self.rows)
         pressed = state[end - len(self.clearances) : end] / (_STIFFNESS / 10 * _CLEARANCE)
-        flattened: NDArray[np.bool_] = (pressed > 0.5).any(axis=0)
-        return flattened
+        near_singular: NDArray[np.bool_] = (pressed > 0.5).any(axis=0)
+        return near_singular
 
     def pressing(self, values: Array) -> Array:
         """For `variables` (k, n): the clearances, then their columns, (1 + free, clearances, n)."""

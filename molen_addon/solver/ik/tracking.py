@@ -74,7 +74,7 @@ class TargetTracker:
         self._remember(rest, unknowns, assembled, self.rates.inspect(rest, unknowns, assembled))
         self._approach(assembled, setting(np.zeros(1))[0])
         self.knots: list[TrackingKnot] = []
-        self.flattened = False  # whether a pose since the last knot was refused as nearly singular
+        self.near_singular = False  # a pose since the last knot was refused for that
         if first := self._knot(0.0, self.problem.rest, None):
             self._add(*first)
         self.stuck = first is None  # no pose closes the loops
@@ -104,7 +104,7 @@ class TargetTracker:
 
     def _add(self, knot: TrackingKnot, local: Local) -> None:
         self.knots.append(knot)
-        self.flattened = False
+        self.near_singular = False
         self._remember(
             knot.jets[0, :, None], knot.unknowns[:, None], knot.setting[0, :, None], local
         )
@@ -255,15 +255,15 @@ class TargetTracker:
             return None
         if problem.driven and problem.clearances and found.errors[0] > MISSED:
             state = problem.evaluate(found.poses, found.unknowns, setting[0], None)
-            if problem.is_flattened(state)[0]:  # by a driver; beyond, its sign would be wrong
-                self.flattened = True
+            if problem.is_near_singular(state)[0]:  # by a driver; beyond, its sign would be wrong
+                self.near_singular = True
                 return None
         suggested = at_rest(found.poses)
-        flat = found.errors[0] <= MISSED and not self.regular(local, _REGULAR)[0]
-        if flat and last is not None and time - last.time > SMOOTH:
+        singular = found.errors[0] <= MISSED and not self.regular(local, _REGULAR)[0]
+        if singular and last is not None and time - last.time > SMOOTH:
             # Along the very edge of its reach, only the way that it came says how it goes on.
             suggested[1, :, 0] = (found.poses[:, 0] - last.jets[0]) / (time - last.time)
-        jets = self.rates.complete(suggested, found.unknowns, setting, local, not flat)
+        jets = self.rates.complete(suggested, found.unknowns, setting, local, not singular)
         error, steps = float(found.errors[0]), int(found.iterations[0])
         knot = TrackingKnot(
             time, jets[..., 0], found.unknowns[:, 0], setting[..., 0], error, False, steps

@@ -26,7 +26,7 @@ _ROUNDING = 1e-9  # of the greatest force
 
 @dataclass(frozen=True)
 class CamContact:
-    """Figures over a run. Forces are in newtons."""
+    """The range of a cam's contact force over a run, in newtons, and its margin to lift-off."""
 
     follower: str
     least: float
@@ -47,7 +47,10 @@ class CamContact:
 
 
 def cam_contacts(trajectory: Trajectory, duration: float) -> dict[str, CamContact]:
-    """Up to `duration`, which must be scouted. There are none without masses or loads."""
+    """Return each cam's contact figures up to `duration`; none without masses or loads.
+
+    The trajectory must have been followed that far.
+    """
     model, found = trajectory.model, {}
     if not (model.assembly.design.cams and model.assembly.design.is_loaded):
         return {}

@@ -1,4 +1,4 @@
-"""What makes a mechanism's torques and forces differ from those of the real thing."""
+"""Warnings for where the computed torques and forces differ from those of the real mechanism."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def load_warnings(trajectory: Trajectory, duration: float) -> Iterator[str]:
-    """Up to `duration`, which must be scouted."""
+    """Yield the warnings up to `duration`. The trajectory must have been followed that far."""
     model = trajectory.model
     yield from model.masses.warnings()
     yield from lift_off_warnings(trajectory, duration)

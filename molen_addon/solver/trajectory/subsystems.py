@@ -25,7 +25,7 @@ from ..continuation.stops import Stop, first_stop, last_inside
 from ..motions.drivers.base import Jet
 from .base import Trajectory
 
-Rhythms = Mapping[Expr | None, Periodicity]
+Periodicities = Mapping[Expr | None, Periodicity]
 
 _LEAPING_REACH = 8  # times the usual
 
@@ -73,7 +73,7 @@ class Subsystem(ABC):
         slopes: Array = self.branch.jets(at, np.where(np.less(rate, 0), -1.0, 1.0))[1]
         return slopes
 
-    def periodicities(self, known: Rhythms) -> dict[Expr | None, Periodicity] | None:
+    def periodicities(self, known: Periodicities) -> dict[Expr | None, Periodicity] | None:
         """Return the periodicities of its unknowns, or None unless it repeats for ever."""
         inputs = zip(self.plan.inputs, self.branch_builder.gains, strict=True)
         repeat = self._repeat([known[u] for u, gain in inputs if gain])
@@ -223,7 +223,7 @@ def split_into_subsystems(trajectory: Trajectory) -> list[Subsystem]:
     model, plan, whole = trajectory.model, trajectory.plan, trajectory.branch_builder
     followed = np.flatnonzero(whole.gains).tolist()
 
-    def led(branch_builder: BranchBuilder, index: int | None) -> list[Subsystem]:
+    def single_input(branch_builder: BranchBuilder, index: int | None) -> list[Subsystem]:
         return [
             SingleInput(
                 trajectory, part, index if index is not None and part.gains[index] else None
@@ -233,7 +233,7 @@ def split_into_subsystems(trajectory: Trajectory) -> list[Subsystem]:
 
     if len(followed) < 2:
         worth = plan.equations or whole.limits.moves
-        return led(whole, followed[0] if followed else None) if worth else []
+        return single_input(whole, followed[0] if followed else None) if worth else []
 
     inputs = mask_of(*plan.inputs)
     limits = {
@@ -265,7 +265,7 @@ def split_into_subsystems(trajectory: Trajectory) -> list[Subsystem]:
     subsystems: list[Subsystem] = []
     for index in followed:
         if branch_builder := branch_builder_for({0, plan.inputs[index].mask}.__contains__):
-            subsystems += led(branch_builder, index)
+            subsystems += single_input(branch_builder, index)
     if branch_builder := branch_builder_for(lambda drivers: drivers.bit_count() > 1):
         subsystems.append(MultiInput(trajectory, branch_builder))
     return subsystems

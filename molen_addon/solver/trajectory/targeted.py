@@ -66,7 +66,7 @@ class TargetedTrajectory(Trajectory):
             scale = quantity.gain * (assembly.size if quantity.kind == "travel" else 1.0)
             if law.drift:
                 self._drift_stride = min(self._drift_stride, STRIDE * scale / abs(float(law.drift)))
-        self._follower = TargetTracker(self._stepper, self._setting, self.stride_at)
+        self._tracker = TargetTracker(self._stepper, self._setting, self.stride_at)
         self._retargeted = False  # so that the knots may be far from the samples
         self._cycle: tuple[float, Array] | None = None  # its time, and how far each variable moves
         self._table: tuple[Array, Array, Array, NDArray[np.bool_]] | None = None
@@ -109,11 +109,11 @@ class TargetedTrajectory(Trajectory):
         return min(self._drift_stride, super().stride_at(time), *strides)
 
     def knot_count(self) -> int:
-        return len(self._follower.knots)
+        return len(self._tracker.knots)
 
     def knot_index(self, times: Array) -> Array:
         """(1, n): the fractional index of the knot at each time, counting on through cycles."""
-        at = [knot.time for knot in self._follower.knots]
+        at = [knot.time for knot in self._tracker.knots]
         index = partial(np.interp, xp=at, fp=np.arange(len(at)))
         if self._cycle is None:
             return np.array([index(times)])
@@ -123,18 +123,18 @@ class TargetedTrajectory(Trajectory):
     @property
     def first_iterations(self) -> int:
         """How many steps led from the assembled pose to that of time 0."""
-        return self._follower.knots[0].iterations
+        return self._tracker.knots[0].iterations
 
     def follow(self, duration: float) -> MechanismError | None:
-        follower, period = self._follower, self._given_period()
+        tracker, period = self._tracker, self._given_period()
         repeats = period and duration > 2 * period and self.periodicities is not None
         end = float(period) if period and repeats else duration
         beyond = end + 3 * self._later(end)
-        while not follower.stuck and follower.knots[-1].time <= beyond:
-            tell(follower.knots[-1].time / beyond)
-            follower.advance()
+        while not tracker.stuck and tracker.knots[-1].time <= beyond:
+            tell(tracker.knots[-1].time / beyond)
+            tracker.advance()
             self._table = None
-        times = np.array([knot.time for knot in follower.knots])
+        times = np.array([knot.time for knot in tracker.knots])
         if len(times) > 1 and self.branch_builder.limits.moves:
             within = np.append(times[times < end], min(end, times[-1]))
             if stop := self.branch_builder.limits.first_passed(self._inputs_and_unknowns, within):
@@ -150,7 +150,7 @@ class TargetedTrajectory(Trajectory):
         ):
             return self._stopped(*jam)
         reason = f"it jams: {listing(parts)} can no longer close their loops"
-        if follower.flattened:
+        if tracker.near_singular:
             reason = (
                 f"a loop of {listing(parts)} is driven to within a degree of flat, where its"
                 " targets cannot be followed; keep the driver short of that"
@@ -160,7 +160,7 @@ class TargetedTrajectory(Trajectory):
     def _guesses(self, times: Array) -> tuple[Array, Array]:
         """Interpolate the knots: return the free inputs' jets, and the unknowns' values."""
         if self._table is None:
-            knots = self._follower.knots
+            knots = self._tracker.knots
             at = np.array([knot.time for knot in knots])
             jets = np.stack([knot.jets for knot in knots], axis=-1)
             rough = np.array([knot.rough for knot in knots[1:]])
@@ -193,15 +193,15 @@ class TargetedTrajectory(Trajectory):
         sample took, and which poses are fully stretched or folded, so that their speeds are
         undetermined.
         """
-        problem, follower, setting = self._problem, self._follower, self._setting(times)
+        problem, tracker, setting = self._problem, self._tracker, self._setting(times)
         poses, hidden = self._guesses(times)
         found = self._stepper.solve(
             poses[0], hidden, setting[0], self._options, far=self._retargeted
         )
         near = max(MISSED, self._stepper.tolerance(self._options))
-        local = follower.polish(found, setting[0], near)
+        local = tracker.polish(found, setting[0], near)
         poses[0] = found.poses
-        poses = follower.rates.complete(poses, found.unknowns, setting, local, least_motion=False)
+        poses = tracker.rates.complete(poses, found.unknowns, setting, local, least_motion=False)
         jets = problem.stack(poses, problem.close(poses, found.unknowns, setting), setting)
         if not (finite := np.isfinite(jets).all(axis=(0, 1))).all():
             raise MechanismError(
@@ -210,7 +210,7 @@ class TargetedTrajectory(Trajectory):
         return (
             jets,
             found.iterations,
-            (found.errors <= _AT_EDGE**2) & ~follower.regular(local, _AT_EDGE),
+            (found.errors <= _AT_EDGE**2) & ~tracker.regular(local, _AT_EDGE),
         )
 
     def _inputs_and_unknowns(self, times: Array) -> Array:
@@ -242,10 +242,10 @@ class TargetedTrajectory(Trajectory):
             if len(edges := np.flatnonzero(at_edge)):
                 # At the edge of the reach, extrapolate the derivatives from three later samples.
                 steps = np.array([self._later(time) for time in times[edges].tolist()])
-                later, _, flat = solved((times[edges] + np.outer([1, 2, 3], steps)).ravel())
+                later, _, singular = solved((times[edges] + np.outer([1, 2, 3], steps)).ravel())
                 limits = np.einsum("k,vkn->vn", [3, -3, 1], later.reshape(len(values), 3, -1))
                 state[count : 3 * count] = np.nan
-                derivatives = np.isnan(run(tape, state[:, edges])) & ~flat.reshape(3, -1).any(
+                derivatives = np.isnan(run(tape, state[:, edges])) & ~singular.reshape(3, -1).any(
                     axis=0
                 )
                 outputs[:, edges] = np.where(derivatives, limits, outputs[:, edges])
@@ -266,7 +266,7 @@ class TargetedTrajectory(Trajectory):
         # Zero where the target is reached, so that rounding makes no peaks to look into.
         errors = [select(each - self._tolerance, each, 0.0) for each in self._errors.values()]
         # The knots are dense wherever a target goes out of reach, however briefly.
-        knots = np.minimum([knot.time for knot in self._follower.knots], duration)
+        knots = np.minimum([knot.time for knot in self._tracker.knots], duration)
         if not self.sampler(errors)(np.union1d(knots, (knots[1:] + knots[:-1]) / 2)).any():
             return
         worst, units = find_extremes(self, errors, duration), self.model.assembly.design.units
@@ -286,7 +286,7 @@ class TargetedTrajectory(Trajectory):
 
     def _jumps(self, duration: float) -> Iterator[str]:
         """Yield a warning for the first time that the pose jumps though the targets do not."""
-        for before, after in pairwise(self._follower.knots):
+        for before, after in pairwise(self._tracker.knots):
             lapse, rise = after.time - before.time, np.abs(after.jets[0] - before.jets[0]).max()
             if before.time >= duration:
                 return
