@@ -1,7 +1,8 @@
-"""Many designs of one planar linkage at once, by a plan that leaves their dimensions open.
+"""Solves many designs of one planar linkage at once, with their dimensions as variables.
 
-It serves linkages made of two-link groups, and vouches only for designs that stay well clear of
-every flat pose. For those there is nothing to scout: each group keeps the branch of its sketch.
+This is the fast path of a sweep. It serves linkages made of dyads (two-link groups), which have a
+closed form. It marks as `sure` only the designs that stay well clear of every singular pose. Those
+need no continuation, since each dyad keeps the branch of its sketch.
 """
 
 from __future__ import annotations
@@ -46,7 +47,7 @@ from .trajectory.time_grid import jittered
 
 _DIMENSION = re.compile(r"joints\.[^.]+\.at\.[01]|links\.[^.]+\.(length|lengths\.[012])")
 _STEP = 0.05  # radians or sizes: the most that a driver may move between two poses checked
-_SWELL = 1.3  # the most that the groups' volume may change by; near a zero, it is 1.7 or more
+_SWELL = 1.3  # the most that the dyads' determinant may change by; near a zero, it is 1.7 or more
 _FINEST = 64  # poses checked for each sample, at most
 _BATCH = 32768  # poses
 _SEARCH = 4  # poses to a step, among which extremes are bracketed
@@ -54,7 +55,7 @@ _MOST_SEARCHED = 1 << 20  # poses of one design
 
 
 def _is_plain(design: Design, paths: Sequence[str]) -> bool:
-    """Nothing but the linkage's shape depends on the dimensions."""
+    """Return whether varying `paths` changes nothing but the shape of a simple planar linkage."""
     others = design.wheels or design.constraints or design.targets
     limits = [joint.limits for joint in design.joints.values()]
     limits += [link.limits for link in design.links.values()]
@@ -106,11 +107,13 @@ def _pose_count(trajectory: Trajectory, end: float) -> int:
 
 
 class DesignBatch:
+    """One traced linkage, evaluated for many sets of dimensions. Make it with `plan`."""
+
     @staticmethod
     def plan(
         design: Design, paths: Sequence[str], columns: Sequence[str], backend: Backend
     ) -> DesignBatch | None:
-        """For varying the numbers at `paths`, and reading `columns`. None if it cannot serve."""
+        """Return a batch that varies `paths` and gives `columns`; None if the design is unfit."""
         if not _is_plain(design, paths):
             return None
         try:
@@ -135,7 +138,7 @@ class DesignBatch:
         body_graph = sketch_body_graph(design, dimensions)
         vars(body_graph).update(size=base.tree.body_graph.size, origin=base.tree.body_graph.origin)
         tree = KinematicTree(body_graph, graph)
-        # The two rigs have the same tree, and so the same coordinates in the same order.
+        # The two kinematic trees have the same coordinates in the same order.
         twin = Substitution(dict(zip(base.tree.coordinates, tree.coordinates, strict=True)))
         moves = {name: twin([quantity.move])[0] for name, quantity in base.quantities.items()}
         system = System(tree, pair_equations(tree), {name: moves[name] for name in base.driven})
@@ -287,9 +290,9 @@ class DesignBatch:
     def _sampled(
         self, given: dict[Variable, Array], sure: NDArray[np.bool_], grid: Array
     ) -> Iterator[tuple[slice, str, Array, Array | float]]:
-        """Some designs, a column, its values (designs, poses), and what was added to the tape's.
+        """Yield a slice of designs, a column, its values (designs, poses), and the offset added.
 
-        Designs that come near a flat pose are struck from `sure`.
+        Designs that come near a singular pose are struck from `sure`.
         """
         zeros = self._zeros(given, sure)
         for chosen, (*found, abs_dets) in self._batches(given, grid, len(sure)):

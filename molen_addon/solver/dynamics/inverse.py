@@ -1,7 +1,13 @@
-"""What each input must supply, by virtual work.
+"""Inverse dynamics: the torque or force that each driver must supply, by virtual work.
 
-By d'Alembert's principle, each mass needs the force m (a - g) and the moment dH/dt, and each load
-its opposite. An input supplies the work that all these do for a unit of its own move.
+By d'Alembert's principle, a mass m at r needs the force m (a - g) and the moment dH/dt, where H is
+its angular momentum. The effort at the input q is
+
+    Q = sum of [m (a - g) . dr/dq + dH/dt . w] - sum of [F . dr/dq + T . w]
+
+over the masses, and over the loads' forces F and torques T. Here w is the body's angular velocity
+for a unit speed of q. `Efforts.effort` traces Q, which becomes the column NAME.torque or
+NAME.force.
 """
 
 from __future__ import annotations
@@ -34,7 +40,7 @@ class PointForce:
 
 
 def gravity_of(design: Design) -> Point:
-    """In m/s^2: that of [run], or else that which a pendulum swings under, or else none."""
+    """Return gravity in m/s^2: that of [run], or else a pendulum driver's, or else zero."""
     implied = (motion.implied_gravity for motion in design.drivers.values())
     return design.run.gravity or next(filter(None, implied), (0.0, 0.0, 0.0))
 
@@ -48,7 +54,10 @@ def _no_rates(values: Sequence[Value]) -> Vector:
 
 
 class Efforts:
-    """Without `inertial`, the efforts that hold the mechanism still in each pose."""
+    """Traces the formulas of a model's driving torques, forces and powers.
+
+    With `inertial` false they are the static efforts, which hold the mechanism still in each pose.
+    """
 
     def __init__(self, model: CompiledModel, inertial: bool = True) -> None:
         self.model, self._rates = model, _rates if inertial else _no_rates
@@ -95,7 +104,10 @@ class Efforts:
 
     @cached_property
     def needs(self) -> list[PointForce]:
-        """A load on a joint counts with the holder nearest the ground."""
+        """The forces to supply: m (a - g) for each mass, and the opposite of each load's force.
+
+        A load on a joint acts on that joint's body nearest the ground.
+        """
         tree, found = self.model.tree, [need for need, _, _ in self._of_masses]
         for name, load in self._design.loads.items():
             if load.force is None:
@@ -111,7 +123,7 @@ class Efforts:
         return found
 
     def work(self, derivative: Derivative) -> Value:
-        """For a unit of the move that `derivative` is taken by."""
+        """Return the virtual work per unit of the displacement that `derivative` is taken by."""
         terms = [dot(need.force, derivative(need.at)) for need in self.needs]
         terms += [dot(moment, self.spin(turn, derivative)) for _, turn, moment in self._of_masses]
         for name, load in self._design.loads.items():
@@ -131,7 +143,7 @@ class Efforts:
         return self.model.system.inputs[name]
 
     def effort(self, name: str) -> Value:
-        """The torque in N m, or the force in N."""
+        """Return the torque in N m, or the force in N, that the input `name` must supply."""
         work = self.work(partial(self.model.plan.slopes, along=self._input(name)))
         slides = self.model.quantities[name].kind == "travel"
         return work * (1 / self._design.metres) if slides else work

@@ -16,17 +16,17 @@ from ..planning.compiled_model import CompiledModel
 
 Group = tuple[
     KinematicPair, dict[str, KinematicPair]
-]  # the middle hub, and each of its two bodies' outer hub
+]  # the middle pair, and the outer pair of each of its two bodies
 
 
 def transmission_angles(
     model: CompiledModel, tree: KinematicTree | None = None
 ) -> dict[str, Callable[[], Value]]:
-    """In degrees, at the middle joint of each two-link group that the rest of the mechanism moves.
+    """Return the transmission angle in degrees at the middle joint of each moving dyad.
 
-    It is the angle between the lines from that joint to the group's two outer pins. For a slider,
-    the line is square to its guide. Another `rig` of the same design may stand in for its own.
-    Each formula is traced only when called for.
+    It is the angle between the lines from that joint to the dyad's two outer pins. For a slider,
+    the line is square to its guide. Another `tree` of the same design may replace the model's own.
+    Each angle is returned as a function that traces its formula.
     """
     angles: dict[str, Callable[[], Value]] = {}
     inputs = mask_of(*model.plan.inputs)
@@ -41,7 +41,7 @@ def transmission_angles(
 
 
 def _groups(model: CompiledModel) -> Iterator[Group]:
-    """Peeled off from the drivers outward; and, past a larger group, from the far end inward."""
+    """Yield the dyads: from the drivers outward and, past a larger group, from the end inward."""
     tree, body_graph = model.tree, model.tree.body_graph
     unknowns = mask_of(*model.plan.unknowns)
     waits = {
@@ -53,7 +53,7 @@ def _groups(model: CompiledModel) -> Iterator[Group]:
     removed: set[str] = set()
 
     def peel(holds: Callable[[str], bool], free: Callable[[str], bool]) -> Iterator[Group]:
-        """Pairs that are joined to each other, and by one hub each to bodies that hold them."""
+        """Remove and yield each two joined bodies that have one pair each to a holding body."""
         for middle in body_graph.pairs:
             for dyad in combinations([body for body in middle.points if free(body)], 2):
                 held = [
@@ -72,7 +72,7 @@ def _groups(model: CompiledModel) -> Iterator[Group]:
 
     while found := list(peel(is_settled, left.__contains__)):
         yield from found
-        # A link that gears tie to a settled one waits for the same unknown, and is settled too.
+        # A link that is geared to a settled one depends on the same unknown, so it is settled too.
         settled = {mask for body, mask in waits.items() if body not in left}
         left.difference_update([body for body in left if waits[body] in settled])
     driven = {wheel.body for wheel in body_graph.wheels.values()} | set(model.moves)
