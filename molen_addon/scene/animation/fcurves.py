@@ -129,17 +129,17 @@ def write(
         points.handles_recalc()  # not `curve.update()`, which merges the two keys of a jump
 
 
-def copy_to(item: bpy.types.Object, source: Any) -> None:
-    """Give an object a copy of a curve that `write` made."""
-    curve, count = (
-        new_curve(item, source.data_path, source.array_index),
-        len(source.keyframe_points),
-    )
+def copy_to(item: bpy.types.Object, source: Any, path: str = "", sign: int = 1) -> None:
+    """Give an object a copy of a curve that `write` made, times `sign`, on `path` if given."""
+    channel = (path, 0) if path else (source.data_path, source.array_index)
+    curve, count = new_curve(item, *channel), len(source.keyframe_points)
     mark(curve, fcurves_of(item))
     curve.keyframe_points.add(count)
     fields = dict.fromkeys(("interpolation", "handle_left_type", "handle_right_type"), (1, "i4"))
     for field, (width, kind) in (fields | dict.fromkeys(_POINTS, (2, "f4"))).items():
         source.keyframe_points.foreach_get(field, values := np.empty(width * count, dtype=kind))
+        if field in _POINTS:
+            values[1::2] *= sign
         curve.keyframe_points.foreach_set(field, values)
     curve.extrapolation = source.extrapolation
     for each in source.modifiers:

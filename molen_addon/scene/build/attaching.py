@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -132,8 +132,16 @@ def show_solid(part: bpy.types.Object, shown: bool) -> None:
     if part.hide_render == shown:
         part.hide_render = not shown
     for layer in (layer for scene in part.users_scene for layer in scene.view_layers):
-        if part in layer.objects.values():
+        with suppress(RuntimeError):  # this view layer excludes its collection
             part.hide_set(not shown, view_layer=layer)
+
+
+def hide_replaced(items: Iterable[Any]) -> None:
+    """Hide the replaced solids among these. Append and Link do not bring the eye's state."""
+    for item in items:
+        is_part = isinstance(item, bpy.types.Object) and storage.has(item, storage.NAME)
+        if is_part and item.hide_render and attached_to(item):
+            show_solid(item, False)
 
 
 def restore(root: bpy.types.Object, fresh: Mapping[str, bpy.types.Object]) -> None:

@@ -19,6 +19,7 @@ from ...embodiment.build import Embodiment
 from ...geometry.piece import Piece, Solid
 from ...model.keys import GROUND
 from ...solver.autodiff.backends import choose_backend, fallback_notice
+from ..animation import tilting
 from ..animation.channels import ChannelKeys
 from ..animation.fcurves import has_baked
 from ..data import storage
@@ -179,6 +180,8 @@ def show(pose: PosedPieces, root: bpy.types.Object) -> None:
             _place(
                 shop, moved, moved if piece is leader else leader, mesh, pose.finishes[name], metres
             )
+    for item in shop.made.values():
+        tilting.renew(item)
     attaching.restore(root, shop.fresh)
 
 
@@ -222,6 +225,8 @@ def build(
         baking.blur(shop.made[name], motion)
     for wire in kit.wires:
         add_wire(shop, wire)
+    for item in shop.made.values():
+        tilting.renew(item)
     shop.finish()
     if is_new:
         root.name = design.name or "Mechanism"  # last, so that a part of that name keeps it

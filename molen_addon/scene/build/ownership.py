@@ -10,7 +10,7 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from ..animation import fcurves
+from ..animation import fcurves, tilting
 from . import materials
 
 # On each object that Molen made: the checksum of the geometry that Molen last gave it.
@@ -103,7 +103,11 @@ def carries_work(item: Any) -> bool:
     turn = item.rotation_quaternion if item.rotation_mode == "QUATERNION" else item.rotation_euler
     if Matrix.LocRotScale(item.location, turn, item.scale) != Matrix.Identity(4):
         return True
-    if item.constraints or item.rigid_body or _has_own_properties(item):
+    if item.delta_scale[:] != (1, 1, 1):
+        return True
+    if any(each.name not in tilting.NAMES for each in item.constraints):
+        return True
+    if item.rigid_body or _has_own_properties(item):
         return True
     if any(not modifier.name.startswith("Molen ") for modifier in item.modifiers):
         return True

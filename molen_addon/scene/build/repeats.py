@@ -45,7 +45,7 @@ def carry_repeats(shop: Workshop, belt: Piece, travel: ChannelKeys, metres: floa
     modifier.node_group = _node_group()
     inputs = {"Travel": float(travel.values[0, 0]), "Length": band.length * metres, "Path": path}
     for name, value in inputs.items():
-        _set_input(modifier, name, value)
+        set_input(modifier, name, value)
     fcurves.clear(item, [travel_path(modifier)])
     fcurves.write(item, travel_path(modifier), travel)
     item.update_tag()
@@ -82,7 +82,7 @@ def _socket(modifier: Any, name: str) -> str:
     return str(modifier.node_group.interface.items_tree[name].identifier)
 
 
-def _set_input(modifier: Any, name: str, value: object) -> None:
+def set_input(modifier: Any, name: str, value: object) -> None:
     if hasattr(modifier, "properties"):  # from Blender 5.2
         getattr(modifier.properties.inputs, _socket(modifier, name)).value = value
     else:

@@ -24,7 +24,7 @@ from ...model.errors import MolenError
 from ...model.keys import GROUND
 from ...solver.autodiff.backends import choose_backend
 from ...solver.trajectory.poses import PoseSampler
-from ..animation import deltas, fcurves
+from ..animation import deltas, fcurves, tilting
 from ..animation.deltas import DELTAS, EULER, LOCATION, QUATERNION, REST
 from ..data import storage
 from ..data.settings import Settings, settings_of
@@ -97,6 +97,7 @@ def upgrade(root: bpy.types.Object, meshes: bool = True) -> None:
     if old := [item for item in made.values() if REST not in item and item.is_editable]:
         for item in old:
             _move_to_deltas(item, former)
+        tilting.notice(old)
         _retarget_drivers(set(old))
     for name, item in made.items() if meshes else ():
         if ownership.CHECKSUM not in item and item.type in ("MESH", "CURVE"):
@@ -218,13 +219,13 @@ def _swap(item: Any, scratch: bpy.types.Object, rest: dict[str, Any]) -> None:
         fcurves.mark(curve, curves)
     for curve in rebaked.values():
         fcurves.copy_to(item, curve)
-    _tilt_in_own_frame(item)
+    _restate_tilt(item)
 
 
-def _tilt_in_own_frame(item: Any) -> None:
-    """Restate Euler offsets as the rotation within the part's frame that gives the same pose.
+def _restate_tilt(item: Any) -> None:
+    """Restate Euler offsets as the user's rotation that gives the same pose: see `tilting`.
 
-    An offset about Z alone is that already, and keeps its keys as they are.
+    An offset about Z alone, or from an upright axle, is that already, and keeps its keys.
     """
     curves, mode = fcurves.fcurves_of(item), item.rotation_mode
     found = [c for c in curves if c.data_path == EULER]
@@ -232,10 +233,16 @@ def _tilt_in_own_frame(item: Any) -> None:
     offsets = deltas.sampled(found, frames, (0, 0, 0))
     if deltas.rotation_path(mode) != EULER or np.abs(offsets[:, :2]).max(initial=0) < _SAME:
         return
+    upright = not any(item.delta_rotation_euler[:2])
+    if upright and mode == "ZYX":
+        return
     baked = [c for c in curves if c.data_path == f"delta_{EULER}"]
     bases, rows = deltas.sampled(baked, frames, item.delta_rotation_euler[:]), []
     for base, offset in zip(bases, offsets, strict=True):
         turn = Euler(base, mode).to_matrix().transposed() @ Euler(base + offset, mode).to_matrix()
+        if upright or mode == "ZYX":
+            spin = Euler((0, 0, base[2])).to_matrix()
+            turn = spin @ turn @ spin.transposed()
         rows.append(turn.to_euler(mode, Euler(offset, mode))[:])
     for index, values in enumerate(np.transpose(rows)):
         deltas.set_keys(fcurves.new_curve(item, EULER, index), frames, values)

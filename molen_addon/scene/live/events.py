@@ -7,6 +7,8 @@ from typing import Any
 
 import bpy
 
+from ..animation import tilting
+from ..build import attaching, duplicates
 from ..build.meshes import forget_surfaces
 from ..build.solid_cache import forget_solids
 from ..data import storage
@@ -17,6 +19,7 @@ from .status import is_timed
 
 _clocks: dict[int, tuple[float, int]] = {}  # each scene's frame rate and last frame, when last seen
 _objects = [0, 0]  # how many the file had, and how many of them were roots
+_newest = [0]  # the greatest session_uid among the objects seen so far
 
 
 def catch_up() -> None:
@@ -54,6 +57,8 @@ def _after_load(*_: Any) -> None:
     scheduler.reset()
     _clocks.clear()
     _clocks.update({scene.session_uid: _clock_of(scene) for scene in bpy.data.scenes})
+    _objects[0] = -1
+    _new_objects()
     history.reset()
     catch_up()
 
@@ -66,7 +71,13 @@ def _before_save(*_: Any) -> None:
 def _after_update(scene: bpy.types.Scene, graph: Any) -> None:
     if len(bpy.data.objects) != _objects[0]:
         _objects[:] = len(bpy.data.objects), len(storage.all_records())
+        if (new := _new_objects()) and _objects[1]:
+            duplicates.complete(new)
+            if not hasattr(bpy.app.handlers, "blend_import_post"):  # Blender 4.2
+                attaching.hide_replaced(new)
         _disown_copies()  # before the user takes one out of its mechanism, or into another
+    if _objects[1]:
+        tilting.notice([each.id.original for each in graph.updates if each.is_updated_transform])
     if _objects[1] or scheduler.states:
         history.note_update(graph, scheduler.awaited())
     scene = scene.original  # type: ignore[assignment]
@@ -74,6 +85,13 @@ def _after_update(scene: bpy.types.Scene, graph: Any) -> None:
     before, _clocks[scene.session_uid] = _clocks.get(scene.session_uid, clock), clock
     if clock != before:
         _retime(scene)
+
+
+def _new_objects() -> list[bpy.types.Object]:
+    """Return the objects that have been made or appended since the last call."""
+    new = [item for item in bpy.data.objects if item.session_uid > _newest[0]]
+    _newest[0] = max([_newest[0], *(item.session_uid for item in new)])
+    return new
 
 
 def _disown_copies() -> None:

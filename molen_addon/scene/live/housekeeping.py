@@ -6,6 +6,7 @@ from typing import Any
 
 import bpy
 
+from ..animation import tilting
 from ..build import attaching, upgrading
 from ..data import paths, storage
 
@@ -26,6 +27,7 @@ def _after_load(*_: Any) -> None:
 def _before_save(path: object = None, *_: Any) -> None:
     for root in _editable_roots():
         attaching.collect(root)
+        tilting.notice(root.children_recursive)
     if not paths.saving_in:  # else `molen build` has named the folder that its draft will move to
         storage.rebase_paths(paths.folder_of(path if isinstance(path, str) else ""))
 
@@ -35,12 +37,13 @@ def _after_save(*_: Any) -> None:
 
 
 def _after_import(imported: Any, *_: Any) -> None:
-    """Append and Link do not bring the eye's state, by which a replaced solid is hidden."""
-    for item in (each.id for each in imported.import_items):
-        is_part = isinstance(item, bpy.types.Object) and storage.has(item, storage.NAME)
-        if is_part and item.hide_render and attaching.attached_to(item):
-            attaching.show_solid(item, False)
+    attaching.hide_replaced(each.id for each in imported.import_items)
     _after_load()
+
+
+def _before_frame(scene: Any, *_: Any) -> None:
+    """A script may tilt a part and change the frame with no update in between."""
+    tilting.notice(scene.objects)
 
 
 _HANDLERS: dict[str, Any] = {
@@ -50,6 +53,8 @@ _HANDLERS: dict[str, Any] = {
     "save_post": _after_save,
     "save_post_fail": _after_save,
 }
+if bpy.app.background:
+    _HANDLERS["frame_change_pre"] = _before_frame
 if hasattr(bpy.app.handlers, "blend_import_post"):  # not in Blender 4.2
     _HANDLERS["blend_import_post"] = _after_import
 

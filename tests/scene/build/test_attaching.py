@@ -32,7 +32,7 @@ def test_attached_and_parented_objects_come_with_the_collection(studio, tmp_path
     assert all(objects[name].visible_get() for name in ("Parented", "Hand", "Finger"))
     assert pose_of(bpy, objects["Hand"], 9) == pytest.approx(before, abs=1e-6)
     assert objects["pinion"].hide_render
-    assert objects["pinion"].visible_get() != hasattr(bpy.app.handlers, "blend_import_post")
+    assert not objects["pinion"].visible_get()
 
 
 def test_an_object_stays_in_its_own_collection_and_leaves_molens_when_detached(studio):
