@@ -115,9 +115,7 @@ class _Excuses:
         pairs = [(tie.first, tie.second) for tie in gearing.ties if tie.belt is None]
         pairs += [(name, pulley) for name, run in gearing.belts.items() for pulley in run.pulleys]
         for name, joint in self.design.joints.items():
-            pairs += (
-                itertools.combinations(self.design.holders[name], 2) if joint.type == "ball" else ()
-            )
+            pairs += () if joint.has_axis else itertools.combinations(self.design.holders[name], 2)
         self.mates = {*pairs, *(pair[::-1] for pair in pairs)}
         assembly = poses.assembly
         touching = [each.parts for each in assembly.couplings if each.parts[1] in gearing.wheels]

@@ -60,7 +60,7 @@ class Plane:
         self.joints = [
             name
             for name, joint in design.joints.items()
-            if joint.type != "ball" and parallel(assembly.pivots[name].axis, axis)
+            if joint.is_hinge and parallel(assembly.pivots[name].axis, axis)
             if self.bodies.issuperset(design.holders[name])
         ]
         self._motions: dict[str, tuple[Points, Points]] = {}
@@ -125,7 +125,7 @@ def _flat_axis(assembly: Assembly, links: Sequence[str]) -> Array | None:
     joints = [joint for link in links for joint in design.links[link].joints]
     axis = assembly.pivots[joints[0]].axis
     for joint in joints:
-        if design.joints[joint].type == "ball" or not parallel(assembly.pivots[joint].axis, axis):
+        if not design.joints[joint].is_hinge or not parallel(assembly.pivots[joint].axis, axis):
             return None
     guides = (assembly.guides[name] for name in (*joints, *links) if name in assembly.guides)
     return None if any(abs(guide @ axis) > PARALLEL for guide in guides) else axis

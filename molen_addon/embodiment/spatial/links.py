@@ -254,13 +254,13 @@ class SpatialLinks:
     def _add_joint(self, name: str) -> None:
         joint, at = self.design.joints[name], self.pivots[name].at
         holders = self.design.holders[name]
-        bearer = self.seats.bearer(name) if joint.type == "ball" else None
+        bearer = None if joint.has_axis else self.seats.bearer(name)
         body = slider(name) if joint.slides else bearer or holders[0]
         if joint.slides:
             block = self._add_slide(name, joint.slides.on, name, body)
             self.pieces += pieces_of(body, body, "link", (at, block[0].rotation), block)
         carrier = GROUND if joint.ground else None
-        if joint.type != "ball":
+        if joint.has_axis:
             axis = self.seats.axis(name)
             stations = self.stations[name] or [(0.0, 0.0, 0.0)]
             if name in self.reversed:

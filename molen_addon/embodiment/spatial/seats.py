@@ -65,7 +65,7 @@ class Seats:
             self.offsets |= skew_offsets(plane, skew, axes, self.size, self.pitch)
 
     def pins(self, link: str) -> list[str]:
-        return [j for j in self.design.links[link].joints if self.design.joints[j].type != "ball"]
+        return [j for j in self.design.links[link].joints if self.design.joints[j].has_axis]
 
     def neighbours(self, link: str, joints: list[str]) -> list[str]:
         holders = (other for joint in joints for other in self.design.holders[joint])
