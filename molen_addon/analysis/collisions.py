@@ -23,6 +23,7 @@ from ..geometry.piece import Piece
 from ..model.cancellation import checkpoint
 from ..model.errors import TimedText
 from ..model.keys import GROUND
+from ..model.names import DerivedName, owner_of, role_of, source_of
 from ..model.parts.shapes import Shaft
 from ..solver.trajectory.poses import PoseSampler
 
@@ -97,8 +98,7 @@ def _distinct(collider: CollisionShape, matrices: Array, step: float) -> NDArray
 
 
 def _label(embodiment: Embodiment, piece: Piece) -> str:
-    owner, _, kind = piece.name.partition(".")
-    kind = kind.partition(".")[0].rstrip("0123456789")
+    owner, kind = owner_of(piece.name), role_of(piece.name)
     if owner == GROUND:
         return "the frame"
     if owner in embodiment.poses.assembly.design.joints:
@@ -120,7 +120,9 @@ class _Excuses:
         assembly = poses.assembly
         touching = [each.parts for each in assembly.couplings if each.parts[1] in gearing.wheels]
         for name, each in assembly.attachments.items():
-            touching += itertools.product(each.wheels, (name, f"{name}.mount", *each.pins))
+            touching += itertools.product(
+                each.wheels, (name, DerivedName(name, "mount"), *each.pins)
+            )
         self.touching = set(map(frozenset, touching))  # by the names of the pieces themselves
         self.shafts = {
             piece.name
@@ -130,7 +132,7 @@ class _Excuses:
         }
 
     def __call__(self, a: Piece, b: Piece) -> bool:
-        owners = a.name.partition(".")[0], b.name.partition(".")[0]
+        owners = owner_of(a.name), owner_of(b.name)
         if a is b or owners in self.mates or frozenset((a.name, b.name)) in self.touching:
             return True
         if a.body == b.body and "belt" not in (a.role, b.role):
@@ -139,9 +141,9 @@ class _Excuses:
 
     def _bears(self, axle: Piece, other: Piece) -> bool:
         """Whether `axle` belongs in `other`: a block in its slot, a shaft in a wall, or a pin."""
-        slider = self.design.joints.get(axle.body.removesuffix(".slider"))
+        slider = self.design.joints.get(source_of(axle.body, "slider"))
         slide = slider.slides if slider else None
-        if slide and other.name in (slide.on, f"{axle.name.partition('.')[0]}.rail"):
+        if slide and other.name in (slide.on, DerivedName(owner_of(axle.name), "rail")):
             return True
         if axle.name in self.shafts:
             return other.body == GROUND and other.role in ("shape", "frame")

@@ -76,7 +76,9 @@ def loads(
         return {}, {}
     columns = Columns(trajectory, forces=True)
     names = [
-        name for name in columns.units if name.endswith((".torque", ".force", ".power", ".load"))
+        name
+        for name, each in columns.by_name.items()
+        if each.role in ("torque", "force", "power", "load")
     ]
     if not names:
         return {}, {}
@@ -88,7 +90,7 @@ def loads(
     peaks = dict(zip(names, np.maximum(-found.least, found.greatest).tolist(), strict=True))
     drivers, pins = {}, {}
     for column, mean in zip(names, rms.tolist(), strict=True):
-        name, _, word = column.partition(".")
+        name, word = columns.by_name[column].owner, columns.by_name[column].role
         if word == "load":
             pins[name] = peaks[column]
         elif word != "power":

@@ -18,6 +18,7 @@ from ..export.atomic import replacing, spare
 from ..export.cutting.job import CutJob
 from ..model.errors import InputError, MechanismError, MolenWarning, naming, suggestion
 from ..model.limits import MOST_METRES
+from ..model.names import owner_of
 from ..model.validation import read_entries
 from ..solver.pipeline import SolvedMotion
 from ..solver.trajectory.poses import PoseSampler
@@ -175,11 +176,7 @@ def _chosen(items: list[Item], part: str | Sequence[str] | None, poses: PoseSamp
             item
             for item in made
             if name in (item.name, wheels[item.name].entry if item.name in wheels else item.name)
-            or (
-                name in poses.assembly.design.links
-                and item.solid
-                and item.name.startswith(f"{name}.")
-            )
+            or (name in poses.assembly.design.links and item.solid and owner_of(item.name) == name)
         ]
         if not found:
             known = (item.name for item in made)

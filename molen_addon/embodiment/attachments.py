@@ -11,6 +11,7 @@ from ..geometry.outlines import disc, loop_of
 from ..geometry.piece import Piece, Role, Slab
 from ..geometry.plate_wheel import shown_chord
 from ..geometry.solids import extrude
+from ..model.names import DerivedName, owner_of
 from ..solver.assembly.assembly import Assembly
 from ..solver.multibody.couplings import Attachment
 from .planar.plane import Plane
@@ -51,12 +52,12 @@ def mount_pieces(
         if not is_stacked(plane, each, framed):
             members = [m for pin in each.pins for m in _mount(seats, proportions, each, pin)]
             frame = each.origin, each.rotation
-            yield from pieces_of(f"{name}.mount", each.body, "link", frame, members)
+            yield from pieces_of(DerivedName(name, "mount"), each.body, "link", frame, members)
 
 
 def _mount(seats: Seats, proportions: Proportions, each: Attachment, pin: str) -> Iterator[Member]:
     assembly = seats.assembly
-    owner, axis = assembly.gearing.wheels[each.name.partition(".")[0]], each.rotation[:, 2]
+    owner, axis = assembly.gearing.wheels[owner_of(each.name)], each.rotation[:, 2]
     point = each.origin + each.rotation @ [each.pins[pin].real, each.pins[pin].imag, 0]
     (low, high), radius = (
         assembly.gearing.wheels[each.wheels[0]].form.span,

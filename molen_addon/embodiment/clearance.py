@@ -17,6 +17,7 @@ from ..geometry.distance import point_to_edges
 from ..geometry.forms import members_of
 from ..geometry.outlines import Points, disc
 from ..geometry.piece import Piece, Slab
+from ..model.names import owner_of
 from ..model.parts.shapes import Ball, Disc, Dome, Shaft
 from ..solver.trajectory.poses import PoseSampler
 
@@ -142,8 +143,8 @@ class CollisionShape:
 def collision_shape_of(poses: PoseSampler, piece: Piece) -> CollisionShape:
     """Return a piece's collision shape. Wheels and round shapes become rings."""
     wheels = poses.assembly.gearing.wheels
-    wheel = wheels.get(piece.name.partition(".")[0]) if piece.role in ("gear", "pulley") else None
-    shape = poses.assembly.design.shapes.get(piece.name.partition(".")[0])
+    wheel = wheels.get(owner_of(piece.name)) if piece.role in ("gear", "pulley") else None
+    shape = poses.assembly.design.shapes.get(owner_of(piece.name))
     round_ = wheel is not None and not wheel.slides
     round_ |= isinstance(shape, Shaft | Disc | Dome | Ball) and shape.copies == 1
     blocks = []

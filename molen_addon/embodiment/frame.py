@@ -11,6 +11,7 @@ from ..geometry.forms import beam, pieces_of, prism
 from ..geometry.outlines import loop_of
 from ..geometry.piece import Piece, Slab
 from ..model.keys import GROUND
+from ..model.names import DerivedName
 from .planar.parts import Bar, Foot
 from .planar.plane import Plane
 from .planar.plates import outline
@@ -70,7 +71,9 @@ def frame_pieces(
     loops = tuple(loop_of(loop) for loop in outline(bars, pads, feet[0].at, 1.6 * radius))
     frame = plane.place(feet[0].at, floor), plane.frame
     base = prism(*frame, [Slab(loops, -1.2 * proportions.thickness, 0.0)])
-    return pieces_of("ground.frame", GROUND, "frame", frame, [base, *members], whole=True)
+    return pieces_of(
+        DerivedName(GROUND, "frame"), GROUND, "frame", frame, [base, *members], whole=True
+    )
 
 
 def _legs(across: Array, drops: Array) -> list[int]:

@@ -16,6 +16,7 @@ from ..geometry.forms import Member, ball, beam, pieces_of
 from ..geometry.piece import Piece
 from ..model.errors import InputError
 from ..model.keys import GROUND
+from ..model.names import DerivedName
 from ..model.parts.shapes import Ball, Beam, Disc, Dome, Sail, Shaft, Shape, Span, Tower
 from ..model.values import Point
 from ..solver.assembly.assembly import Assembly
@@ -84,7 +85,11 @@ def shape_pieces(assembly: Assembly, proportions: Proportions) -> list[Piece]:
                 proportions.collar if isinstance(shape, Shaft) and not shape.diameter else 0.0,
             )
             pieces += _pieces(
-                name, f"{name}.copy{index + 1}" if index else name, body, shape, placement
+                name,
+                DerivedName(name, "copy", index + 1) if index else name,
+                body,
+                shape,
+                placement,
             )
     return pieces
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..model.names import DerivedName
 from .arrays import Array, basis, norm, parallel, unit, vector
 from .outlines import convex_hull, loop_of, strip
 from .piece import Loop, Piece, Role, Slab, Solid
@@ -149,7 +150,7 @@ def pieces_of(
             groups.append(((member.origin, member.rotation), [member]))
     if not groups[0][1]:
         groups = [((frame[0], groups[1][0][1]), groups[1][1]), *groups[2:]]
-    names = [name, *(f"{name}.{index}" for index in range(1, len(groups)))]
+    names = [name, *(DerivedName(name, "", index) for index in range(1, len(groups)))]
     return [
         Piece(each, body, role, *place, *_gathered(place, group), color=color)
         for each, (place, group) in zip(names, groups, strict=True)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import bpy
 
 from ..model.errors import InputError, MolenError, suggestion
+from ..model.names import is_derived
 from ..scene import live
 from ..scene.build import attaching, building, objects, ownership, upgrading
 from ..scene.data import storage
@@ -39,7 +40,7 @@ def _parts(context: Any) -> dict[str, bpy.types.Object]:
         for root in storage.roots_in(context.scene)
         for each in storage.made_under(root).items()
     )
-    return {item.name: item for name, item in made if "." not in name}
+    return {item.name: item for name, item in made if not is_derived(name)}
 
 
 def _part_names(self: Any, context: Any, typed: str) -> list[str]:

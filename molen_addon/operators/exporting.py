@@ -12,6 +12,7 @@ from ..export.atomic import replacing
 from ..export.svg import animated_svg
 from ..export.svg.view import VIEWS
 from ..model.errors import InputError
+from ..model.names import is_derived, owner_of, parse_name
 from ..scene import live
 from ..scene.build.building import fps_of
 from ..scene.data import preferences
@@ -111,10 +112,10 @@ class MOLEN_OT_export_chart(Export):
 
 def _columns_of(names: list[str], result: Result, document: dict[str, Any]) -> list[str]:
     """A joint's place, unless it is fixed; and a part's angle or travel, with its rates."""
-    columns = []
+    columns, owners = [], {owner_of(each) for each in map(parse_name, result) if is_derived(each)}
     for name in names:
         moves = name in document.get("joints", ()) and not document["joints"][name].get("ground")
-        stem = name if any(each.startswith(f"{name}.") for each in result) else f"{name}_1"
+        stem = name if name in owners else f"{name}_1"
         columns += [each for word in _CHARTED[moves] if (each := f"{stem}.{word}") in result]
     return columns
 

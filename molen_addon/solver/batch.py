@@ -37,7 +37,7 @@ from .pipeline import Solver
 from .planning.block_solution import BlockSolution
 from .planning.blocks import Block
 from .planning.plan import Plan, jets_of
-from .results.columns import Columns, is_spatial
+from .results.columns import Column, Columns, is_spatial
 from .results.history import sample_count
 from .results.transmission import transmission_angles
 from .trajectory.base import Trajectory
@@ -120,7 +120,7 @@ class DesignBatch:
             trajectory = Solver(design, backend).trajectory
         except MechanismError:
             return None
-        known = Columns(trajectory).units.keys() - {"time"}
+        known = Columns(trajectory).by_name
         # Without a change point, the pose is back as soon as the drivers are.
         period, given = trajectory.drivers_period(), design.run.duration
         duration = (period and Fraction(period)) if given is None else Fraction(given)
@@ -130,7 +130,7 @@ class DesignBatch:
             or _pose_count(trajectory, float(duration)) > _MOST_SEARCHED
             or is_spatial(trajectory.model)
             or trajectory.drives(np.zeros(1))[0].any()
-            or set(columns) - known
+            or set(columns) - known.keys()
         ):
             return None
         graph, base = Graph(), trajectory.model
@@ -146,7 +146,8 @@ class DesignBatch:
         if (solutions := _dyads(system)) is None or mask_of(*dimensions.values()) & ~used:
             return None
         plan = Plan(system, backend, list(system.inputs.values()), solutions, system.equations)
-        return DesignBatch(trajectory, duration, plan, solutions, dimensions, moves, columns)
+        chosen = [known[name] for name in columns]
+        return DesignBatch(trajectory, duration, plan, solutions, dimensions, moves, chosen)
 
     def __init__(
         self,
@@ -156,20 +157,22 @@ class DesignBatch:
         solutions: Sequence[BlockSolution],
         dimensions: dict[str, Variable],
         moves: dict[str, Value],
-        columns: Sequence[str],
+        columns: Sequence[Column],
     ) -> None:
         self._trajectory, self._plan, self._dimensions = trajectory, plan, dimensions
         self.duration, period = duration, trajectory.drivers_period()
         self.is_whole = period is not None and duration >= period * (1 - 1e-9)
         self.search_count = _pose_count(trajectory, float(duration))
-        self._design, self._columns = trajectory.model.assembly.design, list(columns)
+        self._design, self._columns = trajectory.model.assembly.design, [c.name for c in columns]
+        self._angles = {c.name: c.owner for c in columns if c.role == "angle"}
+        self._travels = [c.name for c in columns if c.role == "travel"]
         tree, reduce = plan.system.tree, plan.system.reduce
         origin = tree.body_graph.origin.tolist()
         places = {name: reduce(plus(tree.joint(name), origin)) for name in self._design.joints}
         transmission = transmission_angles(trajectory.model, tree)
 
-        def formula(column: str) -> Value:
-            name, _, word = column.partition(".")
+        def formula(column: Column) -> Value:
+            name, word = column.owner, column.role
             if word == "transmission":
                 return reduce([transmission[name]()])[0]
             if word[-1] in "xy":
@@ -263,7 +266,7 @@ class DesignBatch:
                     offsets[index, chosen] = offset
                     found.append(peaks)
             own = _rows(list(compress(self._tape.inputs, ~self._timed)), given, designs)
-            wraps = np.array([column.endswith(".angle") for column in self._columns])
+            wraps = np.array([column in self._angles for column in self._columns])
 
             def evaluate(rows: Rows, times: Array, near: Array) -> Array:
                 (column, design), run = np.divmod(rows, designs), self._plan.backend.run
@@ -300,7 +303,7 @@ class DesignBatch:
             sure[chosen] &= (swell.max(axis=1) < _SWELL) & (swell.min(axis=1) > 1 / _SWELL)
             for column, value in zip(self._columns, found, strict=True):
                 # The plan counts from the sketch, and wraps its angles; a column does neither.
-                if column.endswith(".angle"):
+                if column in self._angles:
                     turns = np.rint((steps := np.diff(value)) / 360)
                     sure[chosen] &= np.abs(steps - 360 * turns).max(axis=1) < 90
                     value[:, 1:] -= 360 * turns.cumsum(axis=1)
@@ -334,9 +337,8 @@ class DesignBatch:
         design, size = self._design, self._plan.system.tree.body_graph.size
         found = self._at_rest(self._place_tape, given, len(sure))
         places = dict(zip(design.joints, found[::2] + 1j * found[1::2], strict=True))
-        zeros = {c: np.zeros(len(sure)) for c in self._columns if c.endswith((".angle", ".travel"))}
-        for column in (column for column in zeros if column.endswith(".angle")):
-            name = column.partition(".")[0]
+        zeros = {column: np.zeros(len(sure)) for column in (*self._angles, *self._travels)}
+        for column, name in self._angles.items():
             first, second = design.between(name) if name in places else (GROUND, name)
             for sign, part in ((-1, first), (1, second)):
                 if part in design.links and len(ends := design.links[part].joints[:2]) == 2:

@@ -13,6 +13,7 @@ import numpy as np
 
 from ...geometry.arrays import Array
 from ...model.errors import InputError, MolenError, suggestion
+from ...model.names import DerivedName, is_derived, parse_name, role_of
 from ...model.values import items_of
 
 WORST_TRANSMISSION = "worst_transmission"
@@ -60,7 +61,7 @@ class WorstTransmission(Measure):
     """The nearest that any transmission angle comes to 0 or 180 degrees."""
 
     def columns(self, units: Mapping[str, object]) -> list[str]:
-        if found := [name for name in units if name.endswith(".transmission")]:
+        if found := [name for name in units if role_of(parse_name(name)) == "transmission"]:
             return found
         raise InputError(f"{WORST_TRANSMISSION}: no joint here has a transmission angle")
 
@@ -130,9 +131,12 @@ def read_measure(name: str, raw: object) -> Measure:
         raise InputError(f'measures: expected a function, or text such as "C.y.max", not {raw!r}')
     if raw == WORST_TRANSMISSION:
         return WorstTransmission()
-    column, _, word = raw.rpartition(".")
+    parsed = parse_name(raw)
+    if not isinstance(parsed, DerivedName):
+        return OfColumn(raw, None)
+    column, word = parsed.source, f"{parsed.role}{parsed.number}"
     if column and word in REDUCTIONS:
-        return OfColumn(column, word)
-    if "." in column:  # a column's own name has one dot at most
+        return OfColumn(str(column), word)
+    if is_derived(column):  # a column's own name has one dot at most
         raise InputError(f"{raw}: {word!r} is not a measure{suggestion(word, REDUCTIONS)}")
     return OfColumn(raw, None)

@@ -16,6 +16,7 @@ from ...geometry.outlines import Points, convex_hull, heading, loop_of, union
 from ...geometry.piece import Loop, Piece, Slab, Solid
 from ...geometry.solids import extrude, transformed
 from ...model.keys import GROUND
+from ...model.names import DerivedName
 from ...solver.multibody.placed_wheels import Wheel
 from ...solver.trajectory.poses import PoseSampler
 from ..attachments import pin_radius
@@ -181,7 +182,9 @@ class _Builder:
             for mark in stroke_within(loops, c.at + c.reach, 1, 0.8 * self.pins.boss(c))
         ]
         along = heading(posts[0].at, posts[-1].at) if len(posts) < 3 else None
-        yield replace(self.item("ground.frame", None, loops, marks), layers=(0,), along=along)
+        yield replace(
+            self.item(DerivedName(GROUND, "frame"), None, loops, marks), layers=(0,), along=along
+        )
 
     def hardware(self) -> Iterator[Item]:
         """Yield the spacers to cut, and the pins and belts to buy."""
@@ -198,7 +201,7 @@ class _Builder:
             if empty := tuple(layer for layer in span if layer not in filled):
                 loops = [self.pins.circle(post.at, post.reach), self.pins.hole(post, None)]
                 note = f"glue {', '.join(glued)} through them" if glued else ""
-                spacer = self.item(f"{post.name}.spacer", None, loops)
+                spacer = self.item(DerivedName(post.name, "spacer"), None, loops)
                 yield replace(spacer, layers=empty, along=1, note=note, spacer=True)
             order = ", ".join(dict.fromkeys(name for _, name, _ in stations))
             diameter, length = self.pins.shafts[post] * self.mm, len(span) * self.pins.stock

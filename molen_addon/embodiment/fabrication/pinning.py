@@ -18,6 +18,7 @@ from ...geometry.piece import Loop
 from ...geometry.solids import chords
 from ...model.errors import InputError, listing
 from ...model.keys import GROUND
+from ...model.names import DerivedName
 from ...solver.assembly.gearing.bodies import STOCK
 from ...solver.multibody.placed_wheels import Wheel
 from ...solver.trajectory.poses import PoseSampler
@@ -132,7 +133,9 @@ class Pinning:
 
     def stations(self, post: Post) -> list[tuple[int, str, str]]:
         """Return (layer, name, body) for all that a pin passes through, from the bottom."""
-        found = [(0, "ground.frame", GROUND)] * post.grounded
+        found: list[tuple[int, str, str]] = [
+            (0, DerivedName(GROUND, "frame"), GROUND)
+        ] * post.grounded
         for plate in self.on[post]:
             slot = next((slot for slot in plate.slots if slot.post is post), None)
             name, body = (slot.block, slot.body) if slot else (plate.name, plate.body)

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from ...model.cancellation import checkpoint
 from ...model.errors import listing
 from ...model.keys import GROUND
+from ...model.names import DerivedName, source_of
 from ..clearance import CollisionShape
 from ..proportions import Proportions
 from .brackets import add_brackets
@@ -84,8 +85,10 @@ class _Search:
             self.trials.append(trial)
             stranded = [layout.posts[pin].name for pin in trial.stacking.stranded]
             tangled = {layout.plates[plate].name for plate in trial.stacking.tangled}
-            changed = [name.removesuffix(".pillar") for name in stranded]
-            changed += [n for n in brackets if trial.stacking.cut and f"{n}.bracket" in tangled]
+            changed = [source_of(name, "pillar") for name in stranded]
+            changed += [
+                n for n in brackets if trial.stacking.cut and DerivedName(n, "bracket") in tangled
+            ]
             if not changed or (trial.stacking.cut and _knots(trial) - splits.keys()):
                 break
             brackets.update({name: brackets.get(name, -1) + 1 for name in changed})

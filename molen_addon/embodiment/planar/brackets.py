@@ -9,6 +9,7 @@ import numpy as np
 from ...geometry.distance import point_to_segment
 from ...geometry.outlines import disc
 from ...model.keys import GROUND
+from ...model.names import DerivedName
 from ..proportions import up_of
 from .interference import bar_paths
 from .link_bars import bars_between
@@ -25,7 +26,7 @@ def add_brackets(plane: Plane, layout: Layout, choices: Mapping[str, int]) -> No
     for post in [post for post in layout.posts if post.name in choices]:
         places = _pillar_places(plane, layout, post)
         at = places[choices[post.name] % len(places)]
-        name = f"{post.name}.pillar"
+        name = DerivedName(post.name, "pillar")
         pillar = Post(
             name,
             at,
@@ -39,7 +40,9 @@ def add_brackets(plane: Plane, layout: Layout, choices: Mapping[str, int]) -> No
         )
         post.grounded = False
         height = max((plate.height for plate in on[post]), default=0.0)
-        plate = Plate(f"{post.name}.bracket", GROUND, [post, pillar], proportions.thickness, height)
+        plate = Plate(
+            DerivedName(post.name, "bracket"), GROUND, [post, pillar], proportions.thickness, height
+        )
         plate.bars = bars_between(plate, proportions)
         layout.posts.append(pillar)
         layout.plates.append(plate)

@@ -17,6 +17,7 @@ from ...geometry.arrays import Array
 from ...geometry.distance import gaps_between
 from ...geometry.outlines import Points
 from ...model.keys import GROUND
+from ...model.names import owner_of
 from .layers import StackingProblem
 from .parts import Bar, Layout
 from .plane import Plane
@@ -57,7 +58,7 @@ def stacking_problem(plane: Plane, layout: Layout) -> StackingProblem:
     # Posts may stand in the user's scenery, and a stud in a shape of its own body.
     shapes = plane.assembly.design.shapes
     for index in fixed:
-        if plates[index].name.partition(".")[0] in shapes and plates[index].body == GROUND:
+        if owner_of(plates[index].name) in shapes and plates[index].body == GROUND:
             known[index, count:] |= np.array([post.grounded for post in posts], dtype=bool)
     owned = [(index, bar) for index, plate in enumerate(plates) for bar in plate.bars]
     owned += [(count + k, Bar(c.body, c.at, c.at, c.reach)) for k, c in enumerate(posts)]

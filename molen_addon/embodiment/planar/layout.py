@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Mapping, Sequence
 
 from ...model.keys import GROUND
+from ...model.names import DerivedName, owner_of
 from ..clearance import CollisionShape
 from ..proportions import Proportions
 from .link_bars import bars_between
@@ -65,8 +66,8 @@ class _Plates:
 
     def add_plates(self) -> None:
         for slots in self.slides.rails():
-            name = f"{slots[0].block.partition('.')[0]}.rail"
-            self.plate(name, GROUND, self.slides.studs(name, GROUND, slots, []), slots).rear = True
+            rail = DerivedName(owner_of(slots[0].block), "rail")
+            self.plate(rail, GROUND, self.slides.studs(rail, GROUND, slots, []), slots).rear = True
         rods = {telescope.rod for telescope in self.telescopes.values()}
         for name in self.plane.links:
             link = self.design.links[name]
@@ -81,7 +82,7 @@ class _Plates:
             if body not in (GROUND, *self.plane.links) and len(posts) + len(self.slots[body]) > 1:
                 hub = self.plane.flat(self.assembly.gearing.wheels[body].center)
                 posts.sort(key=lambda post: abs(post.at - hub))
-                arm = self.plate(f"{body}.arm", body, posts, self.slots[body])
+                arm = self.plate(DerivedName(body, "arm"), body, posts, self.slots[body])
                 arm.height = self.plane.height(self.assembly.gearing.wheels[body].center)
                 arm.rear = True
 

@@ -23,6 +23,7 @@ from ...geometry.piece import Loop, Piece, Role, Slab
 from ...geometry.solids import chords
 from ...model.cancellation import checkpoint
 from ...model.keys import GROUND
+from ...model.names import DerivedName
 from ...solver.multibody.body_graph import slider
 from ..proportions import FIT, Proportions
 from .interference import bar_paths
@@ -199,7 +200,9 @@ def post_pieces(plane: Plane, layout: Layout, floor: float) -> list[Piece]:
         if post.grounded and foot > floor:
             flange = floor + min(0.5 * proportions.radius, 0.9 * (foot - floor))
             stem = [(floor, flange, 1.5 * post.reach), (flange, foot, post.reach)]
-            pieces.append(_upright(plane, f"{post.name}.post", GROUND, "frame", post, stem))
+            pieces.append(
+                _upright(plane, DerivedName(post.name, "post"), GROUND, "frame", post, stem)
+            )
         if not post.joints:
             pieces.append(_upright(plane, post.name, post.body, post.role, post, steps))
             continue

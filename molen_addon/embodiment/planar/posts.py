@@ -14,6 +14,7 @@ from ...geometry.distance import nearest_on
 from ...geometry.outlines import disc
 from ...geometry.piece import Role
 from ...model.keys import GROUND
+from ...model.names import DerivedName
 from ...solver.multibody.couplings import Attachment
 from ...solver.multibody.placed_wheels import Wheel
 from ..attachments import is_stacked, pin_radius
@@ -132,7 +133,7 @@ class Posts:
         reach = min(self.proportions.collar, 0.2 * (ring[1] - ring[0]))
         places = center + disc(0, ring[1] - 1.2 * reach, 4 if still else 3) * 1j**0.5
         for index, at in enumerate(places.tolist(), 1):
-            name = f"{piece.name}.stud{index}"
+            name = DerivedName(piece.name, "stud", index)
             stud = self.post(name, at, wheel.body, "frame" if still else "pin")
             stud.radius, stud.reach = 0.7 * reach, reach
             self.hold(wheel.body, stud)
@@ -173,7 +174,7 @@ class Posts:
         ]
         if not plate.posts and not plate.touches and body in self.plane.links:
             middle = self.plane.flat(collider.blocks[0].corners().mean(axis=0))
-            plate.posts = [self.post(f"{plate.name}.stud", middle, body)]
+            plate.posts = [self.post(DerivedName(plate.name, "stud"), middle, body)]
             self.hold(body, plate.posts[0])
         plate.bores = dict.fromkeys(plate.posts, 0.0)
 
@@ -183,7 +184,7 @@ class Posts:
         wobble = np.abs(self.plane.track(wheel.body, center, wheel.carrier) - center).max()
         holders = [wheel.carrier, wheel.body] if wobble < self.near else [wheel.body]
         post = self.coaxial(wheel.body, center, height)
-        post = post or self.post(f"{wheel.name}.axle", center, holders[0])
+        post = post or self.post(DerivedName(wheel.name, "axle"), center, holders[0])
         for body in holders:
             self.hold(body, post)
         return post
@@ -197,7 +198,7 @@ class Posts:
         places = middle + np.linspace(-reach, reach, 21)[:, None] * across
         depths = -block.across(places[:, 0] + 1j * places[:, 1])
         at = plane.flat(block.placed(places[depths.argmax()]))
-        shoe = self.post(f"{wheel.name}.stud", at, wheel.body)
+        shoe = self.post(DerivedName(wheel.name, "stud"), at, wheel.body)
         shoe.reach = min(shoe.reach, float(depths.max()))
         shoe.radius = 0.7 * shoe.reach
         self.hold(wheel.body, shoe)

@@ -10,6 +10,7 @@ import numpy as np
 
 from ...geometry.piece import Role
 from ...model.keys import GROUND
+from ...model.names import DerivedName
 from ...solver.multibody.body_graph import slider
 from .parts import Post, Slot, Telescope
 from .posts import Posts
@@ -28,7 +29,9 @@ class Slides:
     def add_slides(self) -> None:
         guides, flat = self.assembly.guides, self.plane.flat
         for rack, shoe in self.posts.racks:
-            self.add_slot(rack.carrier, shoe, flat(rack.axis), f"{rack.name}.shoe", rack.body, True)
+            self.add_slot(
+                rack.carrier, shoe, flat(rack.axis), DerivedName(rack.name, "shoe"), rack.body, True
+            )
         for name in self.plane.joints:
             if slide := self.design.joints[name].slides:
                 pin, block = self.posts.post_of[name], slider(name)
@@ -141,5 +144,7 @@ class Slides:
                 abs(post.at - at) > 1.6 * radius for post in made
             ):
                 role: Role = "frame" if body == GROUND else "pin"
-                made.append(self.posts.post(f"{name}.stud{len(made) + 1}", at, body, role))
+                made.append(
+                    self.posts.post(DerivedName(name, "stud", len(made) + 1), at, body, role)
+                )
         return made

@@ -14,6 +14,7 @@ from ...geometry.outlines import loop_of
 from ...geometry.piece import Piece, Slab
 from ...geometry.solids import circle, revolve
 from ...model.keys import GROUND
+from ...model.names import DerivedName
 from ...solver.multibody.body_graph import slider
 from ..planar.link_bars import bars_between
 from ..planar.parts import Plate, Post
@@ -275,7 +276,9 @@ class SpatialLinks:
             stations = [(-radius, radius, 0.0)]
             axis = self.pivots[name].axis
             self.spindles.append(
-                Spindle(f"{name}.stud", GROUND, at, axis, stations, 0.42 * radius, GROUND)
+                Spindle(
+                    DerivedName(name, "stud"), GROUND, at, axis, stations, 0.42 * radius, GROUND
+                )
             )
 
     def _add_slide(self, name: str, guide: str, joint: str, body: str) -> list[Member]:
@@ -295,7 +298,16 @@ class SpatialLinks:
         if guide == GROUND:
             stations = [(low, high, ROD * size)]
             self.spindles.append(
-                Spindle(f"{name}.rail", GROUND, center, along, stations, ROD * size, GROUND, 2)
+                Spindle(
+                    DerivedName(name, "rail"),
+                    GROUND,
+                    center,
+                    along,
+                    stations,
+                    ROD * size,
+                    GROUND,
+                    2,
+                )
             )
         else:
             seats = [self.seats.seat(guide, other) for other in self.design.links[guide].joints]

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from ...geometry.arrays import Array, cross, norm, parallel
 from ...geometry.forms import Step
 from ...model.keys import GROUND
+from ...model.names import DerivedName, is_derived
 from ..clearance import CollisionShape
 from ..planar.footprints import is_rim, ring_of
 from ..planar.plane import Plane
@@ -56,14 +57,20 @@ def add_wheel_spindles(
         if (spindle := next(on_line, None)) is None:
             carrier, reach = wheel.carrier, bore or proportions.collar
             spindle = Spindle(
-                f"{wheel.name}.axle", carrier, wheel.center, wheel.axis, [], reach, carrier
+                DerivedName(wheel.name, "axle"),
+                carrier,
+                wheel.center,
+                wheel.axis,
+                [],
+                reach,
+                carrier,
             )
             spindles.append(spindle)
         places = (collider.corners - spindle.at) @ spindle.axis
         spindle.stations.append((float(places.min()), float(places.max()), bore))
         spindle.wheels.append(wheel.name)
         spindle.bearings = 2 if wheel.carrier == GROUND else 1
-        if "." in spindle.name and bore:
+        if is_derived(spindle.name) and bore:
             spindle.reach = min(spindle.reach, bore)
 
 

@@ -16,6 +16,7 @@ from ...geometry.arrays import Array, basis, cross, norm, parallel, unit
 from ...geometry.forms import Member, beam, pieces_of, rod, stepped, tube
 from ...geometry.piece import Piece
 from ...model.keys import GROUND
+from ...model.names import DerivedName, source_of
 from ..clearance import CollisionShape, collision_shape_of
 from ..cycle import carried
 from ..planar.footprints import is_rim, ring_of
@@ -84,7 +85,7 @@ class Stands:
             Piece(spindle.name, spindle.body, "pin", spindle.at, rotation, pin.slabs, pin.solid)
         ]
         if members and spindle.carrier:
-            name = f"{spindle.name.removesuffix('.axle')}.stand"
+            name = DerivedName(source_of(spindle.name, "axle"), "stand")
             if spindle.carrier == GROUND:
                 frame = spindle.at, self.plane.frame
                 pieces += pieces_of(name, GROUND, "frame", frame, members, whole=True)

@@ -12,6 +12,7 @@ import numpy as np
 
 from ...geometry.piece import Loop, Piece, Slab
 from ...geometry.solids import extrude
+from ...model.names import DerivedName
 from ..animation import fcurves
 from ..animation.channels import ChannelKeys
 from .materials import MARK
@@ -50,13 +51,13 @@ def add_marks(shop: Workshop, belt: Piece, travel: ChannelKeys, metres: float) -
     perimeter = np.linalg.norm(points - np.roll(points, 1, axis=0), axis=1).sum()
     centre = points.mean(axis=0)
     points = centre + (points - centre) * band.length / perimeter
-    line = curve_of(f"{belt.name}.line", points * metres, closed=True)
+    line = curve_of(DerivedName(belt.name, "line"), points * metres, closed=True)
     line.twist_mode = "Z_UP"
     line.splines[0].points.foreach_set("tilt", twists.astype(np.float32))
-    path = shop.place(f"{belt.name}.line", line, None, parent)
+    path = shop.place(DerivedName(belt.name, "line"), line, None, parent)
     path.hide_viewport = path.hide_render = True
 
-    name = f"{belt.name}.marks"
+    name = DerivedName(belt.name, "marks")
     marks = shop.place(name, mesh_of(name, row, metres), MARK, parent)
     slide: Any = marks.modifiers.get(_SLIDE) or marks.modifiers.new(_SLIDE, "DISPLACE")
     slide.direction, slide.mid_level, slide.strength = "X", 0, travel.values[0, 0]

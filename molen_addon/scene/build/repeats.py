@@ -13,6 +13,7 @@ import bpy
 import numpy as np
 
 from ...geometry.piece import Band, Piece
+from ...model.names import DerivedName
 from ..animation import fcurves
 from ..animation.channels import ChannelKeys
 from . import ownership
@@ -38,7 +39,7 @@ def carry_repeats(shop: Workshop, belt: Piece, travel: ChannelKeys, metres: floa
     table.vertices.add(len(points))
     places = np.column_stack([points.real, points.imag, np.zeros(len(points))])
     table.vertices.foreach_set("co", places.astype(np.float32).ravel())
-    path = shop.place(f"{belt.name}.line", table, None, item)
+    path = shop.place(DerivedName(belt.name, "line"), table, None, item)
     path.hide_viewport = path.hide_render = True
 
     modifier: Any = item.modifiers.get(MODIFIER) or item.modifiers.new(MODIFIER, "NODES")

@@ -20,6 +20,7 @@ import bpy
 
 from ...model.documents import declared_names
 from ...model.errors import InputError
+from ...model.names import parse_name
 from . import paths
 
 VERSION = 2
@@ -203,11 +204,16 @@ def _records(roots: Iterable[bpy.types.Object]) -> list[tuple[bpy.types.Object, 
     return found
 
 
+def name_of(item: bpy.types.Object) -> str:
+    """Return the name of the piece that Molen made an object for, or "" for any other object."""
+    return parse_name(str(item.get(NAME, "")))
+
+
 def made_under(root: bpy.types.Object) -> dict[str, bpy.types.Object]:
     """The objects that Molen made for a mechanism. A user's later copy of one is the user's."""
     found: dict[str, bpy.types.Object] = {}
     for item in sorted(_members(root), key=lambda each: each.session_uid):
-        found.setdefault(item[NAME], item)
+        found.setdefault(name_of(item), item)
     return found
 
 
@@ -216,7 +222,7 @@ def disown_copies(root: bpy.types.Object) -> dict[str, bpy.types.Object]:
     members = sorted(_members(root), key=lambda each: each.session_uid)
     found: dict[str, bpy.types.Object] = {}
     for item in members:
-        if found.setdefault(item[NAME], item) != item:
+        if found.setdefault(name_of(item), item) != item:
             del item[NAME]
     return found
 

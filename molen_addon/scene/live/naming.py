@@ -13,6 +13,7 @@ import bpy
 
 from ...model import renaming
 from ...model.errors import InputError
+from ...model.names import owner_of
 from ..build import attaching
 from ..data import storage
 from . import scheduler
@@ -24,9 +25,9 @@ def rename(root: bpy.types.Object, old: str, new: str) -> None:
     record, document = writable(root), document_of(root)
     names = renaming.rename(document, old, new)
     for made, item in storage.made_under(root).items():
-        stem, dot, rest = made.partition(".")
+        stem = owner_of(made)
         if stem in names:
-            item[storage.NAME] = names[stem] + dot + rest
+            item[storage.NAME] = names[stem] + made.removeprefix(stem)
             if re.fullmatch(re.escape(made) + r"(\.\d+)?", item.name):  # not the user's choice
                 item.name = item[storage.NAME]
         elif stem in names.values():  # of a removed entry, which the last good state still shows

@@ -11,6 +11,7 @@ import bpy
 
 from ...model.documents import declared_names
 from ...model.errors import MolenError
+from ...model.names import is_derived, owner_of
 from ..data import storage
 from . import scheduler
 
@@ -22,7 +23,7 @@ _AWAITED = "molen_awaited"
 
 def entry_of(item: bpy.types.Object, names: Iterable[str]) -> str | None:
     """The declared name that an object shows: "A" for "A.post", and "planet" for "planet_2"."""
-    made = str(item.get(storage.NAME, "")).partition(".")[0]
+    made = owner_of(storage.name_of(item))
     stem, _, number = made.rpartition("_")
     if made in names:
         return made
@@ -51,7 +52,7 @@ def _objects_of(layer: Any, root: Root, names: list[str]) -> dict[str, list[bpy.
     declared, found = declared_names(storage.record_of(root).mechanism), dict[str, list[Any]]()
     for made, item in storage.made_under(root).items():
         name = entry_of(item, declared)
-        if name and name in names and "." not in made and (objects := _clickable(layer, item)):
+        if name and name in names and not is_derived(made) and (objects := _clickable(layer, item)):
             found.setdefault(name, []).extend(objects)
     return found
 

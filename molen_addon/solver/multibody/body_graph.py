@@ -14,6 +14,7 @@ import numpy as np
 from ...geometry.arrays import PARALLEL, Array, norm
 from ...model.design import Design
 from ...model.keys import GROUND
+from ...model.names import DerivedName
 from .pairs import JOINT_PAIRS
 from .pairs.base import KinematicPair
 from .pairs.prismatic import PrismaticPair
@@ -92,12 +93,7 @@ class BodyGraph:
 
 def slider(joint: str) -> str:
     """A pin in a slot is a pin in a hidden body that slides. This is that body's name."""
-    return f"{joint}.slider"
-
-
-def owner(body: str) -> str:
-    """The user's name for a body."""
-    return body.partition(".")[0]
+    return DerivedName(joint, "slider")
 
 
 def build_body_graph(

@@ -11,9 +11,9 @@ import numpy as np
 
 from ...model.errors import InputError, listing
 from ...model.keys import GROUND
+from ...model.names import owner_of
 from ..autodiff.calculus import Substitution, partials
 from ..autodiff.expr import Expr, Value, mask_of
-from .body_graph import owner
 from .constraints.base import Constraint, Pose
 from .constraints.ratios import Roll
 from .couplings import Coupling
@@ -55,7 +55,7 @@ def pair_equations(tree: KinematicTree) -> Iterator[Equation]:
     for body, frame in tree.frames.items():
         if frame.attitude.body == body != GROUND and frame.attitude.axis is None:
             rows = quaternion_rows(frame.attitude, idle.get(body), tree.body_graph.size)
-            yield Equation(f"link {owner(body)!r}", (owner(body),), rows, scale)
+            yield Equation(f"link {owner_of(body)!r}", (owner_of(body),), rows, scale)
 
     def is_bare_rod(body: str, closing: KinematicPair) -> bool:
         if body not in idle or not closing.swivels:
@@ -66,7 +66,7 @@ def pair_equations(tree: KinematicTree) -> Iterator[Equation]:
 
     for closure in tree.closures:
         pair, bodies = closure.pair, (closure.reference, closure.body)
-        parts = tuple(owner(body) for body in bodies if body != GROUND)
+        parts = tuple(owner_of(body) for body in bodies if body != GROUND)
         rods = [body for body in bodies if is_bare_rod(body, pair)]
         for rows in rod_rows(closure, rods[-1]) if rods else [pair.placing_rows(closure)]:
             yield Equation(pair.label, parts, rows, scale)

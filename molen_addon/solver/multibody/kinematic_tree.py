@@ -17,9 +17,10 @@ from itertools import zip_longest
 from ...geometry.arrays import PARALLEL, Array, cross, norm, parallel
 from ...model.errors import MechanismError, listing
 from ...model.keys import GROUND
+from ...model.names import owner_of
 from ..autodiff.algebra import Vector
 from ..autodiff.expr import Graph, Value, Variable, mask_of
-from .body_graph import BodyGraph, owner
+from .body_graph import BodyGraph
 from .frames import Attitude, Frame
 from .pairs.base import Closure, CoordinateKind, KinematicPair
 
@@ -61,7 +62,7 @@ class KinematicTree:
                     balls.append((pair, body))
                 else:
                     queue += self._join(pair, body)
-        if adrift := [owner(body) for body in self.body_graph.bodies if body not in self.frames]:
+        if adrift := [owner_of(body) for body in self.body_graph.bodies if body not in self.frames]:
             message = f"nothing joins {listing(adrift)} to the ground; give a joint `ground = true`"
             raise MechanismError(message, adrift)
 
@@ -89,7 +90,7 @@ class KinematicTree:
 
     def _coordinate(self, body: str, kind: CoordinateKind) -> Variable:
         variable = self.graph.variable()
-        self.coordinates[variable] = Coordinate(kind, owner(body))
+        self.coordinates[variable] = Coordinate(kind, owner_of(body))
         return variable
 
     def fix_axis(self, body: str, axis: Array) -> Value:

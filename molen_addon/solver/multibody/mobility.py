@@ -8,9 +8,9 @@ import numpy as np
 
 from ...geometry.arrays import Array
 from ...model.keys import GROUND
+from ...model.names import owner_of
 from ..autodiff.backends import Backend
 from ..autodiff.expr import Value, Variable, mask_of
-from .body_graph import owner
 from .equations import Equation
 from .kinematic_tree import KinematicTree
 from .system import SINGULAR, Linearization, System
@@ -118,7 +118,7 @@ class Mobility:
         speeds = np.abs(self._gradients(coordinates) @ motions).max(axis=1, initial=0.0)
         moving = mask_of(*(x for x, speed in zip(coordinates, speeds, strict=True) if speed > 1e-5))
         bodies = (body for body in self._tree.frames if self._tree.mask(body) & moving)
-        return list(dict.fromkeys(map(owner, bodies)))
+        return list(dict.fromkeys(map(owner_of, bodies)))
 
     def loose_parts(self, moves: Sequence[Value]) -> list[str]:
         """The parts that can still move while these quantities are held."""
@@ -127,7 +127,9 @@ class Mobility:
 
     def locked_parts(self) -> list[str]:
         moving = {GROUND, *self._parts_moved_by(self._tangents)}
-        return [name for name in dict.fromkeys(map(owner, self._tree.frames)) if name not in moving]
+        return [
+            name for name in dict.fromkeys(map(owner_of, self._tree.frames)) if name not in moving
+        ]
 
     def shaky_parts(self) -> list[str]:
         """Parts in a line, which cannot move but are not held firmly either."""

@@ -23,10 +23,16 @@ from .transmission import transmission_angles
 class Column:
     """The derivative of the given `order` of a traced value."""
 
+    owner: str  # the joint or part
+    role: str  # what it says of that: "x", "angle", "torque"
     unit: str
     group: str
     value: Value | Callable[[], Value]  # the latter where tracing it can wait
     order: int = 0
+
+    @property
+    def name(self) -> str:
+        return f"{self.owner}.{self.role}"
 
 
 def is_spatial(model: CompiledModel) -> bool:
@@ -39,20 +45,17 @@ def is_spatial(model: CompiledModel) -> bool:
     )
 
 
-def _columns(trajectory: Trajectory) -> Iterator[tuple[str, Column]]:
+def _columns(trajectory: Trajectory) -> Iterator[Column]:
     model = trajectory.model
     tree, units = model.tree, model.assembly.design.units
     axes = "xyz" if is_spatial(model) else "xy"
     transmission = transmission_angles(model)
 
-    def quantity_columns(name: str) -> Iterator[tuple[str, Column]]:
+    def quantity_columns(name: str) -> Iterator[Column]:
         if (quantity := model.quantities.get(name)) is not None:
             value, unit = quantity.zero + quantity.gain * quantity.move, model.unit_of(name)
             for order, word in enumerate((quantity.kind, "speed", "accel")):
-                yield (
-                    f"{name}.{word}",
-                    Column(unit + ("", "/s", "/s^2")[order], "angles", value, order),
-                )
+                yield Column(name, word, unit + ("", "/s", "/s^2")[order], "angles", value, order)
 
     wheels = tree.body_graph.wheels
     for name in (*model.assembly.design.links, *wheels):
@@ -60,7 +63,7 @@ def _columns(trajectory: Trajectory) -> Iterator[tuple[str, Column]]:
         attitude = tree.frames[wheels[name].body if name in wheels else name].attitude
         if (attitude.base or attitude).body != GROUND:  # no fixed axis: one angle is not its pose
             for letter, value in zip("wxyz", attitude.quaternion, strict=True):
-                yield f"{name}.q{letter}", Column("1", "angles", value)
+                yield Column(name, f"q{letter}", "1", "angles", value)
     for name in tree.body_graph.pins:
         position = tree.joint(name)
         for order, prefix in enumerate(("", "v", "a")):
@@ -68,33 +71,30 @@ def _columns(trajectory: Trajectory) -> Iterator[tuple[str, Column]]:
                 axes, position, tree.body_graph.origin.tolist(), strict=False
             ):
                 unit = units + ("", "/s", "/s^2")[order]
-                yield f"{name}.{prefix}{axis}", Column(unit, "positions", origin + value, order)
+                yield Column(name, f"{prefix}{axis}", unit, "positions", origin + value, order)
         yield from quantity_columns(name)
         if name in transmission:
-            yield f"{name}.transmission", Column("deg", "angles", transmission[name])
+            yield Column(name, "transmission", "deg", "angles", transmission[name])
         for axis, value in zip(axes, trajectory.targets.get(name, ()), strict=False):
-            yield f"{name}.target_{axis}", Column(units, "positions", value)
+            yield Column(name, f"target_{axis}", units, "positions", value)
         for word, value in trajectory.ik_columns.get(name, {}).items():
-            yield f"{name}.{word}", Column(units if word == "ik_error" else "1", "positions", value)
+            yield Column(name, word, units if word == "ik_error" else "1", "positions", value)
 
 
-def _force_columns(trajectory: Trajectory) -> Iterator[tuple[str, Column]]:
+def _force_columns(trajectory: Trajectory) -> Iterator[Column]:
     model = trajectory.model
     efforts = Efforts(model)
     for name in filter(model.quantities.__contains__, model.moves):
         word, unit = ("torque", "N m") if model.quantities[name].kind == "angle" else ("force", "N")
-        yield f"{name}.{word}", Column(unit, "efforts", partial(efforts.effort, name))
-        yield f"{name}.power", Column("W", "efforts", partial(efforts.power, name))
+        yield Column(name, word, unit, "efforts", partial(efforts.effort, name))
+        yield Column(name, "power", "W", "efforts", partial(efforts.power, name))
     for name, coupling in one_sided_contacts(model).items():
-        yield (
-            f"{name}.contact_force",
-            Column("N", "pins", partial(contact_force, efforts, coupling)),
-        )
+        yield Column(name, "contact_force", "N", "pins", partial(contact_force, efforts, coupling))
     pins = JointReactions(efforts)
     for name in determined_pins(trajectory.model, trajectory.meets_change_point):
         for axis, letter in enumerate("xy"):
-            yield f"{name}.f{letter}", Column("N", "pins", partial(pins.component, name, axis))
-        yield f"{name}.load", Column("N", "pins", partial(pins.greatest, name))
+            yield Column(name, f"f{letter}", "N", "pins", partial(pins.component, name, axis))
+        yield Column(name, "load", "N", "pins", partial(pins.greatest, name))
 
 
 class Columns:
@@ -105,17 +105,17 @@ class Columns:
 
     def __init__(self, trajectory: Trajectory, forces: bool = False) -> None:
         self.trajectory = trajectory
-        self._columns = dict(_columns(trajectory))
+        self.by_name = {each.name: each for each in _columns(trajectory)}
         if forces and trajectory.model.assembly.design.is_loaded:
-            self._columns.update(_force_columns(trajectory))
+            self.by_name |= {each.name: each for each in _force_columns(trajectory)}
         self._groups: dict[str, dict[str, Value]] = {}
-        self.units = {"time": "s"} | {name: each.unit for name, each in self._columns.items()}
+        self.units = {"time": "s"} | {name: each.unit for name, each in self.by_name.items()}
 
     def group_of(self, name: str) -> dict[str, Value]:
         """The formulas of the columns that are solved together with this one."""
-        group = self._columns[name].group
+        group = self.by_name[name].group
         if group not in self._groups:
-            members = ((key, each) for key, each in self._columns.items() if each.group == group)
+            members = ((key, each) for key, each in self.by_name.items() if each.group == group)
             with collector_paused():
                 self._groups[group] = {key: self._formula(each) for key, each in members}
         return self._groups[group]

@@ -14,6 +14,7 @@ from ....export.overlay import marks
 from ....export.overlay.shapes import Shape
 from ....geometry.arrays import Array, vector
 from ....model.design import METRES
+from ....model.names import is_derived
 from ....model.values import BadValueError
 from ... import live
 from ...data import storage
@@ -34,7 +35,7 @@ def shapes_of(context: Any, root: bpy.types.Object, scale: float) -> Iterator[Sh
     solved, unmarked = live.solved(root), set(names)
     pieces = {piece.name: piece for piece in solved.embodiment.pieces} if solved else {}
     for made, item in storage.made_under(root).items():
-        if "." in made or not (name := entry_of(item, names)):
+        if is_derived(made) or not (name := entry_of(item, names)):
             continue
         unmarked.discard(name)
         piece = pieces.get(made)

@@ -17,6 +17,7 @@ from ....geometry.cams.laws import level_at
 from ....geometry.outlines import rounded_strip
 from ....model.design import Design
 from ....model.errors import InputError, MechanismError
+from ....model.names import DerivedName
 from ....model.parts.linkage import THICKEST_PIN
 from ...autodiff.calculus import partials
 from ...autodiff.expr import Value, cos, divide, mask_of, sin, sqrt
@@ -241,12 +242,15 @@ def _shoe(wheel: Wheel, form: CamDisc, drawn: Follower, body: str) -> Attachment
     low, high = sorted(end * (-1 if form.clockwise else 1) for end in _on_face(form.curve))
     half = 0.11 * form.core
     middle, reach = 0.5j * (low + high), 1j * max(0.5 * (high - low) + 1.5 * half, 5 * half)
-    studs = {
-        f"{wheel.name}.stud{k}": half + middle + side * 2.6j * half for k, side in ((1, -1), (2, 1))
+    studs: dict[str, complex] = {
+        DerivedName(wheel.name, "stud", k): half + middle + side * 2.6j * half
+        for k, side in ((1, -1), (2, 1))
     }
     edge = partial(rounded_strip, half + middle - reach, half + middle + reach, half, 0.6 * half)
     frame = placed(wheel, drawn.at, drawn.normal)
-    return Attachment(f"{wheel.name}.shoe", body, (wheel.name,), *frame, edge, studs, half)
+    return Attachment(
+        DerivedName(wheel.name, "shoe"), body, (wheel.name,), *frame, edge, studs, half
+    )
 
 
 def _facts(wheel: Wheel, form: CamDisc, part: str) -> Facts:
