@@ -53,7 +53,7 @@ def shapes_of(
     if not names:
         return
     if (drawn := studies.trails_of(sight, names)) is not None:
-        _last["trails"] = sight.root.session_uid, trails
+        _last["trails"] = sight.root.session_uid, drawn
     elif (drawn := _earlier(sight, "trails")) is None or not set(names) <= set(drawn.points):
         return
     poses, units = sight.poses, sight.design.units

@@ -144,3 +144,13 @@ def test_every_handler_goes_with_the_add_on(bpy):
         with pytest.raises(ValueError, match="already removed"):
             space.draw_handler_remove(handler, "WINDOW")
     assert following._updated not in bpy.app.handlers.depsgraph_update_post
+
+
+def test_the_last_trail_stays_while_the_next_is_worked_out(bpy, live, monkeypatch):
+    from molen_addon.scene.ui.overlay import studies
+
+    opened(bpy, "fourbar")
+    bpy.ops.molen.mark(name="B", mark="trails")
+    before = drawn(bpy, Line, shapes.TRAILS[0])[-1].points
+    monkeypatch.setattr(studies, "trails_of", lambda *_: None)
+    np.testing.assert_array_equal(drawn(bpy, Line, shapes.TRAILS[0])[-1].points, before)
