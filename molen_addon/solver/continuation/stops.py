@@ -154,9 +154,11 @@ def first_stop(branch: Branch, start: float, end: float, limits: Limits | None) 
 def _jam(branch: Branch, toward: float, at: float) -> Stop:
     """Describe a jam: name the block that became singular, or the equation that failed."""
     continuation, plan = branch.continuation_toward(toward), branch.plan
-    det_ratios = continuation.knots[-1].abs_dets / np.max(
-        [knot.abs_dets for knot in continuation.knots], axis=0
-    )
+    last = continuation.knots[-1]
+    abs_dets = last.abs_dets
+    if last.stencil:  # it holds the determinants of the poses beside it, not its own
+        abs_dets = plan.inspect(branch.path.inputs(np.array([last.at]))[0, :, 0], last.jets[0])[1]
+    det_ratios = abs_dets / np.max([knot.abs_dets for knot in continuation.knots], axis=0)
     if det_ratios.min(initial=1.0) < 1e-3:
         block = plan.blocks[int(np.argmin(det_ratios))]
         equations = block.equations
@@ -169,7 +171,9 @@ def _jam(branch: Branch, toward: float, at: float) -> Stop:
     parts = tuple(dict.fromkeys([*(part for each in equations for part in each.parts), *moved]))
     where = f" at {equations[0].label}" if len(parts) == 2 else ""
     reason = f"it jams: {listing(parts)} {what}{where}"
-    if moved and _opens_again(continuation):
+    if moved and last.stencil:
+        reason += ", where they lie flat and cannot leave in the direction that they are driven"
+    elif moved and _opens_again(continuation):
         reason += ", though only just (to pass through flat, lengths must agree to ten digits)"
     return Stop(at, reason, parts, jam=True)
 

@@ -108,6 +108,21 @@ def test_a_near_miss_and_a_jam_are_still_told_from_a_change_point(gap, backend):
     assert 0.9 < caught.value.time < 1
 
 
+def test_a_five_bar_leaves_its_coincident_elbows_only_where_it_can(backend):
+    mechanism = molen.Mechanism().joint("A", [0, 0], ground=True).joint("E", [60, 0], ground=True)
+    mechanism.joint("B", [0, 50]).joint("D", [60, 50]).joint("C", [30, 120])
+    for name in ("AB", "ED", "BC", "DC"):
+        mechanism.link(name, list(name))
+    met = float(np.degrees(np.arctan2(40, 30)))
+    mechanism.driver("AB", **keys(90, met, met, 90))
+    mechanism.driver("ED", **keys(90, 180 - met, 180 - met, 90))
+    assert planar(mechanism.simulate(backend=backend), "C")[-1] == pytest.approx(30 + 120j)
+    # If one elbow alone moves, the rods would have to swing round in no time.
+    mechanism.set("drivers.ED.values.3", 180 - met)
+    with pytest.raises(molen.MechanismError, match="dead point at joint 'C', where they lie flat"):
+        mechanism.simulate(backend=backend)
+
+
 def indexed(mechanism, on="crank"):
     mechanism.set(f"drivers.{on}", None).geneva("index", kind="crank", at=[-80, 0])
     return mechanism.geneva("wheel", slots=4, crank="index", joint="A", on=on).driver(
