@@ -99,7 +99,9 @@ class Result(ColumnTable):
         bodies |= {name: wheel.body for name, wheel in assembly.gearing.wheels.items()}
         if part not in bodies:
             raise InputError(f"there is no part {part!r}{suggestion(str(part), bodies)}")
-        return self._poses.matrices(bodies[part], self["time"])
+        return PoseSampler(self._motion.trajectory, self._duration).matrices(
+            bodies[part], self["time"]
+        )
 
     def save(
         self,

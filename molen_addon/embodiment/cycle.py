@@ -10,7 +10,7 @@ from ..geometry.arrays import Array
 from ..model.keys import GROUND
 from ..solver.continuation.periods import common_multiple
 from ..solver.trajectory.poses import PoseSampler
-from ..solver.trajectory.time_grid import brief_moves
+from ..solver.trajectory.time_grid import brief_moves, slow_moves
 
 FEWEST, MOST = 64, 2048
 MOST_POSES = 200_000  # bodies times samples: 25 MB of matrices
@@ -21,7 +21,7 @@ class Cycle:
     """Times at which no probe (a body's points, (n, 3)) moves much over `step` to the next."""
 
     def __init__(self, poses: PoseSampler, probes: Mapping[str, Array], step: float) -> None:
-        self.poses = poses
+        self.poses = poses = poses.whole
         probes = {body: points for body, points in probes.items() if body != GROUND}
         span = _span(poses, probes)
         # Uneven, so that a part which turns a whole number of times cannot seem to stand still.
@@ -44,6 +44,8 @@ class Cycle:
             counts = np.concatenate([[0], wanted.cumsum()])
             places = np.linspace(0, counts[-1], min(int(counts[-1]) + 1, most))
             self.times, self._matrices = np.interp(places, counts, self.times), {}
+            if counts[-1] > most:  # a fast part would take all the samples from a slow one's moves
+                self.times = np.union1d(self.times, slow_moves(poses.trajectory, span, most // 2))
 
     def matrices(self, body: str) -> Array:
         """(times, 4, 4): from the assembled pose to each of the cycle's."""
@@ -81,6 +83,6 @@ def inverse(matrices: Array) -> Array:
 
 def _span(poses: PoseSampler, bodies: Iterable[str]) -> float:
     """The time after which all the bodies are back in their poses, or else the run's."""
-    if poses.period is None or poses.period <= poses.duration:
-        return poses.period or poses.duration
+    if poses.period is None:
+        return poses.duration
     return float(common_multiple(map(poses.body_period, bodies))) or poses.duration

@@ -81,6 +81,7 @@ def proportions_of(poses: PoseSampler) -> Proportions:
     if choices:
         return Proportions(choices[0])
     # Nothing has a length: there are only hubs, and blocks that slide.
+    poses = poses.whole
     times = np.linspace(0, poses.duration, 101) ** 2 / (poses.duration or 1)
     shifts = [
         poses.matrices(name, times)[:, :3, 3] for name in assembly.guides if name in design.links

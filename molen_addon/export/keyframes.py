@@ -35,7 +35,7 @@ Sampler = Callable[[Array], tuple[Array, Array]]  # n times -> values and rates,
 # "eased": the same, but no handle leaves the range of its two keys, as SMIL's keySplines demand.
 Curve = Literal["cubic", "eased", "linear"]
 
-_FIRST_STEPS = 192  # an excursion briefer than one of these, from rest and back, can be missed
+_FIRST_STEPS = 192  # a briefer excursion, from rest and back, is only sure to be seen by `marks`
 _SURVEY_SHARE = 0.15  # of the tolerance: what may hide between the survey's samples
 _GOLDEN = (5**0.5 - 1) / 2  # no periodic motion keeps step with multiples of this
 _FIRST_SHARES = np.array(
@@ -47,6 +47,7 @@ _FIRST_SHARES = np.array(
         ),
     ]
 )
+_POWERS = np.array([[1], [2], [3]])
 _MOST_SAMPLES = 3_000_000  # of a survey, which then takes some hundreds of MB
 _FINEST = 1e-9  # of the span: where the halving stops, as it must at a jump
 
@@ -128,27 +129,30 @@ def choose_keys(
     most: int = 1_000_000,
     relative: float = 0.0,
     fast: bool = False,
+    marks: ArrayLike = (),
 ) -> Keyframes:
     """Return keys from `start` to `end` whose `curve` keeps each row of `sample` within tolerance.
 
     The tolerance is one number, or one for each row, and `relative` times a value's size adds to
     it. A corner or a jump gets keys close to either side. An empty span gets one key. Raises
     TooManyKeys if it would take more than `most`. With `fast`, a smooth motion is fitted by
-    error equidistribution, which costs up to a tenth more keys.
+    error equidistribution, which costs up to a tenth more keys. `marks` are times that the
+    survey must look at, as within a move that is very brief for the span.
     """
     if end <= start:
         times = np.array([start], dtype=np.float64)
         return Keyframes(times, *sample(times), curve)
     absolute = np.asarray(tolerance, dtype=np.float64).reshape(-1, 1)
     if fast and curve == "cubic" and absolute.size == 1 and not relative:
-        smooth = smooth_keys(sample, start, end, absolute.item(), most)
+        smooth = smooth_keys(sample, start, end, absolute.item(), most, marks)
         if smooth is not None:
             return smooth
 
     def allowed(values: Array) -> Array:
         return np.asarray(absolute + relative * np.abs(values))
 
-    fine = _survey(sample, start, end, allowed, curve, min(80 * most + 4096, _MOST_SAMPLES))
+    first = _first_steps(start, end, marks)
+    fine = _survey(sample, first, allowed, curve, min(80 * most + 4096, _MOST_SAMPLES))
     slack = allowed(fine.values) * (1 - _SURVEY_SHARE)
     chosen, stride = [0], 8
     while chosen[-1] < len(fine.times) - 1:
@@ -172,24 +176,24 @@ def with_rates(values: Callable[[Array], Array], start: float, end: float) -> Sa
     return sample
 
 
-def _first_steps(start: float, end: float) -> Array:
+def _first_steps(start: float, end: float, marks: ArrayLike) -> Array:
     """Return a survey's first sample times, spaced unevenly so that no period can alias."""
-    return np.append(start + (end - start) * _FIRST_SHARES, end)
+    even = np.append(start + (end - start) * _FIRST_SHARES, end)
+    return np.union1d(even, np.clip(marks, start, end))
 
 
 def _survey(
     sample: Sampler,
-    start: float,
-    end: float,
+    times: Array,
     allowed: Callable[[Array], Array],
     curve: Curve,
     most: int,
 ) -> Keyframes:
     """Sample the motion adaptively, splitting each step until it errs far less than `allowed`."""
-    times = _first_steps(start, end)
+    start, end = times[0], times[-1]
     finest = max(_FINEST * (end - start), 16 * float(np.spacing(max(abs(start), abs(end)))))
     found = Keyframes(times, *sample(times), curve)
-    left = np.arange(_FIRST_STEPS)
+    left = np.arange(len(times) - 1)
     right = left + 1
     while len(left):
         width = found.times[right] - found.times[left]
@@ -218,13 +222,12 @@ def _survey(
 
 def _reach(fine: Keyframes, first: int, guess: int, allowed: Array) -> int:
     """Return how many samples one step from `first` can span, by doubling and bisection."""
-    left, room = np.array([first]), len(fine.times) - 1 - first
+    room = len(fine.times) - 1 - first
     good, bad = 1, room + 1
     stride = min(max(guess, 2), room)
     while bad - good > 1 + good // 16 or (bad > room > good):
         inner = slice(first + 1, first + stride)
-        error = _between(fine, left, left + stride, fine.times[inner]) - fine.values[:, inner]
-        if (np.abs(error) <= allowed[:, inner]).all():
+        if (np.abs(_step_errors(fine, first, first + stride)) <= allowed[:, inner]).all():
             good = stride
         else:
             bad = stride
@@ -232,15 +235,36 @@ def _reach(fine: Keyframes, first: int, guess: int, allowed: Array) -> int:
     return good
 
 
+def _step_errors(fine: Keyframes, left: int, right: int) -> Array:
+    """Return by how much one step between two samples misses those between them, (k, n).
+
+    The coefficients are those of `_slopes` and `_cubic`, in floats. For a single step, that is
+    several times as fast as arrays are.
+    """
+    times, rows = fine.times[left : right + 1], []
+    width = float(times[-1] - times[0])
+    ends = (each[:, at].tolist() for each in (fine.values, fine.rates) for at in (left, right))
+    for before, after, leaving, arriving in zip(*ends, strict=True):
+        rise, first, last = after - before, width * leaving, width * arriving
+        if fine.curve == "linear":
+            first = last = rise
+        elif fine.curve == "eased":
+            low, high = sorted((0, 3 * rise))
+            first, last = min(max(first, low), high), min(max(last, low), high)
+        rows.append(_cubic(rise, first, last))
+    rises = np.array(rows) @ ((times[1:-1] - times[0]) / width) ** _POWERS
+    return np.asarray(rises + (fine.values[:, left, None] - fine.values[:, left + 1 : right]))
+
+
 def smooth_keys(
-    sample: Sampler, start: float, end: float, tolerance: float, most: int
+    sample: Sampler, start: float, end: float, tolerance: float, most: int, marks: ArrayLike = ()
 ) -> Keyframes | None:
     """Return cubic keys by error equidistribution; None for a jump, a sharp corner or too many.
 
     A Hermite step h errs by h⁴ / 384 times the fourth derivative. So (error / tolerance)^(1/4) is
     how many steps a step should have been, and the keys are spread evenly over that count.
     """
-    times = _first_steps(start, end)
+    times = _first_steps(start, end, marks)
     for _ in range(_ROUNDS):
         survey, errors = _tried(sample, times, _SURVEY)
         wanted = (errors / (_AIM * tolerance)) ** 0.25
@@ -255,8 +279,8 @@ def smooth_keys(
     steps = times[1:] - times[:-1]
     density = (wanted / steps)[np.clip(np.arange(-1, len(steps) + 1), 0, len(steps) - 1)]
     wanted = np.maximum(wanted, steps * (density[:-2] + density[2:]) / 2)
-    marks = np.append(0, np.cumsum(wanted + 1e-9))
-    times = np.interp(np.linspace(0, marks[-1], int(marks[-1]) + 2), marks, times)
+    counts = np.append(0, np.cumsum(wanted + 1e-9))
+    times = np.interp(np.linspace(0, counts[-1], int(counts[-1]) + 2), counts, times)
     for _ in range(_ROUNDS):
         keys, errors = _tried(sample, times, _PROBES)
         # A long step may pass over what the survey saw.

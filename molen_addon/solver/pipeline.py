@@ -14,12 +14,12 @@ from .planning.compiled_model import CompiledModel
 from .trajectory.base import Trajectory
 from .trajectory.extent import USUAL_SPAN, transient_end
 from .trajectory.factory import trajectory_of
-from .trajectory.poses import PoseSampler
+from .trajectory.poses import BUSY_TURNS, PoseSampler
 from .trajectory.time_grid import STRIDES_PER_TURN, default_rate, fastest_pace
 
 # A picture or a scene holds a default run whole if it is brief, or neither very long nor busy.
 _BRIEF, _LONGEST_SHOWN = 60, 600  # seconds
-_MOST_TURNS_SHOWN = 100
+_MOST_TURNS_PLAYED_ONCE = 1000  # what repeats plays on by itself, and is cut sooner
 
 
 class SolvedMotion:
@@ -60,15 +60,17 @@ class SolvedMotion:
 
     @cached_property
     def poses(self) -> PoseSampler:
-        """What pictures and scenes show: of a default run that is too long to store, the start.
+        """What a scene animates: the run, or the start of a default run that is too long to store.
 
-        If the motion has a period, such a film still answers for any time, and is judged whole.
+        Verdicts, such as the layout and collisions, cover the whole run either way.
         """
         seconds, start = float(self.duration), max(USUAL_SPAN, transient_end(self.trajectory))
-        if self.is_default and seconds > max(_BRIEF, float(start)):
-            busy = seconds * self.pace > _MOST_TURNS_SHOWN * STRIDES_PER_TURN
-            if busy or (self.trajectory.period and seconds > _LONGEST_SHOWN):
-                return PoseSampler(self.trajectory, float(start))
+        if self.is_default and seconds > max(_BRIEF, 2 * float(start)):
+            turns, repeats = seconds * self.pace / STRIDES_PER_TURN, self.trajectory.period
+            if turns > (BUSY_TURNS if repeats else _MOST_TURNS_PLAYED_ONCE) or (
+                repeats and seconds > _LONGEST_SHOWN
+            ):
+                return PoseSampler(self.trajectory, float(start), self.whole_poses)
         return self.whole_poses
 
 

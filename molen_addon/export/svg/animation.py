@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import warnings
 from contextlib import suppress
 
-from ...embodiment.build import Embodiment
-from ...model.errors import InputError
+from ...embodiment.build import Embodiment, build_embodiment
+from ...model.errors import InputError, MolenWarning
 from ..keyframes import TooManyKeys
 from .flat import flat_markup
 from .markup import document
@@ -19,17 +20,29 @@ from .view import parse_view
 def animated_svg(embodiment: Embodiment, view: str | None = None) -> str:
     """An SVG that plays the stage in real time, seen from `view` (see `parse_view`)."""
     angles = None if view is None else parse_view(view)
-    signals, duration = signals_of(embodiment), embodiment.poses.duration
-    if all(signal.period for signal in signals):
-        # A motion whose period is too long to store is shown as far as it was run.
-        with suppress(TooManyKeys):
-            return _picture(Projection(embodiment, angles, Timeline(signals, duration, loops=True)))
+    poses = embodiment.poses
+
+    def picture(shown: Embodiment, loops: bool, sparing: bool) -> str:
+        timeline = Timeline(signals_of(shown), shown.poses.duration, loops, sparing)
+        return _picture(Projection(shown, angles, timeline))
+
+    # A motion that is too long to store whole is shown as far as a scene would show it.
+    with suppress(TooManyKeys):
+        signals = signals_of(embodiment)
+        if not signals or (poses.period and all(signal.period for signal in signals)):
+            return picture(embodiment, loops=True, sparing=True)
+        if poses.whole is not poses:
+            return picture(build_embodiment(poses.whole), loops=False, sparing=True)
     try:
-        return _picture(Projection(embodiment, angles, Timeline(signals, duration, loops=False)))
+        markup = picture(embodiment, loops=False, sparing=False)
     except TooManyKeys:
         raise InputError(
-            f"run.duration: {duration:g} s of this motion is too much for an SVG; shorten the run"
+            f"run.duration: {poses.duration:g} s of this motion is too much for an SVG;"
+            " shorten the run"
         ) from None
+    if poses.whole is not poses:
+        warnings.warn(poses.shortening(), MolenWarning, stacklevel=3)
+    return markup
 
 
 def _picture(projection: Projection) -> str:

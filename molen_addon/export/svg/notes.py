@@ -171,5 +171,7 @@ def legend_markup(projection: Projection, title: str) -> str:
     seconds = projection.poses.period if projection.timeline.loops else projection.timeline.duration
     if seconds and seconds < 1e6 and projection.moving:
         words = f"{'Period' if projection.timeline.loops else 'Duration'} {seconds:.6g} s"
+        if not projection.timeline.loops and (whole := projection.poses.whole.duration) > seconds:
+            words = f"First {seconds:.6g} s of {whole:.6g} s"
         found.append(text(words, projection.width - left, base, fill=QUIET, text_anchor="end"))
     return "\n".join(found)

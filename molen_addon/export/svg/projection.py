@@ -197,7 +197,10 @@ class Projection:
         span = self.timeline.span(common_period(periods))
         if self.timeline.loops:
             span = max(span, *filter(None, periods), 0)
-        return np.append(np.arange(400) * _GOLDEN % 1 * span, span)
+        marks = self.poses.marks(span)
+        return np.append(
+            np.arange(400) * _GOLDEN % 1 * span, [*marks[:: len(marks) // 400 + 1], span]
+        )
 
     def _main_axis(self) -> Array:
         for piece in self.pieces:

@@ -65,7 +65,12 @@ class Timeline:
     Were only some parts to stop, the rest would tear away from them.
     """
 
-    def __init__(self, signals: Iterable[Signal], duration: float, loops: bool) -> None:
+    def __init__(
+        self, signals: Sequence[Signal], duration: float, loops: bool, sparing: bool = False
+    ) -> None:
+        """If it loops or is `sparing`, it allows fewer keys, as a shorter picture can stand in."""
+        self._most = _MOST_LOOPED_KEYS if loops or sparing else _MOST_KEYS
+        self._marks = signals[0].marks if signals else lambda span: np.zeros(0)
         self.duration = duration
         self.loops = loops
         # All periods are stretched alike to make this one whole ticks, so none drifts from it.
@@ -83,14 +88,15 @@ class Timeline:
         """Raises TooManyKeys if there is too much to store, as of a loop that never closes."""
         if self.loops and not period:
             raise TooManyKeys
-        most = _MOST_LOOPED_KEYS if self.loops else _MOST_KEYS
+        most, span = self._most, self.span(period)
+        marks = self._marks(span)
         if self.loops and period and period > most / 5 * self._beat:
             # Too many ticks to store. Where each is a slight move, an even pace stands in for them.
             even, times = without_beats(sample, self._beat), jittered(0, period, 512)
             true = sample(times)[0]
             if np.abs(even(times)[0] - true).max() <= _SLIGHT * np.ptp(true, axis=1).max():
-                sample = even
-        return choose_keys(sample, 0, self.span(period), error, curve, most, relative)
+                sample, marks = even, marks[:0]
+        return choose_keys(sample, 0, span, error, curve, most, relative, marks=marks)
 
     def transform(
         self, kind: str, form: str, signal: Signal, tolerance: float, relative: float = 0
@@ -198,8 +204,10 @@ class Timeline:
     def _timing(self, span: float) -> dict[str, str]:
         if self.loops:
             return {"dur": _clock(span * self._stretch), "repeatCount": "indefinite"}
-        repeats = {"repeatDur": _clock(self.duration)} if span != self.duration else {}
-        return {"dur": _clock(span), **repeats, "fill": "freeze"}
+        repeats = (
+            {"repeatDur": _clock(self.duration * self._stretch)} if span != self.duration else {}
+        )
+        return {"dur": _clock(span * self._stretch), **repeats, "fill": "freeze"}
 
 
 def many_beats(signal: Signal) -> bool:

@@ -151,7 +151,8 @@ def _track(
 
 def _keys(signal: Signal, span: float, tolerance: float, most: int) -> Keyframes:
     curve: Curve = "linear" if tolerance < _FINEST_CURVE else "cubic"
-    return choose_keys(signal.sample, 0, span, tolerance, curve, most, fast=True)
+    marks = signal.marks(span)
+    return choose_keys(signal.sample, 0, span, tolerance, curve, most, fast=True, marks=marks)
 
 
 def _cycle(

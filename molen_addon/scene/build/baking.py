@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import bpy
@@ -133,6 +134,8 @@ def _track(
     whole: float | None = None,
 ) -> ChannelKeys:
     timing, endless = Timing.of(timing), poses.period is not None
+    if not endless:
+        signal = replace(signal, period=None)  # so that it stops with the other parts
     if endless and (shown := timing.frames / timing.fps) > poses.duration:
         with suppress(TooManyKeys):
             return track_of(signal, shown, timing, tolerance, whole)

@@ -50,6 +50,8 @@ def _points(path: Signal, span: float, tolerance: float) -> Array:
     """The path over the span; or over its first part, where the whole would be a tangle."""
     while True:
         try:
-            return choose_keys(path.sample, 0, span, tolerance, "linear", _MOST_POINTS).values.T
+            marks = path.marks(span)
+            keys = choose_keys(path.sample, 0, span, tolerance, "linear", _MOST_POINTS, marks=marks)
+            return keys.values.T
         except TooManyKeys:
             span /= 4

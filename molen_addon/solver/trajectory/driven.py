@@ -14,7 +14,7 @@ from ..autodiff.expr import Expr, Value
 from ..continuation.periods import Periodicity
 from .base import Sampling, Trajectory
 from .sampler import Sampler
-from .subsystems import Subsystem, split_into_subsystems
+from .subsystems import SingleInput, Subsystem, split_into_subsystems
 
 
 class DrivenTrajectory(Trajectory):
@@ -55,6 +55,17 @@ class DrivenTrajectory(Trajectory):
                 # A later strand would meet this end too, and take the blame.
                 first, duration = end, end[0] * (1 - 1e-9)
         return None if first is None else self._stopped(*first)
+
+    @cached_property
+    def partial_periodicities(self) -> dict[Expr | None, Periodicity]:
+        """Those of the drivers that repeat, and of what one of them alone moves without end."""
+        found = dict(self.driver_periodicities)
+        for each in self.subsystems:
+            if isinstance(each, SingleInput) and (
+                each.leader is None or self.plan.inputs[each.leader] in found
+            ):
+                found |= each.periodicities(found) or {}
+        return found
 
     def _find_periodicities(self) -> dict[Expr | None, Periodicity] | None:
         periodicities = dict(self.driver_periodicities)

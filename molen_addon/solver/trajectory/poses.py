@@ -14,9 +14,15 @@ from ...model.keys import GROUND
 from ..autodiff import algebra
 from ..autodiff.calculus import rate
 from ..autodiff.expr import Value, mask_of
-from ..continuation.periods import common_multiple, drift_of
+from ..continuation.periods import common_multiple, drift_of, return_time
 from .base import Trajectory
+from .driven import DrivenTrajectory
 from .extent import transient_end, usable_period
+from .time_grid import STRIDES_PER_TURN, brief_moves, fastest_pace
+
+BUSY_TURNS = 100  # of its fastest part: a run with more is costly to store turn by turn
+_MOST_MARKS = 20_000
+_BRIEF_SHARE = 1 / 400  # of a span: a move this short could fall between a survey's first samples
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +37,9 @@ class Signal:
     # the signal then repeats too, but for a fixed gain.
     beat: float | None = None
     accumulates: bool = False
+    # For a span from time 0: times that follow each move of a driver or target which is so brief
+    # that even samples could miss it.
+    marks: Callable[[float], Array] = lambda span: np.zeros(0)
 
 
 class PoseSampler:
@@ -38,21 +47,29 @@ class PoseSampler:
 
     A body's rotation from the assembled pose is that of `base(body)` times a turn by
     `turn(body)` about `axis(body)`. Lengths are in the file's units and angles in radians.
-    Unless the whole mechanism has a period, no signal has, and each holds from `duration` on.
+    Unless the whole mechanism has a period, each signal holds from `duration` on, and has a
+    period of its own only in a busy run. If this is just the start of a run, `whole` is all of it.
     """
 
-    def __init__(self, trajectory: Trajectory, duration: float) -> None:
-        self.trajectory = trajectory
+    def __init__(
+        self, trajectory: Trajectory, duration: float, whole: PoseSampler | None = None
+    ) -> None:
+        self.trajectory, self._whole = trajectory, whole
         self.assembly = trajectory.model.assembly
         self.duration = duration  # of the run
         self.period = float(trajectory.period) if trajectory.period else None
         self._tree, self._system = trajectory.model.tree, trajectory.model.system
         self._posers: dict[str, Callable[[Array], Array]] = {}
+        self._marks: dict[float, Array] = {}
+
+    @property
+    def whole(self) -> PoseSampler:
+        return self._whole or self
 
     @cached_property
     def span(self) -> float:
         """The seconds from time 0 that verdicts cover: a period however long, or else the run."""
-        return float(usable_period(self.trajectory) or self.duration)
+        return float(usable_period(self.trajectory) or self.whole.duration)
 
     @cached_property
     def is_whole(self) -> bool:
@@ -68,7 +85,21 @@ class PoseSampler:
 
     def warnings(self) -> list[str]:
         """What deserves a look, in the run or in the rest of a period."""
-        return self.trajectory.warnings(max(self.span, self.duration))
+        found = self.trajectory.warnings(max(self.span, self.duration))
+        return [*found, self.shortening()] if self._whole and not self.period else found
+
+    def shortening(self) -> str:
+        """Return the warning for an animation that ends with `duration`, before the run does."""
+        return (
+            f"only the first {self.duration:.8g} s of {self.whole.duration:.8g} s are animated, as"
+            " the whole motion is too much to store; give a duration for more"
+        )
+
+    def marks(self, span: float) -> Array:
+        """Return times that follow the moves which are very brief for a span from time 0."""
+        if span not in self._marks:
+            self._marks[span] = brief_moves(self.trajectory, span, _BRIEF_SHARE * span, _MOST_MARKS)
+        return self._marks[span]
 
     def _sampling(self, values: Callable[[], Sequence[Value]]) -> Callable[[Array], Array]:
         sampler = cache(lambda: self.trajectory.sampler(values()))
@@ -91,14 +122,30 @@ class PoseSampler:
         if self.period and period is None:
             period = self._period_of(values)
         if not (self.period and period):
-            return Signal(sample, still, steady, None)
+            own = self._own_period(values) if period is None else None
+            return Signal(sample, still, steady, own, marks=self.marks)
         periodicities, needs = self.trajectory.periodicities or {}, self.trajectory.plan.needs(mask)
         beat = common_multiple(
             each.period for u, each in periodicities.items() if u is not None and u.mask & needs
         )
         linear = all(self._system.form(value) is not None for value in values)
         sooner = float(beat) if 0 < beat < period else None
-        return Signal(sample, still, steady, float(period), sooner, linear and bool(sooner))
+        return Signal(
+            sample, still, steady, float(period), sooner, linear and bool(sooner), self.marks
+        )
+
+    @cached_property
+    def _is_busy(self) -> bool:
+        strides = self.duration * fastest_pace(self.trajectory, self.duration)
+        return strides > BUSY_TURNS * STRIDES_PER_TURN
+
+    def _own_period(self, values: Sequence[Value]) -> float | None:
+        """Return the period of values that repeat within a run which, as a whole, does not."""
+        if not (isinstance(self.trajectory, DrivenTrajectory) and self._is_busy):
+            return None
+        coordinates = self._tree.graph.variables_in(mask_of(*values))
+        period = return_time(self._system, coordinates, self.trajectory.partial_periodicities)
+        return float(period) if period and 2 * period < self.duration else None
 
     def _period_of(self, values: Sequence[Value]) -> Fraction | None:
         return self.trajectory.period_of(self._tree.graph.variables_in(mask_of(*values)))

@@ -82,6 +82,20 @@ def brief_moves(trajectory: Trajectory, end: float, step: float, most: int) -> A
     return times[(jittered(0, len(times) - 1, most)).astype(int)] if len(times) > most else times
 
 
+def slow_moves(trajectory: Trajectory, end: float, count: int) -> Array:
+    """Return about `count` times, shared out among the moves of the drivers and targets.
+
+    Each move gets as many as any other of its driver, however small a part of the run it takes.
+    """
+    found = [_stride_times(each, 0.0, end, count) for each in trajectory.time_functions]
+    uneven = [times for times in found if times is not None and 2 < len(times) <= count]
+    shares = [jittered(0, len(times) - 1, max(count // len(uneven), 1)) for times in uneven]
+    spread = (
+        np.interp(at, range(len(times)), times) for at, times in zip(shares, uneven, strict=True)
+    )
+    return np.concatenate([np.zeros(0), *spread])
+
+
 def jittered(start: float, end: float, count: int) -> Array:
     """Both ends, and times between that are spread about evenly but in step with no period."""
     index = np.arange(count + 1.0)
