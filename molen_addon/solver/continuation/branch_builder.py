@@ -169,12 +169,16 @@ class BranchBuilder:
         It starts from the assembled pose, or from the pose that `approach` has at its parameter 1.
         """
 
-        def longest(time: float) -> float:
-            _, rate, acceleration = np.abs(inputs(np.array([time]))[..., 0]) * self.gains / STRIDE
-            pace = np.nan_to_num([rate.max(), math.sqrt(acceleration.max()), 1 / stride(time)])
-            return 1 / max(*pace.tolist(), 1e-9)
+        # Without loops, a limit is linear in the inputs, so their speed does not bound a step.
+        gains = self.gains * bool(self.plan.equations)
+        slowest = 8 / lap.length if lap and not self.plan.equations else 1e-9
 
-        path, end = Path(inputs, longest, self._stencils, least_stride, self.gains), np.ones(1)
+        def longest(time: float) -> float:
+            _, rate, acceleration = np.abs(inputs(np.array([time]))[..., 0]) * gains / STRIDE
+            pace = np.nan_to_num([rate.max(), math.sqrt(acceleration.max()), 1 / stride(time)])
+            return 1 / max(*pace.tolist(), slowest)
+
+        path, end = Path(inputs, longest, self._stencils, least_stride, gains), np.ones(1)
         if approach is None:
             return self._start_branch(path, self.rest, lap)
         pose = approach.jets(end)[0, :, 0]

@@ -98,6 +98,16 @@ def test_what_drifts_runs_to_its_limit_or_jam(backend):
     assert stop_time(fourbar(ticks, crank=65), backend) == pytest.approx(JAM / 0.01, abs=1)
 
 
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_a_limit_between_two_fast_motors_is_found_however_late(backend):
+    creeping = arm({"shoulder": {"rpm": 100}, "fore": {"rpm": 100.001}}, elbow=[-90, 90])
+    assert stop_time(creeping, backend) == pytest.approx(90 / 0.006)
+    late = arm({"shoulder": {"rpm": 3000}, "fore": keys([0, 900], [0, 9e5])}, elbow=[-1e7, 90])
+    times = np.linspace(0, 900, 900_001)
+    elbow = 9e5 * (times / 900) ** 2 * (3 - 2 * times / 900) - 18_000 * times
+    assert stop_time(late, backend) == pytest.approx(times[np.argmax(elbow < -1e7)], abs=1e-3)
+
+
 def test_a_fast_loop_beside_a_slow_one_is_followed_for_one_turn():
     mechanism = geared_pair()
     report = mechanism.check()
