@@ -61,8 +61,14 @@ class TargetedTrajectory(Trajectory):
             target.curve(name, assembly.pivots[name].at, assembly.design.units)
             for name, target in assembly.design.targets.items()
         ]
-        self._drift_stride = math.inf
-        for law, quantity in zip(self.laws, self._quantities, strict=True):
+        # A driver that moves no targeted joint, loop or limit, such as a spindle, bounds no step.
+        limited = model.system.reduce(list(self.branch_builder.limits.moves.values()))
+        watched = self.plan.needs(mask_of(*problem.rows, *self.plan.unknowns, *limited))
+        self._drift_stride, self._watched_laws = math.inf, []
+        for law, quantity, u in zip(self.laws, self._quantities, self.plan.inputs, strict=False):
+            if not watched & u.mask:
+                continue
+            self._watched_laws.append(law)
             scale = quantity.gain * (assembly.size if quantity.kind == "travel" else 1.0)
             if law.drift:
                 self._drift_stride = min(self._drift_stride, STRIDE * scale / abs(float(law.drift)))
@@ -105,8 +111,8 @@ class TargetedTrajectory(Trajectory):
         return np.concatenate([self.drives(times), *loops, *curves], axis=1)
 
     def stride_at(self, time: float) -> float:
-        strides = (curve.stride_at(time) for curve in self.curves)
-        return min(self._drift_stride, super().stride_at(time), *strides)
+        strides = (each.stride_at(time) for each in (*self._watched_laws, *self.curves))
+        return min(self._drift_stride, *strides)
 
     def knot_count(self) -> int:
         return len(self._tracker.knots)

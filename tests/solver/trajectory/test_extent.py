@@ -108,6 +108,15 @@ def test_a_limit_between_two_fast_motors_is_found_however_late(backend):
     assert stop_time(late, backend) == pytest.approx(times[np.argmax(elbow < -1e7)], abs=1e-3)
 
 
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_a_fast_spindle_does_not_cut_a_slow_path_short(backend):
+    mechanism = arm({}).target("tip", motion="orbit", center=[90, 0], radius=85, period=700)
+    mechanism.joint("edge", [185, 0]).link("cutter", ["tip", "edge"]).driver("cutter", rpm=3000)
+    report = mechanism.check(backend=backend)
+    assert report["span"]["whole"] and report["span"]["seconds"] >= 700
+    assert "15 mm short, at 350 s" in report["warnings"][0]
+
+
 def test_a_fast_loop_beside_a_slow_one_is_followed_for_one_turn():
     mechanism = geared_pair()
     report = mechanism.check()
