@@ -143,6 +143,6 @@ class Masses:
                 if abs(share - 1) > _NOTABLE:
                     yield (
                         f"{design.sections[name]}.{name}: it is weighed by its own sizes, at"
-                        f" {share:.0%} of the solid shown, which takes sizes from other parts;"
-                        " give it a `width`, a `bore` and `spokes`"
+                        f" {share:.0%} of the solid shown, whose default sizes suit other parts;"
+                        " give it a `width` and a `bore`"
                     )

@@ -1,6 +1,8 @@
-"""The body over which a wheel's mass is spread: the solid that it would have if it stood alone.
+"""The solid over which a wheel's mass is spread.
 
-A width passes from mate to mate, and a bore along a shaft. Neither may change a wheel's mass.
+It has every size that the user declared for the wheel, including those that reach it from a mate, a
+belt or its shaft. A size that nobody declared is the default for the wheel alone, even where it is
+shown with a default that suits its neighbours, so that their sizes cannot change its mass.
 """
 
 from __future__ import annotations
@@ -42,11 +44,9 @@ class WheelBodies:
 
     @cached_property
     def _fitting(self) -> Fitting:
-        """Cuts each gear's teeth for its mates, but passes no width on."""
+        """Fits each gear to its mates, but lengthens none to make room for them."""
         angles = self._assembly.gearing.shaft_angles
-        fitting = Fitting(self._train, size_gears(self._train, angles), angles)
-        fitting.widths = {name: g.width for name, g in self._design.gears.items() if g.width}
-        return fitting
+        return Fitting(self._train, size_gears(self._train, angles), angles)
 
     def form(self, wheel: Wheel) -> Form:
         name, entry = wheel.entry, self._design.wheels[wheel.entry]
@@ -56,9 +56,7 @@ class WheelBodies:
         elif name in self._design.pulleys:
             form = lone_pulley_form(self._train, name)
         else:
-            form = replace(
-                wheel.form, width=self._assembly.fits[name].own_width or wheel.form.width
-            )
+            form = wheel.form
         body = with_bodies(self._train, {name: form}, alone=True)[name].body
         spokes = (entry.spokes or 0) if name in self._assembly.fits else body.spokes
         return replace(form, body=replace(body, key_angle=wheel.form.body.key_angle, spokes=spokes))

@@ -78,7 +78,6 @@ class Fit:
     attachments: tuple[Attachment, ...] = ()
     facts: Callable[[], Facts] | None = None  # plain data for `molen check`
     settled: Mapping[str, float] = field(default_factory=dict)  # keys' values, given or not
-    own_width: float | None = None  # that which it is weighed at, if its form has a partner's
 
 
 @dataclass(frozen=True)

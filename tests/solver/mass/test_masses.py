@@ -11,6 +11,7 @@ from scipy.special import ellipk
 import molen_addon as molen
 from molen_addon.analysis.explanation import explain
 from molen_addon.api.solving import poses_of
+from molen_addon.solver.mass.wheel_bodies import form_moments
 from tests.support.linkages import BACKENDS, arm, case, planar
 
 both = pytest.mark.parametrize("backend", BACKENDS)
@@ -218,11 +219,10 @@ def weighed_model(random):
 def disturb(data, random):
     """Add and resize parts that have no mass."""
     size = random.uniform
-    data["gears"]["mate"] |= {"width": size(3, 20), "bore": size(2, 6)}
+    data["gears"]["mate"] |= {"spokes": 3, "hub": size(9, 12)}
     data["gears"]["stray"] = {"teeth": int(size(20, 400)), "at": [900, 0], "module": 2}
-    data["gears"]["small"] = {"teeth": 12, "on": "wheel", "bore": size(1, 3)}
-    data["pulleys"]["far"] |= {"width": size(8, 20)}
-    data["genevas"]["star"] |= {"width": size(2, 6)}
+    data["gears"]["small"] = {"teeth": 12, "on": "wheel", "width": size(3, 20)}
+    data["pulleys"]["other"] = {"diameter": size(20, 200), "on": "mate"}
     data["shapes"] = {"ball": {"kind": "ball", "on": "coupler", "diameter": size(5, 90)}}
     data["joints"] |= {"P": {"at": [0, 2000], "ground": True}, "Q": {"at": [size(9, 900), 2000]}}
     data["links"] = {"lever": {"joints": ["P", "Q"], "width": size(5, 50)}, **data["links"]}
@@ -250,6 +250,29 @@ def test_other_parts_change_neither_a_mass_nor_the_torque(seed):
     assert torques[1] == pytest.approx(torques[0], abs=1e-9 * abs(torques[0]).max())
 
 
+def test_a_wheel_is_weighed_with_the_sizes_that_are_declared_for_it_elsewhere():
+    def weight(own, mate, fellow):
+        train = molen.Mechanism().gear("a", teeth=40, spokes=0, density=STEEL, **own)
+        train.gear("b", teeth=20, meshes="a", **mate).gear("c", teeth=30, on="a", **fellow)
+        report = train.driver("a", rpm=1).check()
+        assert not report["warnings"]
+        return report["masses"]["a"]["mass"]
+
+    found = weight({}, {"module": 2, "width": 25}, {"bore": 20})
+    assert found == weight({"module": 2, "width": 25, "bore": 20}, {}, {})
+    assert found == pytest.approx(STEEL * math.pi * (40**2 - 10**2) * 25e-9, rel=0.02)
+
+
+@pytest.mark.parametrize(
+    ("example", "path"),
+    [("timing_belt", "pulleys.output"), ("clock", "gears.hour_wheel"), ("orrery", "gears.earth")],
+)
+def test_a_belts_width_a_mates_and_a_carriers_plain_web_are_weighed_as_shown(example, path):
+    mechanism, name = molen.load(example).set(f"{path}.density", STEEL), path.partition(".")[2]
+    shown = form_moments(poses_of(mechanism, 0).assembly.gearing.wheels[name].form).volume
+    assert masses(mechanism)[name].mass == pytest.approx(STEEL * shown * 1e-9, rel=0.05)
+
+
 def test_a_links_mass_does_not_follow_its_neighbours_lengths():
     mechanism = case("fourbar").set("links.crank.density", STEEL)
     before = masses(mechanism)["crank"].mass
@@ -264,8 +287,8 @@ def test_check_lists_the_masses_and_names_bodies_that_may_not_be_as_meant():
     assert "'a' has a mass of" in explain(report)
     assert "Their weight is left out" in explain(report)
     assert not report["warnings"]
-    (warning,) = pair.set("gears.b.width", 12).check()["warnings"]
-    assert "gears.a: it is weighed by its own sizes, at 50% of the solid shown" in warning
+    (warning,) = molen.load("belt_drive").set("pulleys.drum.density", STEEL).check()["warnings"]
+    assert "pulleys.drum: it is weighed by its own sizes, at 220% of the solid shown" in warning
     hub = molen.Mechanism().joint("O", [0, 0], ground=True).link("hub", ["O"], mass=1)
     assert "links.hub: it has no length" in hub.driver("hub", rpm=1).simulate(0).warnings[0]
     assert not hub.set("links.hub.width", 80).simulate(0).warnings

@@ -20,14 +20,16 @@ SPOKED = 11  # the least radius inside the rim, in modules, that gets spokes una
 def with_bodies(
     train: GearGraph, forms: Mapping[str, Form], alone: bool = False
 ) -> dict[str, Form]:
-    """With `alone`, as if the wheels of `forms` were the only ones."""
+    """With `alone`, the defaults suit the wheels of `forms` only; declared bores still count."""
+
+    def shaft_of(name: str) -> str:
+        return train.joint(train.axles[name][0]) or train.axles[name][0]
+
     shafts: dict[str, list[str]] = {}
     for name in sorted(forms):
         if forms[name].core:
-            shafts.setdefault(train.joint(train.axles[name][0]) or train.axles[name][0], []).append(
-                name
-            )
-    carriers = set() if alone else {mount.carrier for mount in train.mounts.values()}
+            shafts.setdefault(shaft_of(name), []).append(name)
+    carriers = {mount.carrier for mount in train.mounts.values()}
     millimetre = 0.001 / train.design.metres
     fitted = dict(forms)
     for shaft, names in shafts.items():
@@ -35,7 +37,8 @@ def with_bodies(
             min(0.8 * forms[n].core, 3 * _scale(forms[n]) + 0.08 * forms[n].core) for n in names
         )
         usual = _stock(min(sizes) / millimetre) * millimetre
-        given = min((bore for name in names if (bore := train.wheels[name].bore)), default=usual)
+        fellows = [n for n in train.axles if shaft_of(n) == shaft] if alone else names
+        given = min((bore for name in fellows if (bore := train.wheels[name].bore)), default=usual)
         if (joint := train.design.joints.get(shaft)) and joint.pin and joint.type != "ball":
             given = joint.pin
         for name in names:

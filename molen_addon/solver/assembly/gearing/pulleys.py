@@ -24,13 +24,13 @@ def pulley_forms(train: GearGraph) -> dict[str, Form]:
 
 
 def lone_pulley_form(train: GearGraph, name: str) -> Form:
-    """The form that a pulley has by its own keys. Its loop gives it only the size of its teeth."""
+    """Return a pulley's form by the sizes declared in its loop, whatever the others' diameters."""
     design = train.design
-    if not design.pulleys[name].teeth:
-        return _flat(train, [name], {})[name]
     members = groups(design.pulleys, train.belted.__getitem__)[name]
     belts = {title: belt for title, belt in design.belts.items() if belt.around[0] in members}
-    return _toothed(train, [name], {}, _size(train, members, belts) or "")[name]
+    if size := _size(train, members, belts):
+        return _toothed(train, members, belts, size)[name]
+    return _flat(train, members, belts, design.pulleys[name].diameter)[name]
 
 
 def _error(belt: str, key: str, text: str) -> InputError:
@@ -49,8 +49,13 @@ def _size(train: GearGraph, members: list[str], belts: dict[str, Belt]) -> str |
     return size
 
 
-def _flat(train: GearGraph, members: list[str], belts: dict[str, Belt]) -> dict[str, Form]:
-    """Pulleys that belts join share the thickness of those belts, and by default a width."""
+def _flat(
+    train: GearGraph, members: list[str], belts: dict[str, Belt], alike: float | None = None
+) -> dict[str, Form]:
+    """Pulleys that belts join share the thickness of those belts, and by default a width.
+
+    With `alike`, the defaults are those of a loop in which each pulley has that diameter.
+    """
     pulleys, example = train.design.pulleys, 'such as "GT2", "HTD-5M", "08B" or "bicycle"'
     for name in members:
         if pulleys[name].teeth:
@@ -61,7 +66,8 @@ def _flat(train: GearGraph, members: list[str], belts: dict[str, Belt]) -> dict[
             text = f"a flat belt has none; give it a `size`, {example}, and its pulleys `teeth`"
             raise _error(title, "links" if belt.links else "teeth", text)
     diameters = {name: pulleys[name].diameter or 0.0 for name in members}
-    usual = (min(diameters.values()) * max(diameters.values())) ** 0.5
+    least, greatest = alike or min(diameters.values()), alike or max(diameters.values())
+    usual = (least * greatest) ** 0.5
     widest = max((belt.width or 0.0 for belt in belts.values()), default=0.0)
     given = (width for name in members if (width := pulleys[name].width))
     width = min(given, default=widest / BELT or 0.2 * usual)
@@ -69,7 +75,7 @@ def _flat(train: GearGraph, members: list[str], belts: dict[str, Belt]) -> dict[
         title = next(title for title, belt in belts.items() if belt.width == widest)
         text = f"its pulleys have room for {width * (1 - 2 * FLANGE):.4g}; give less, or widen them"
         raise _error(title, "width", text)
-    thickness = min(0.03 * usual, 0.1 * min(diameters.values()), 0.25 * width)
+    thickness = min(0.03 * usual, 0.1 * least, 0.25 * width)
     return {
         name: Sheave(width=pulleys[name].width or width, diameter=diameter, thickness=thickness)
         for name, diameter in diameters.items()

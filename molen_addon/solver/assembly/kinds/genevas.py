@@ -122,8 +122,7 @@ def _crank(tree: KinematicTree, name: str) -> Fit:
     stepping = tuple(_wheels_of(design, name))
     pin = roller(crank, sizes.crank * toward, sizes.pin, crank.body, f"{name}.pin", stepping)
     reach, settled = sizes.crank + sizes.pin, {"pin_radius": sizes.pin}
-    own = design.genevas[name].width or _usual_width(sizes)
-    return Fit(shaped(crank, form, toward), reach, (), (pin,), None, settled, own)
+    return Fit(shaped(crank, form, toward), reach, (), (pin,), None, settled)
 
 
 def _wheel(tree: KinematicTree, name: str, entry: GenevaWheel) -> Fit:
@@ -160,5 +159,4 @@ def _wheel(tree: KinematicTree, name: str, entry: GenevaWheel) -> Fit:
         "lock_radius": sizes.lock,
     }
     settled = {"distance": sizes.distance, "clearance": clearance}
-    own = entry.width or _usual_width(sizes)
-    return Fit(shaped(wheel, form, slot), 0.0, (coupling,), (), lambda: facts, settled, own)
+    return Fit(shaped(wheel, form, slot), 0.0, (coupling,), (), lambda: facts, settled)
