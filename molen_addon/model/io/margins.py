@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 import re
+import statistics
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
@@ -19,9 +20,10 @@ _COUNTERS = re.compile(
 _NOTES = re.compile(r"(\w+ )?(name|label|note|comment|remark|description)s?")
 _TOTALS = re.compile(
     r"(\w+ (?=total)|sub-?|zwischen)?(totals?|totale|totaal|sum|summe|somme|suma|soma|gesamt|razem"
-    r"|итого|合計|合计|σ|∑|average|avg|mean|mittelwert|moyenne|median)\b.{0,20}",  # noqa: RUF001
+    r"|итого|合計|合计|σ|∑)\b(?P<rest>.{0,20})",  # noqa: RUF001
     re.IGNORECASE,
 )
+_MEANS = re.compile(r"(average|avg|mean|mittelwert|moyenne|median)\b.{0,20}", re.IGNORECASE)
 _EXTREMES = {"min": min, "minimum": min, "max": max, "maximum": max}
 
 
@@ -37,7 +39,10 @@ def data_rows(sheet: Sheet, columns: Mapping[str, int]) -> Sheet:
         numbers = [row.cell(i) for i in columns.values() if is_number(row.cell(i))]
         if len(numbers) == len(columns) > 1 and not is_comment(row):
             message = f"these numbers stand above the header, which is in row {sheet.header.number}"
-            raise row.error(f"{message}; move them below it, or remove them")
+            if sheet.header.number == sheet.titles[-1].number + 1:
+                raise row.error(f"{message}; move them below it, or remove them")
+            # An empty row sets off a block of titles, which may hold such things as an origin.
+            sheet.doubts.append(f"row {row.number}: {message}, and are not read")
     rows = list(_without_comments(sheet, columns))
     rows = list(_without_totals(replace(sheet, rows=rows), columns))
     if not rows:
@@ -62,29 +67,76 @@ def _without_comments(sheet: Sheet, columns: Mapping[str, int]) -> Iterator[Row]
 
 
 def _without_totals(sheet: Sheet, columns: Mapping[str, int]) -> Iterator[Row]:
-    """Drop the rows that are labelled as totals and are such, and refuse other summaries."""
+    """Drop the rows that are labelled as totals and are such, and refuse other summaries.
+
+    A label alone does not make a summary: a point may well be called "mean" or "total reach".
+    """
     mend = "remove the row, or rename it if it is to be read"
     kept: list[Row] = []
     since = 0  # the first row after the last subtotal
     for at, row in enumerate(sheet.rows):
         label, left = next(filter(None, row.cells)), len(sheet.rows) - at
-        if _TOTALS.fullmatch(label):
-            whole = all(is_number(row.cell(index)) for index in columns.values())
-            if whole and not any(_sums_up(row, kept[start:], columns) for start in (since, 0)):
-                raise row.error(f"{quoted(label)} is not the sum of the rows above; {mend}")
+        total, mean = _TOTALS.fullmatch(label), _MEANS.fullmatch(label)
+        if (total or mean) and not all(is_number(row.cell(i)) for i in columns.values()):
             since = len(kept)
             continue
-        if len(kept) > 1 and left < 5 and _is_extreme(row, kept, columns):
+        if total:
+            if any(_sums_up(row, kept[start:], columns) for start in (since, 0)):
+                since = len(kept)
+                continue
+            message = f"{quoted(label)} is not the sum of the rows above"
+            if left == 1 or not words_of(total["rest"]):
+                raise row.error(f"{message}; {mend}")
+            sheet.doubts.append(f"row {row.number}: {message}, so it is read; if wrong, remove it")
+        elif mean and len(kept) > 1 and left < 5:
+            if _is_mean(row, kept, columns):
+                raise row.error(f"{quoted(label)} is the mean of the rows above; {mend}")
+            message = f"{quoted(label)} is not the mean of the rows above"
+            sheet.doubts.append(f"row {row.number}: {message}, so it is read; if wrong, remove it")
+        elif len(kept) > 1 and left < 5 and _is_extreme(row, kept, columns):
             raise row.error(f"{quoted(label)} only repeats numbers of the rows above; {mend}")
-        if len(kept) > 1 and left == 1 and len(columns) > 1 and _sums_up(row, kept, columns):
+        elif len(kept) > 1 and left == 1 and len(columns) > 1 and _sums_up(row, kept, columns):
             if any(map(_TOTALS.fullmatch, row.cells)):
                 continue
-            message = "each of its numbers is the sum of those above"
-            if "seconds" in columns and not is_number(label):
-                raise row.error(f"{message}; remove it, or call it by a number if it is a point")
-            sheet.doubts.append(f"row {row.number}: {message}; if it is a total, remove it")
+            _check_last_sum(sheet, row, kept, columns)
         kept.append(row)
         yield row
+
+
+def _check_last_sum(sheet: Sheet, row: Row, above: list[Row], columns: Mapping[str, int]) -> None:
+    """Judge a last row that is the sum of those above, and is not labelled as a total.
+
+    It is refused unless chance explains it, as with the corner of a square or a return to 0.
+    """
+    if "keep" in row.cells:
+        return
+    places = [index for role, index in columns.items() if role != "seconds"]
+    points = list(zip(*(_values(above, index) for index in places), strict=True))
+    point = tuple(_values([row], index)[0] for index in places)
+    legs = sum(map(bool, _values(above, columns["seconds"]))) if "seconds" in columns else 0
+    is_outside = any(
+        not min(each) <= value <= max(each)
+        for value, each in zip(point, zip(*points, strict=True), strict=True)
+    )
+    lacks_label = not row.cells[0] and all(each.cells[0] for each in above)
+    is_far = is_outside and any(point) and (legs > 1 or sum(map(any, points)) > 2)
+    message = "each of its numbers is the sum of those above"
+    if lacks_label or is_far or legs > 3:
+        raise row.error(f"{message}; remove it, or else write 'keep' beside it, under 'note'")
+    if legs > 1 or (any(point) and point not in points):
+        sheet.doubts.append(f"row {row.number}: {message}; if it is a total, remove it")
+
+
+def _is_mean(row: Row, above: list[Row], columns: Mapping[str, int]) -> bool:
+    """Whether half or more of the row's numbers are the mean or median of their column, rounded."""
+
+    def fits(index: int, way: int) -> bool:
+        values, (value,) = _values(above, index, way), _values([row], index, way)
+        slack = 0.1 * (max(values) - min(values)) + 1e-3 * abs(value)
+        middles = statistics.fmean(values), statistics.median(values)
+        return any(abs(value - middle) <= slack for middle in middles)
+
+    return 2 * sum(fits(i, 0) or fits(i, -1) for i in columns.values()) >= len(columns)
 
 
 def _values(rows: list[Row], index: int, way: int = 0) -> list[float]:
@@ -124,7 +176,8 @@ def unread_numbers(sheet: Sheet, columns: Mapping[str, int]) -> dict[int, str]:
             continue
         words = " ".join(words_of(heading))
         notes = _NOTES.fullmatch(words)
-        if sheet.separator == "," and index - 1 in columns.values() and (notes or "" in cells):
+        is_optional = "" in cells or (notes and notes[2] not in ("name", "label"))
+        if sheet.separator == "," and index - 1 in columns.values() and is_optional:
             _refuse_spill(sheet, index)
         measures = (re.sub(r" ?(mm|cm|m|in|s|ms)$|(?<=\d):(?=\d\d)", "", cell) for cell in cells)
         counter = _is_counter(words, cells, leading=index < min(columns.values(), default=0))
@@ -148,6 +201,8 @@ def _is_counter(words: str, cells: list[str], leading: bool) -> bool:
 def _refuse_spill(sheet: Sheet, index: int) -> None:
     """Under `length,note`, the row `22,5` is more likely 22.5 than a 22 with the note 5."""
     assert sheet.header is not None
+    if any(index < row.width and not row.cell(index) for row in sheet.rows):
+        return  # its writer marks an empty cell, so a number that spilt would make a row too long
     others = [row for row in sheet.rows if not row.cell(index).isdecimal()]
     before = (row.cell(index - 1) for row in sheet.rows)
     if any("." in cell for cell in before) or (len(sheet.rows) > 1 and not others):

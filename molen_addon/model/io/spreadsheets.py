@@ -33,6 +33,7 @@ _TYPOGRAPHY = str.maketrans("\u2212\u2013\u2019\u00a0\u202f\u2009", "--'   ", "\
 class Row:
     number: int  # as an editor counts
     cells: list[str]  # trimmed, and without the empty ones at the end
+    width: int = 0  # how many cells were written, with those empty ones
 
     def error(self, message: str) -> InputError:
         return InputError(f"row {self.number}: {message}")
@@ -143,7 +144,7 @@ def _split(text: str, separator: str) -> list[Row]:
             cells = [cell.strip() for cell in raw]
             while cells and not cells[-1]:
                 cells.pop()
-            rows += [Row(number, cells)] if cells else []
+            rows += [Row(number, cells, len(raw))] if cells else []
             number = reader.line_num + 1
     except csv.Error:
         raise InputError(f"row {number}: a cell is too long; is a quote left open?") from None

@@ -21,7 +21,7 @@ from ..limits import MOST_FAULTS
 from ..values import BadValueError, ListOf, Point, Position, Rate, Whole
 from .files import read_text
 from .margins import data_rows, unread_numbers, words_of
-from .spreadsheets import Row, Sheet, is_comment, quoted, read_sheet
+from .spreadsheets import Row, Sheet, is_comment, quoted, read_sheet, readings
 from .syntax import parse
 
 FORMAT = 1
@@ -34,12 +34,16 @@ _ROLES = {"x": "x", "y": "y", "z": "z", "time": "time", "t": "time"} | dict.from
 _FILLERS = {"at", "pos", "position", "coord", "coordinate", "target", "leg", "axis", "value"}
 # Headings that are not known, but suggest a third coordinate; and those that surely are none.
 _HEIGHTS = re.compile(
-    r"\b(\w?z\w?|z(axis|pos|coord)\w*|(axis|pos|coord)\w*z|zed"
-    r"|h|height|h(ö|oe)he|hauteur|altura|depth|elev\w*|alt|altitude|level|up)\b"
+    r"\b([pdt]?z[\dptw]?|z(axis|pos|coord)\w*|(axis|pos|coord)\w*z|zed|height|h(ö|oe)he|hauteur"
+    r"|altura|altezza|hoogte|depth|tiefe|profondeur|diepte|elev\w*|alt|altitude|vertical)\b"
+    r"|^(h|level|up|lift)( [cm]?m| in)?$"
 )
 _OTHER_MEASURES = re.compile(
-    r"\b(s|t|time|f|v\w?|a\w|feed\w*|speed|velocity|accel\w*|dist\w*|length|arc|angle|frame)\b"
+    r"\b([stfr]|time|v\w?|a\w?|feed\w*|speed|velocity|accel\w*|dist\w*|length|arc|angle|frame"
+    r"|radius|diameter|width|error|tolerance|rot\w*|force|torque)\b"
 )
+# Right after y, a heading may be z if it says nothing, or if it has a unit of length.
+_VAGUE = re.compile(r"\w\d?|(column|col|unnamed) ?\d*|.* ([cm]?m|in)|")
 _PLAIN = {2: ("x", "y"), 3: ("x", "y", "seconds"), 4: ("x", "y", "z", "seconds")}
 _LENGTHS = {unit: Fraction(str(size)) for unit, size in METRES.items()}
 _LENGTHS |= dict.fromkeys(("inch", "inches"), _LENGTHS["in"])
@@ -83,10 +87,16 @@ class _PathFile(Entry):
 
 def read_path(file: str | os.PathLike[str], units: str | None = None) -> list[dict[str, Any]]:
     """A file's points, as `points` takes them. A column that names a unit is put in `units`."""
-    return [_plain(point) for point in read_waypoints(file, units)]
+    points, doubts = read_waypoints(file, units)
+    for doubt in doubts:
+        warnings.warn(doubt, MolenWarning, stacklevel=2)
+    return [_plain(point) for point in points]
 
 
-def read_waypoints(file: str | os.PathLike[str], units: str | None) -> tuple[Waypoint, ...]:
+def read_waypoints(
+    file: str | os.PathLike[str], units: str | None
+) -> tuple[tuple[Waypoint, ...], list[str]]:
+    """Return a file's points, and the warnings about what was left out or may be misread."""
     path = Path(file)
     if os.path.exists(path) and not os.path.isfile(path):  # noqa: PTH110, PTH113 (never raise)
         raise InputError("it is not a plain file")  # reading a pipe or a device may never end
@@ -94,9 +104,7 @@ def read_waypoints(file: str | os.PathLike[str], units: str | None) -> tuple[Way
     if path.suffix.lower() != ".json" and not text.lstrip().startswith("{"):
         sheet = read_sheet(text, _is_header)
         points = _from_sheet(sheet, units)
-        for doubt in sheet.doubts[:MOST_FAULTS]:
-            warnings.warn(f"{file}: {doubt}", MolenWarning, stacklevel=2)
-        return points
+        return points, [f"{file}: {doubt}" for doubt in sheet.doubts[:MOST_FAULTS]]
     if text.lstrip().startswith("["):
         text = f'{{"points": {text}}}'
     elif not text.lstrip().startswith(("{", "//", "/*")):
@@ -105,7 +113,7 @@ def read_waypoints(file: str | os.PathLike[str], units: str | None) -> tuple[Way
     version = data.get("format") if isinstance(data, dict) else None
     if isinstance(version, int) and version > FORMAT:
         raise InputError(f"format: it has format {version}, which needs a newer Molen")
-    return _checked(data)
+    return _checked(data), []
 
 
 def write_path(file: str | os.PathLike[str], points: Iterable[Any]) -> str:
@@ -183,8 +191,10 @@ def _check_unread(sheet: Sheet, header: Row, columns: dict[str, int]) -> None:
         raise header.error(f"{message}; call it 'seconds', 'time' or 'z', or remove it")
     for index, heading in others.items():
         words = " ".join(words_of(heading))
-        after_y = index == columns["y"] + 1 and not _OTHER_MEASURES.search(words)
-        if "z" not in columns and (after_y or _HEIGHTS.search(words)):
+        after_y = index == columns["y"] + 1 and _VAGUE.fullmatch(words)
+        may_be_z = (after_y or _HEIGHTS.search(words)) and not _OTHER_MEASURES.search(words)
+        is_flat = all(set(readings(row.cell(index))) == {0} for row in sheet.rows)
+        if "z" not in columns and may_be_z and not is_flat:
             message = f"{quoted(heading)} holds numbers that may be z"
             raise header.error(f"{message}; call it 'z' to read it, or 'note' to leave it out")
         message = f"the numbers under {quoted(heading)} are not read"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -24,6 +25,11 @@ class SteadyState(NamedTuple):
 class TimeFunction(ABC):
     period: Fraction | None = None  # after which it repeats from time 0; 0 if it needs none
     drift: Fraction = Fraction(0)  # a steady rate, which is added to what repeats
+    doubts: Sequence[str] = ()  # warnings that hold for a run of any length
+
+    def warnings(self, duration: float) -> list[str]:
+        """Say where, up to this time, the function may depart from what was declared."""
+        return list(self.doubts)
 
     @property
     def steady_state(self) -> SteadyState | None:

@@ -35,7 +35,7 @@ def test_only_the_keys_are_read(read, text):
         (f"{KEY},{KEY}\n1,2\n", "row 1: the key .* is named twice"),
         ("links.koło.length\n20\n", "row 1: .*save the file as UTF-8"),
         (f"{KEY},note\n20,short\n22,5,long\n", "row 3: it has 3 cells"),
-        (f"name,{KEY}\na,20\nb,30\nmean,25\n", "row 4: 'mean' is not the sum"),
+        (f"name,{KEY}\na,20\nb,30\nmean,25\n", "row 4: 'mean' is the mean"),
     ],
 )
 def test_a_doubtful_table_gets_its_row_and_the_cause(read, text, message):

@@ -6,6 +6,7 @@ import pytest
 
 from molen_addon.model.errors import InputError, MolenWarning
 from molen_addon.model.io.waypoint_files import read_path, write_path
+from tests.support.linkages import arm
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -128,6 +129,51 @@ def test_a_last_point_that_is_the_sum_of_the_others_is_kept_with_a_warning(read)
         assert len(read("x,y\n10,0\n0,10\n10,10\n")) == 3
 
 
+@pytest.mark.parametrize(
+    "heading",
+    ["dwell", "pen", "pen_up", "theta", "power level", "Hz", "vz", "Rz", "r", "radius [mm]"],
+)
+def test_a_column_that_is_no_coordinate_is_left_out_wherever_it_stands(read, heading):
+    with pytest.warns(MolenWarning, match="are not read"):
+        assert read(f"x,y,{heading},seconds\n1250.5,-30,7,1\n100,45.25,0,0.5\n") == POINTS
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "name,x,y\nlow,10,20\nmean,20,30\nhigh,30,40\n",
+        "name,x,y\nmean,10,20\nb,20,30\nmean position,30,40\n",
+        "name,x,y\nhome,10,20\ntotal reach,20,30\nc,30,40\n",
+        "x,y,seconds,pen\n10,20,1,1\n20,30,1,\n30,40,1,\n",
+        "x,y,seconds,name\n10,20,1,start\n20,30,1,2\n30,40,1,end\n",
+        "x,y,height,seconds\n10,20,0,1\n20,30,0,1\n30,40,0,1\n",
+        "Origin,0,0\n\nname,x,y\na,10,20\nb,20,30\nc,30,40\n",
+    ],
+)
+def test_plain_points_are_not_refused_for_their_labels_or_neighbours(read, text):
+    warnings.simplefilter("ignore", MolenWarning)
+    assert read(text) == [{"at": [x, x + 10], "seconds": 1} for x in (10, 20, 30)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "name,x,y,seconds\nhome,0,0,0\ngo,50,10,1\nwait,50,10,1\n",
+        "x,y\n10,0\n-10,0\n0,0\n",
+        "x,y,seconds,note\n10,20,1,\n30,15,1,\n40,35,2,keep\n",
+    ],
+)
+def test_a_pause_a_return_to_the_origin_and_a_marked_row_are_no_totals(read, text):
+    assert len(read(text)) == 3
+
+
+def test_a_targets_file_warns_with_the_run(tmp_path):
+    (file := tmp_path / "path.csv").write_text("x,y,dwell,seconds\n120,40,3,1\n")
+    mechanism = arm([100, 80], [45, -75]).target("tip", motion="waypoints", file=str(file))
+    for said in (mechanism.simulate(1).warnings, mechanism.check()["warnings"]):
+        assert sum("the numbers under 'dwell' are not read" in each for each in said) == 1
+
+
 def test_stray_bytes_matter_only_in_a_cell_that_is_read(read):
     text = "x;y;seconds;uwagi ł\n1250,5;-30;1;koło\n100;45,25;0,5;\n"
     assert read(text, encoding="cp1250") == POINTS
@@ -164,8 +210,14 @@ def test_lengths_are_converted_exactly(read):
         ("120,5 140,5\n130,5 150,5\n", "row 1: .* write 120.5 140.5 or 120,5140,5"),
         ("120 40\n1,2\n3,4\n", "row 1: '120 40' stands among numbers"),
         ("name,x,y\na,1,2\nb,3,4\nTotal,9,9\n", "row 4: 'Total' is not the sum"),
-        ("name,x,y\na,1,2\nb,3,4\nAverage,2,3\n", "row 4: 'Average' is not the sum"),
+        ("name,x,y\na,1,2\nb,3,4\nAverage,2,3\n", "row 4: 'Average' is the mean"),
         ("name,x,y,s\na,1,2,1\nb,3,4,1\nYhteensä,4,6,2\n", "row 4: each of its numbers is the sum"),
+        ("name,x,y\na,10,20\nb,15,4\nc,31,9\nMean,19,11\n", "row 5: 'Mean' is the mean"),
+        ("name,x,y\na,10,-20\nb,-5,15\n,5,-5\n", "row 4: each of its numbers is the sum"),
+        ("x,y,seconds\n10,20,1\n30,15,1\n40,35,2\n", "row 4: each of its numbers is the sum"),
+        ("x,y\n10,20\n30,15\n7,3\n47,38\n", "row 5: each of its numbers is the sum"),
+        ("x,y,gap [mm],seconds\n1,2,3,4\n", "row 1: 'gap .mm.' holds numbers that may be z"),
+        ("x,y,seconds,Tiefe\n1,2,3,4\n", "row 1: 'Tiefe' holds numbers that may be z"),
         ("name,x,y\na,1,5\nb,3,4\nMax,3,5\n", "row 4: 'Max' only repeats"),
         ("a,1,2\nname,x,y\nb,3,4\n", "row 1: these numbers stand above the header"),
         ("x,y\n1,2\n####,2\n", "row 3: x is '####'"),

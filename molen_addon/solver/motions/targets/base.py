@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from ....geometry.arrays import Array, vector
@@ -24,6 +24,7 @@ class TargetContext:
     name: str
     start: Array  # where it is in the assembled pose
     units: str | None  # the file's, if known
+    doubts: list[str] = field(default_factory=list)  # a motion adds its warnings here
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,9 @@ class Target(Entry, ABC):
     def curve(self, name: str, start: Array, units: str | None = None) -> TargetCurve:
         """The way of the target of joint `name`, which is at `start` in the assembled pose."""
         start = vector(start)
-        path = self.path(TargetContext(name, start, units))
-        if self.response is None:
-            return path
-        return Response(path, start, self.response, self.damping_ratio or 1.0)
+        path = self.path(setting := TargetContext(name, start, units))
+        curve: TargetCurve = path
+        if self.response is not None:
+            curve = Response(path, start, self.response, self.damping_ratio or 1.0)
+        curve.doubts = setting.doubts
+        return curve

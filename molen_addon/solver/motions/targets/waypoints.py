@@ -39,17 +39,19 @@ class Route(Target, motion="waypoints"):
         if self.points is None and self.file is None:
             yield "", "give `points`, or a `file` that holds them"
 
-    def waypoints(self, units: str | None) -> list[Waypoint]:
-        """Its own or its file's, in the mechanism's units."""
+    def waypoints(self, units: str | None, doubts: list[str] | None = None) -> list[Waypoint]:
+        """Return its own or its file's, in these units. The file's warnings go into `doubts`."""
         own = self.units or units
-        points = self.points or read_waypoints(self.file or "", own)
+        points, said = (self.points, []) if self.points else read_waypoints(self.file or "", own)
+        if doubts is not None:
+            doubts += said
         k = float(ratio_of(self.units, units)) if self.units and units else 1
         return [replace(p, at=(k * p.at[0], k * p.at[1], k * p.at[2])) for p in points]
 
     def path(self, setting: TargetContext) -> Legs:
         name = setting.name
         try:
-            points = self.waypoints(setting.units)
+            points = self.waypoints(setting.units, setting.doubts)
         except InputError as error:
             where = f"targets.{name}.file"
             lines = str(error).split("\n")
