@@ -24,6 +24,7 @@ class CompoundPendulum:
 
     inertia: float  # kg m^2
     moment: complex  # N m
+    is_whole: bool  # no mass that it moves is left out
 
 
 def compound_pendulum(
@@ -43,13 +44,14 @@ def compound_pendulum(
         if motion.start is not None
     }
     poses = [Substitution({**model.rest, **held, move: turn}) for turn in _TURNS.tolist()]
-    inertia, moment, is_carried = 0.0, 0j, False
+    inertia, moment, is_carried, is_whole = 0.0, 0j, False, True
     for mass_properties in model.masses.masses.values():
         pose = mask_of(
             *model.system.reduce(tree.graph.variables_in(tree.mask(mass_properties.body)))
         )
         if mass_properties.body != body and model.plan.needs(pose & unknowns) & move.mask:
-            continue  # a loop or a cam moves it
+            is_whole = False  # a loop or a cam moves it
+            continue
         at = model.system.reduce(tree.point(mass_properties.body, mass_properties.center))
         speed = slopes(times(model.assembly.design.metres, at))
         spin = efforts.spin(tree.frames[mass_properties.body].attitude, slopes)
@@ -66,4 +68,6 @@ def compound_pendulum(
         if np.ptp(inertias) <= 1e-9 * inertias[0] and misfit <= 1e-6 * scale:
             inertia, moment = inertia + inertias[0], moment + own * (abs(own) > 1e-9 * scale)
             is_carried |= bool(mass_properties.mass and (mass_properties.body == body or swung[0]))
-    return CompoundPendulum(float(inertia), moment) if is_carried and inertia else None
+        else:
+            is_whole = False
+    return CompoundPendulum(float(inertia), moment, is_whole) if is_carried and inertia else None

@@ -19,6 +19,7 @@ from ..continuation.branch_builder import BranchBuilder
 from ..continuation.periods import Periodicity, common_multiple, own_return_time, return_time
 from ..continuation.stops import Stop, first_stop
 from ..motions.drivers.base import DriverContext, Jet, Law
+from ..motions.drivers.free_swing import swing_freely
 from ..motions.time_function import TimeFunction
 from ..planning.compiled_model import CompiledModel
 from .extent import Extent, find_extent
@@ -42,6 +43,7 @@ class Trajectory(ABC):
         self.names = model.driven
         self._quantities = [model.quantities[name] for name in self.names]
         self.laws = [self._law(index) for index in range(len(self.names))]
+        swing_freely(model, self.laws, self.drive)
         laws = list(zip(self.plan.inputs, self.laws, self._quantities, strict=False))
         self.moving = mask_of(*(u for u, law, _ in laws if law.period != 0 or law.drift))
         self.unsteady = mask_of(*(u for u, law, _ in laws if law.period != 0))
@@ -88,7 +90,7 @@ class Trajectory(ABC):
         return min((law.stride_at(time) for law in self.laws), default=math.inf)
 
     def warnings(self, duration: float) -> list[str]:
-        own = (warning for law in self.laws for warning in law.warnings(duration))
+        own = (warning for each in self.time_functions for warning in each.warnings(duration))
         return [*self.model.assembly.warnings, *own, *load_warnings(self, duration)]
 
     def sampler(self, values: Sequence[Value]) -> Sampling:

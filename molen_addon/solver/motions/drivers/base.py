@@ -45,10 +45,6 @@ class Law(TimeFunction):
         """The same for a step forward from this time. It is longer where the law rests."""
         return self.stride
 
-    def warnings(self, duration: float) -> list[str]:
-        """Where, up to this time, the law departs from what was declared."""
-        return []
-
     @abstractmethod
     def sample(self, times: Array) -> Jet:
         """Fresh arrays. At a corner, the later side's derivatives."""

@@ -11,9 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....geometry.arrays import PARALLEL, Array, cross, norm, parallel, unit, vector
+from ....model.design import Design
 from ....model.errors import InputError
 from ....model.keys import GROUND, key
 from ....model.values import LENGTH, Number, Point
+from ...assembly.assembly import Assembly
 from ...continuation.stops import last_inside
 from ...dynamics.pendulums import compound_pendulum
 from ...multibody.kinematic_tree import KinematicTree
@@ -118,15 +120,18 @@ class Pendulum(Motion, motion="pendulum"):
     def implied_gravity(self) -> Point:
         return 0.0, -(_EARTH if self.gravity is None else self.gravity), 0.0
 
+    def gravity_in(self, design: Design) -> Array:
+        """Return the gravity that swings it, in m/s^2."""
+        gravity = vector(design.run.gravity or self.implied_gravity)
+        if self.gravity is None:
+            return gravity
+        return self.gravity * (unit(gravity) if gravity.any() else _DOWN)
+
     def law(self, setting: DriverContext) -> Law:
         design, model = setting.assembly.design, setting.model
         if setting.slides:
             raise _refusal(setting, f"{setting.name!r} slides, and a pendulum turns; use a `sine`")
-        gravity = vector(design.run.gravity or self.implied_gravity)
-        if self.gravity is not None:
-            gravity = self.gravity * (unit(gravity) if gravity.any() else _DOWN)
-        part, wheels = _swinging_part(setting)[0], setting.assembly.gearing.wheels
-        body = wheels[part].body if part in wheels else part
+        gravity, body = self.gravity_in(design), swinging_body(setting.assembly, setting.name)
         if compound := compound_pendulum(model, setting.name, body, gravity):
             # The gravity that swings it, over the length of the simple pendulum that swings alike.
             drawn, pull = math.degrees(cmath.phase(compound.moment)), abs(compound.moment)
@@ -157,19 +162,24 @@ def _refusal(setting: DriverContext, why: str) -> InputError:
     return InputError(f"drivers.{setting.name}: {why}", [setting.name])
 
 
-def _swinging_part(setting: DriverContext) -> tuple[str, int]:
-    """The part that swings, and the sign of its turn as the driven value grows."""
-    design = setting.assembly.design
-    if setting.name not in design.joints:
-        return setting.name, 1
-    first, second = design.between(setting.name)
+def _swinging_part(design: Design, name: str) -> tuple[str, int]:
+    """The part that the driver `name` swings, and the sign of its turn as the value grows."""
+    if name not in design.joints:
+        return name, 1
+    first, second = design.between(name)
     return (first, -1) if second == GROUND else (second, 1)
+
+
+def swinging_body(assembly: Assembly, name: str) -> str:
+    """Return the rigid body that the driver `name` swings."""
+    part, wheels = _swinging_part(assembly.design, name)[0], assembly.gearing.wheels
+    return wheels[part].body if part in wheels else part
 
 
 def _arm(setting: DriverContext, tree: KinematicTree) -> tuple[Array, Array]:
     """From the pivot's axis to the bob, and the axis about which the driven value turns that."""
     name, design, pivots = setting.name, setting.assembly.design, setting.assembly.pivots
-    part, sign = _swinging_part(setting)
+    part, sign = _swinging_part(design, name)
     joints = design.links[part].joints if part in design.links else ()
     if len(joints) < 2:
         mend = "drive a link of two joints or more, or give it a `mass` off its axis"

@@ -7,33 +7,16 @@ and Wanner, Solving Ordinary Differential Equations II, IV.5), and keeps each st
 from __future__ import annotations
 
 import math
-from functools import cache
-from typing import Any
 
 import numpy as np
 
 from ....geometry.arrays import Array
+from ...dynamics.forward import NODES, radau_collocation
 from .spring import Spring
 
-_NODES = 20
 _TOLERANCE = 1e-11  # of a step's greatest speed, inside the step; its end is exact to rounding
 _LINEAR = 1e-5  # radians; from here on sin u = u, which errs by about the cube of this
 _BATCH = 8192  # samples that stay in the processor's cache
-
-
-@cache
-def _collocation() -> tuple[Array, Array, Array, Array]:
-    """On -1 to 1: the nodes, and the matrices from values there to their Legendre series, and to
-    their integrals at the nodes; and that from a series to the powers of its integral."""
-    legendre: Any = np.polynomial.legendre  # which NumPy 1 does not type
-    nodes = legendre.legroots([*[0] * (_NODES - 1), -1, 1]).real
-    nodes[-1] = 1.0
-    series = np.linalg.inv(legendre.legvander(nodes, _NODES - 1))
-    integrals = legendre.legint(np.eye(_NODES), lbnd=-1)
-    powers = np.zeros((_NODES + 1, _NODES))
-    for degree, integral in enumerate(integrals.T):
-        powers[: degree + 2, degree] = legendre.leg2poly(integral[: degree + 2])
-    return nodes, series, legendre.legvander(nodes, _NODES) @ integrals @ series, powers
 
 
 class PendulumSolution:
@@ -50,7 +33,7 @@ class PendulumSolution:
         self._time = self._speed = 0.0
         self._half = 0.25 / max(1.0, ratio)  # of the next step
         self._steps: list[Array] = []  # each its middle, half its width, its top, its polynomial
-        self._table, self._ends = np.zeros((_NODES + 4, 0)), np.zeros(0)
+        self._table, self._ends = np.zeros((NODES + 4, 0)), np.zeros(0)
 
     def sample(self, times: Array) -> Array:
         """u, u' and u'', as (3, n), for times from 0 on."""
@@ -93,7 +76,7 @@ class PendulumSolution:
             self._ends[-1] = np.inf
 
     def _advance(self) -> None:
-        _, series, integrate, powers = _collocation()
+        _, series, integrate, powers = radau_collocation()
         while True:
             half, speeds = self._half, self._speeds(self._half)
             if speeds is None:
@@ -101,7 +84,7 @@ class PendulumSolution:
                 continue
             terms = series @ speeds
             error = np.abs(terms[-2:]).max() / np.abs(speeds).max() / _TOLERANCE
-            self._half *= min(2.0, 0.9 * max(error, 1e-20) ** (-1 / _NODES))
+            self._half *= min(2.0, 0.9 * max(error, 1e-20) ** (-1 / NODES))
             if error <= 1:
                 break
         polynomial = half * (powers @ terms)
@@ -115,10 +98,10 @@ class PendulumSolution:
 
     def _speeds(self, half: float) -> Array | None:
         """At the nodes of the next step, by Newton's method. None if that does not settle."""
-        integrate = half * _collocation()[2]
-        linear = np.eye(_NODES) + 2 * self._ratio * integrate
+        integrate = half * radau_collocation()[2]
+        linear = np.eye(NODES) + 2 * self._ratio * integrate
         gravity = -integrate if self._top else integrate
-        speeds = np.zeros(_NODES)
+        speeds = np.zeros(NODES)
         for _ in range(10):
             angles = self._angle + integrate @ speeds
             residual = linear @ speeds + gravity @ np.sin(angles) - self._speed
