@@ -35,7 +35,8 @@ def nearest_on(start: complex, end: complex, point: complex) -> complex:
 def point_to_segment(points: Points, starts: Points, ends: Points) -> Array:
     """Return the distances from points to segments in the plane, element by element."""
     steps, offsets = ends - starts, points - starts
-    share = _clamped_ratio((offsets * steps.conj()).real, steps.real**2 + steps.imag**2)
+    squares = np.asarray(steps.real**2 + steps.imag**2, dtype=np.float64)
+    share = _clamped_ratio((offsets * steps.conj()).real, squares)
     return np.asarray(np.abs(offsets - share * steps))
 
 

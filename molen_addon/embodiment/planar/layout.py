@@ -94,10 +94,10 @@ class _Plates:
         ]
         if slots and (split or clear != posts):
             # The slots get a plate to themselves, fixed to the rest by its pivot or by studs.
-            ties = sorted(clear, key=lambda post: not post.grounded)[:1]
-            ties = ties or self.slides.studs(name, name, slots, posts)
-            self.plate(name, name, ties, slots)
-            posts, slots = list(dict.fromkeys([*posts, *ties])), []
+            fasteners = sorted(clear, key=lambda post: not post.grounded)[:1]
+            fasteners = fasteners or self.slides.studs(name, name, slots, posts)
+            self.plate(name, name, fasteners, slots)
+            posts, slots = list(dict.fromkeys([*posts, *fasteners])), []
         if split is None or len(posts) < 3:
             plate = self.plate(name, name, posts, slots)
             shown = {other.body for other in self.layout.plates if other.fixed}

@@ -28,9 +28,9 @@ def bars_between(plate: Plate, proportions: Proportions) -> list[Bar]:
     edges = [] if len(corners) < 2 else sides[:1] if len(corners) == 2 else sides
     points = [post.at for post in plate.posts]
     if not plate.slots:
-        anchors = corners[:1] or points[:1]
+        roots = corners[:1] or points[:1]
         for post in plate.posts:
-            known = [*edges, *((anchor, anchor) for anchor in anchors)]
+            known = [*edges, *((root, root) for root in roots)]
             if abs((near := _nearest(known, post.at)) - post.at) > 0.3 * radius:
                 edges.append((near if post.joints else points[0], post.at))
     else:

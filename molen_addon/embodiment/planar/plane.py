@@ -93,11 +93,11 @@ class Plane:
             self._motions[body] = turn, self.flats(matrices[:, :3, 3])
         return self._motions[body]
 
-    def track(self, body: str, point: complex, seen_from: str = GROUND) -> Points:
+    def path(self, body: str, point: complex, seen_from: str = GROUND) -> Points:
         """Return the path of a body's point over the cycle, in the frame of `seen_from`."""
         (turn, shift), (other_turn, other_shift) = self.motion(body), self.motion(seen_from)
-        track: Points = (turn * point + shift - other_shift) / other_turn
-        return track
+        path: Points = (turn * point + shift - other_shift) / other_turn
+        return path
 
 
 def _linkages(assembly: Assembly) -> list[list[str]]:

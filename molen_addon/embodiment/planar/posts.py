@@ -82,12 +82,12 @@ class Posts:
 
     def coaxial(self, body: str, at: complex, height: float) -> Post | None:
         """Return the post that stays on a body's point, or of several the nearest as drawn."""
-        track = self.plane.track(body, at)
+        path = self.plane.path(body, at)
         found = [
             post
             for post in self.layout.posts
             if abs(post.at - at) < self.near
-            and np.abs(self.plane.track(post.body, post.at) - track).max() < 2 * self.near
+            and np.abs(self.plane.path(post.body, post.at) - path).max() < 2 * self.near
         ]
         return min(found, key=lambda c: abs(self.drawn(c.joints) - height), default=None)
 
@@ -181,7 +181,7 @@ class Posts:
     def axle(self, wheel: Wheel, height: float) -> Post:
         """Return the post at a wheel's centre. Its carrier holds it too, unless it is eccentric."""
         center = self.plane.flat(wheel.center)
-        wobble = np.abs(self.plane.track(wheel.body, center, wheel.carrier) - center).max()
+        wobble = np.abs(self.plane.path(wheel.body, center, wheel.carrier) - center).max()
         holders = [wheel.carrier, wheel.body] if wobble < self.near else [wheel.body]
         post = self.coaxial(wheel.body, center, height)
         post = post or self.post(DerivedName(wheel.name, "axle"), center, holders[0])

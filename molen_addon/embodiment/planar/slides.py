@@ -46,7 +46,7 @@ class Slides:
 
     def travel(self, guide: str, post: Post, along: complex) -> tuple[float, float]:
         """Return the least and greatest displacement of a post along a guide over the cycle."""
-        seen = (self.plane.track(post.body, post.at, guide) - post.at) / along
+        seen = (self.plane.path(post.body, post.at, guide) - post.at) / along
         return min(float(seen.real.min()), 0.0), max(float(seen.real.max()), 0.0)
 
     def add_slot(
@@ -120,7 +120,7 @@ class Slides:
         return rails
 
     def blocks_meet(self, a: Slot, b: Slot) -> bool:
-        first, second = (self.plane.track(slot.post.body, slot.post.at) for slot in (a, b))
+        first, second = (self.plane.path(slot.post.body, slot.post.at) for slot in (a, b))
         reach = sum(abs(complex(slot.length, slot.half)) for slot in (a, b))
         return bool(np.abs(first - second).min() < reach)
 

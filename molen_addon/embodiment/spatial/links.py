@@ -316,9 +316,9 @@ class SpatialLinks:
                 low, high = min(low, *places), max(high, *places)
             ends = [center + along * low, center + along * high]
             self.members[guide].append(rod(ends[0], ends[1], ROD * size))
-            ties = [(seat, min(ends, key=lambda end: norm(end - seat))) for seat in seats]
-            ties.sort(key=lambda tie: norm(tie[0] - tie[1]))
-            for seat, end in ties[: 2 if guide in self.seats.railed else 1]:
+            struts = [(seat, min(ends, key=lambda end: norm(end - seat))) for seat in seats]
+            struts.sort(key=lambda strut: norm(strut[0] - strut[1]))
+            for seat, end in struts[: 2 if guide in self.seats.railed else 1]:
                 if norm(end - seat) > size:
                     start = seat + 0.8 * size * unit(end - seat)
                     self.members[guide].append(beam(start, end, size, size))

@@ -26,6 +26,8 @@ TRAILS: tuple[Color, ...] = ((0.35, 0.85, 1, 1), (1, 0.88, 0.35, 1), (0.72, 0.64
 
 
 class Box(NamedTuple):
+    """A rectangle in pixels."""
+
     left: float
     bottom: float
     right: float
@@ -42,6 +44,8 @@ class Box(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Line:
+    """A polyline, `width` pixels wide."""
+
     points: Array  # (n, 2); a NaN point leaves a gap
     color: Color
     width: float
@@ -49,6 +53,8 @@ class Line:
 
 @dataclass(frozen=True, eq=False)
 class Dots:
+    """A dot, `width` pixels wide, at each point."""
+
     points: Array
     color: Color
     width: float
@@ -56,12 +62,16 @@ class Dots:
 
 @dataclass(frozen=True, eq=False)
 class Fill:
+    """A filled polygon."""
+
     points: Array  # a convex polygon
     color: Color
 
 
 @dataclass(frozen=True, eq=False)
 class Label:
+    """A line of text."""
+
     words: str
     x: float
     y: float  # of the middle of a digit
