@@ -153,7 +153,7 @@ class Result(ColumnTable):
 
 
 def columns_named(result: Result, words: Sequence[str]) -> list[str]:
-    """Each word is a name, or a heading as in a CSV ("C.x [mm]"), or several with commas."""
+    """Return the columns that `words` name: as a name, a CSV heading, or several with commas."""
     known = {f"{name} [{unit}]": name for name, unit in result.units.items()}
     known |= {name: name for name in result}
     names = []
@@ -167,7 +167,10 @@ def columns_named(result: Result, words: Sequence[str]) -> list[str]:
 
 
 def _axis_label(name: str, unit: str) -> str:
-    """Columns with one label share a panel. Beside positions, an error would look like none."""
+    """Return a column's axis label. Columns with one label share a panel of the chart.
+
+    An IK error gets its own, since it would look like zero beside positions.
+    """
     word = name.rpartition(".")[2]
     if word == "ik_error":
         return f"error, {unit}"

@@ -1,4 +1,15 @@
-"""The pipeline from a design to its motion: assemble, plan, find the extent, and scout."""
+"""The solver's entry point: `solve(design, backend)` turns a design into its motion over time.
+
+- `assemble` (in `assembly/`) places the parts and closes the loops, which gives the assembled pose.
+- `CompiledModel` (in `planning/`) traces the constraint equations and plans the order of solving
+  them.
+- `trajectory_of` (in `trajectory/`) adds the drivers' laws and the targets' curves, which gives a
+  `Trajectory`: the joint coordinates as functions of time.
+- `SolvedMotion` follows that trajectory for the run's duration, and notes any jam or limit.
+
+The result is then sampled: as columns by `results/`, with torques and forces from `dynamics/`, and
+as the poses of bodies by `trajectory/poses.py`.
+"""
 
 from __future__ import annotations
 
@@ -23,7 +34,7 @@ _MOST_TURNS_PLAYED_ONCE = 1000  # what repeats plays on by itself, and is cut so
 
 
 class SolvedMotion:
-    """A course that is scouted for a run of `duration` seconds; by default for its whole extent.
+    """A trajectory that has been followed for `duration` seconds, by default its whole extent.
 
     If a jam or a limit cuts the run short, `stop` says so, and `duration` ends there.
     """
@@ -37,17 +48,20 @@ class SolvedMotion:
 
     @cached_property
     def pace(self) -> float:
-        """The strides a second of its fastest motion. A lower rate skips over some of it."""
+        """The speed of the fastest motion, in strides a second. A turn has about 25 strides.
+
+        A sample rate below this skips over some of the motion.
+        """
         return fastest_pace(self.trajectory, float(self.duration))
 
     @property
     def is_whole(self) -> bool:
-        """Whether the run itself holds all that the mechanism does."""
+        """Whether the run covers everything that the mechanism ever does."""
         trajectory, seconds = self.trajectory, self.duration * (1 + 1e-9)
         if self.stop or not trajectory.moving:
             return True
         if seconds < max(transient_end(trajectory), trajectory.drivers_period() or 0):
-            return False  # which spares the search for its end
+            return False  # known without searching for the end of the motion
         return trajectory.extent.ending == "complete" and seconds >= trajectory.extent.duration
 
     def default_rate(self) -> Fraction:
@@ -55,7 +69,7 @@ class SolvedMotion:
 
     @cached_property
     def whole_poses(self) -> PoseSampler:
-        """Of the whole run; but it ends just short of a jam, where the speeds are still finite."""
+        """The poses of the whole run. They end just short of a jam, where speeds are finite."""
         return PoseSampler(self.trajectory, float(self.duration) * (1 - 1e-6 if self.stop else 1))
 
     @cached_property
@@ -95,11 +109,14 @@ class Solver:
             return trajectory_of(self.model)
 
     def solve(self, duration: Fraction | float | None = None) -> SolvedMotion:
-        """For this long, or else as [run] says, or else for the whole motion."""
+        """Follow the trajectory for `duration`, or else that of [run], or else its whole extent."""
         duration = self.design.run.duration if duration is None else duration
         return SolvedMotion(self.trajectory, None if duration is None else Fraction(duration))
 
 
 def solve(design: Design, backend: Backend) -> SolvedMotion:
-    """Raises if it cannot move at all. A jam on the way is the result's `stop`."""
+    """Assemble a design, compile it, and follow its trajectory for the length of its run.
+
+    Raises `MechanismError` if it cannot move at all. A jam on the way is the result's `stop`.
+    """
     return Solver(design, backend).solve()

@@ -1,6 +1,7 @@
-"""The rows and columns of a spreadsheet that hold no data: comments, totals, labels and notes.
+"""Finds a spreadsheet's rows and columns that hold no data: comments, totals, labels and notes.
 
-Whatever is passed over here and could have been data is refused, or else named in a doubt.
+Whatever is passed over here and could have been data is refused, or else listed in `Sheet.doubts`,
+which become warnings.
 """
 
 from __future__ import annotations

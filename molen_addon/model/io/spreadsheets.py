@@ -31,6 +31,8 @@ _TYPOGRAPHY = str.maketrans("\u2212\u2013\u2019\u00a0\u202f\u2009", "--'   ", "\
 
 @dataclass(frozen=True)
 class Row:
+    """One row of a spreadsheet, as text."""
+
     number: int  # as an editor counts
     cells: list[str]  # trimmed, and without the empty ones at the end
     width: int = 0  # how many cells were written, with those empty ones
@@ -44,6 +46,8 @@ class Row:
 
 @dataclass(frozen=True)
 class Sheet:
+    """A spreadsheet split into cells, with its header row if it has one."""
+
     header: Row | None
     rows: list[Row]  # at least one; under a header, with the comments and totals still among them
     separator: str
@@ -123,7 +127,7 @@ def readings(cell: str) -> list[Fraction]:
 
 
 def is_comment(row: Row) -> bool:
-    """A spreadsheet's own errors, such as #N/A or the #### of a narrow column, are no comments."""
+    """Return whether a row is a # comment, and not a spreadsheet error such as #N/A or ####."""
     if re.fullmatch("##+", row.cells[0]) and any(map(is_number, row.cells)):
         return False
     return bool(re.match(r"#(?!(?:N/A|NV|[A-Z/0]{3,}[!?]|ZAHL!)$)", row.cells[0]))
@@ -180,7 +184,7 @@ def read_sheet(text: str, is_header: Callable[[list[str]], bool]) -> Sheet:
 
 
 def _refuse_two_readings(by_commas: list[Row], by_spaces: list[Row]) -> None:
-    """`120,5 140,5` is two numbers with decimal commas, or three with a space for thousands."""
+    """Refuse a row such as `120,5 140,5`, which may be split at its spaces or at its commas."""
     spaced = {row.number: row for row in by_spaces if _is_data(row)}
     for row in filter(_is_data, by_commas):
         if (other := spaced.get(row.number)) and any(" " in cell for cell in row.cells):
@@ -206,7 +210,7 @@ def _headed(header: Row, above: list[Row], below: list[Row], separator: str) -> 
 
 
 def _bare(above: list[Row], rows: list[Row], separator: str) -> Sheet:
-    """A row above is a title, unless it may be a mistyped point or a header that is not known."""
+    """Return a sheet with no header. Refuse a title row that may be a mistyped point or header."""
     _check_quotes([*above, *rows], separator)
     above, rows = ([row for row in each if not is_comment(row)] for each in (above, rows))
     width = len(rows[0].cells)

@@ -53,12 +53,14 @@ _TIMES |= dict.fromkeys(("s", "sec", "secs", "seconds"), Fraction(1))
 
 @dataclass(frozen=True)
 class Waypoint(Entry):
+    """A point of a path, and the time that the move to it takes."""
+
     at: Point = key(Position(), "Where it is, as [x, y] or [x, y, z].", REQUIRED)
     seconds: Fraction = key(_SECONDS, "How long the leg to it takes.", Fraction(1))
 
 
 class Waypoints(ListOf):
-    """A list of them. A fault says which one it is in."""
+    """A list of waypoints. A fault says which point it is in."""
 
     def __init__(self) -> None:
         super().__init__(Table(Waypoint))
@@ -210,7 +212,10 @@ def _is_distance(table: list[dict[str, Fraction]]) -> bool:
 
 
 def _factors(header: Row, columns: dict[str, tuple[int, str]], units: str | None) -> list[Fraction]:
-    """What takes each column to seconds or to `units`, which by default are the first named."""
+    """Return the factor that converts each column to seconds or to `units`.
+
+    Without `units`, lengths are converted to the first unit that a heading names.
+    """
     for role, (_, unit) in columns.items():
         if unit not in ("", *(known := _LENGTHS if role in "xyz" else _TIMES)):
             raise header.error(f"{role} cannot be in {unit!r}; choose from {listing(known, 'or')}")

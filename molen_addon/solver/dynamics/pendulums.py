@@ -30,7 +30,7 @@ class CompoundPendulum:
 def compound_pendulum(
     model: CompiledModel, name: str, body: str, gravity: Array
 ) -> CompoundPendulum | None:
-    """For the driver `name`, which swings `body`. None if that neither has nor carries a mass.
+    """Sum the masses that the driver `name` swings. None if `body` has or carries no mass.
 
     A mass counts if it keeps the equation a pendulum's: its inertia about the pivot is constant,
     and its weight's moment is a sine of the angle. That holds for whatever is fixed to the body or

@@ -23,6 +23,8 @@ class SteadyState(NamedTuple):
 
 
 class TimeFunction(ABC):
+    """Base class of drivers' laws and targets' curves: their period, drift and step size."""
+
     period: Fraction | None = None  # after which it repeats from time 0; 0 if it needs none
     drift: Fraction = Fraction(0)  # a steady rate, which is added to what repeats
     doubts: Sequence[str] = ()  # warnings that hold for a run of any length
@@ -52,6 +54,6 @@ class TimeFunction(ABC):
 
 
 def rounded_up(seconds: float) -> Fraction:
-    """A positive time to two digits, for an end that is itself a matter of tolerance."""
+    """Round a positive time up to two digits, for an end that is itself approximate."""
     unit = Fraction(10) ** (math.floor(math.log10(seconds)) - 1)
     return math.ceil(Fraction(seconds) / unit) * unit

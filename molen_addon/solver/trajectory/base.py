@@ -1,4 +1,4 @@
-"""A machine's way through time: what is the same whether drivers or targets decide it."""
+"""Base class of trajectories: the joint coordinates as functions of time."""
 
 from __future__ import annotations
 
@@ -31,7 +31,11 @@ _MOST_SAMPLERS = 4096
 
 
 class Trajectory(ABC):
-    """`laws` are those of the drivers, which are the first of the plan's inputs."""
+    """The motion of a compiled model. Call `follow(duration)`, then evaluate with `sampler`.
+
+    `laws` holds each driver's value as a function of time. The drivers are the first of the plan's
+    inputs; any later inputs are free, for inverse kinematics to decide.
+    """
 
     moving: int  # the mask of the inputs that ever change
     unsteady: int  # and of those whose rate does
@@ -70,14 +74,14 @@ class Trajectory(ABC):
 
     @abstractmethod
     def knot_count(self) -> int:
-        """How many steps the scouting took: a measure of how much happens."""
+        """Return the number of knots stored so far: a measure of how much happens."""
 
     def knot_index(self, times: Array) -> Array:
-        """(tracks, n): how many of each track's knots lie before these times, with fractions."""
+        """Return the fractional knot index of each branch at each time, as (branches, n)."""
         return np.zeros((0, len(times)))
 
     def work(self) -> float:
-        """What the scouting has cost so far, in single steps of a scout."""
+        """Return the cost of following the trajectory so far, in continuation steps."""
         return 3 * self.knot_count()  # a step of inverse kinematics iterates
 
     @property
@@ -86,7 +90,7 @@ class Trajectory(ABC):
         return [*self.laws, *self.curves]
 
     def stride_at(self, time: float) -> float:
-        """Seconds: a step this long jumps over no feature of any motion."""
+        """Return the longest step from `time`, in seconds, that skips no feature of any input."""
         return min((law.stride_at(time) for law in self.laws), default=math.inf)
 
     def warnings(self, duration: float) -> list[str]:
@@ -94,7 +98,10 @@ class Trajectory(ABC):
         return [*self.model.assembly.warnings, *own, *load_warnings(self, duration)]
 
     def sampler(self, values: Sequence[Value]) -> Sampling:
-        """Evaluates values, which are in the system's reduced terms, at times already scouted."""
+        """Return a function that evaluates `values` at n times, as an array (values, n).
+
+        The values must have been through `System.reduce`, and the times covered by `follow`.
+        """
         key = tuple(values)
         if key not in self._samplers:
             if len(self._samplers) >= _MOST_SAMPLERS:
@@ -112,7 +119,7 @@ class Trajectory(ABC):
         return law
 
     def reach(self, index: int, x0: float) -> tuple[tuple[float, bool], tuple[float, bool]]:
-        """How far a driver can go either way from `x0`, and whether a jam ends it there."""
+        """Return a driver's range about `x0`: for each end, its value and whether it is a jam."""
         quantity = self._quantities[index]
         stops = self.branch_builder.reach(index, quantity.move_to(x0))
         low, high = (
@@ -131,7 +138,7 @@ class Trajectory(ABC):
         return False
 
     def drive(self, index: int, times: Array) -> Jet:
-        """One driver's input and its derivatives."""
+        """Return one driver's move, speed and acceleration, in the solver's units."""
         quantity = self._quantities[index]
         value, rate, acceleration = self.laws[index].sample(times)
         factor = 1 / quantity.gain
@@ -141,14 +148,17 @@ class Trajectory(ABC):
         return value, rate * factor, acceleration * factor
 
     def drives(self, times: Array) -> Array:
-        """All of them, as jets (3, drivers, n)."""
+        """Return every driver's move, speed and acceleration, as an array (3, drivers, n)."""
         jets = np.empty((3, len(self.laws), len(times)))
         for index in range(len(self.laws)):
             jets[0, index], jets[1, index], jets[2, index] = self.drive(index, times)
         return jets
 
     def move_to_start(self, branch: Branch, to: float) -> None:
-        """Follow a track from the assembled pose. Limits apply only from there on."""
+        """Follow `branch` from the assembled pose to the parameter `to`, where the run starts.
+
+        Raises if it jams on the way. Limits apply only from there on.
+        """
         if to != 0 and (stop := first_stop(branch, branch.anchor.at, to, None)):
             moves = branch.path.inputs(np.array([stop.at]))[0, :, 0]
             raise self._error("it cannot be moved to where it starts", moves, stop)
@@ -171,20 +181,20 @@ class Trajectory(ABC):
 
     @cached_property
     def periodicities(self) -> dict[Expr | None, Periodicity] | None:
-        """Of every input and unknown, if the mechanism runs for ever and repeats."""
+        """The periodicity of every input and unknown, or None unless the motion repeats."""
         return (
             self._find_periodicities() if len(self.driver_periodicities) == len(self.laws) else None
         )
 
     def period_of(self, coordinates: Iterable[Variable]) -> Fraction | None:
-        """When these coordinates are back: 0 if they never move."""
+        """Return the period of these coordinates: 0 if they never move, None if there is none."""
         if self.periodicities is None:
             return None
         return return_time(self.model.system, coordinates, self.periodicities)
 
     @cached_property
     def period(self) -> Fraction | None:
-        """The least time after which every coordinate is back."""
+        """The least time after which every coordinate repeats, or None."""
         period = self.period_of(self.model.tree.coordinates)
         return period if period and period < 1e300 else None
 
@@ -206,7 +216,7 @@ class Trajectory(ABC):
         return period / 2 if np.abs(late - early).max() < 1e-7 else period
 
     def loop_period(self) -> float | None:
-        """The period of the loops alone, which slow gears beside them do not lengthen."""
+        """Return the period of the loops alone, which slow gears beside them do not lengthen."""
         periodicities = self.periodicities or {}
         periods = (
             periodicities[unknown].period
@@ -216,13 +226,13 @@ class Trajectory(ABC):
         return float(common_multiple(periods)) or None
 
     def drivers_period(self) -> Fraction | None:
-        """When the drivers themselves are back, which needs no scouting."""
+        """Return the common period of the drivers alone, which is known without solving."""
         inputs = self.plan.inputs[: len(self.laws)]
         return own_return_time(self.driver_periodicities.get(u) for u in inputs)
 
     @cached_property
     def extent(self) -> Extent:
-        """How long the whole motion lasts. Finding out may scout all of it."""
+        """How long the whole motion lasts. Finding out may follow all of it."""
         return find_extent(self)
 
     def still_parts(self) -> list[str]:

@@ -1,4 +1,4 @@
-"""The course of a machine that its drivers decide wholly."""
+"""The trajectory of a mechanism with no targets, whose drivers decide every coordinate."""
 
 from __future__ import annotations
 
@@ -18,6 +18,8 @@ from .subsystems import SingleInput, Subsystem, split_into_subsystems
 
 
 class DrivenTrajectory(Trajectory):
+    """Follows each subsystem of loops along its own branch, by continuation."""
+
     @cached_property
     def subsystems(self) -> list[Subsystem]:
         with collector_paused():
@@ -35,7 +37,7 @@ class DrivenTrajectory(Trajectory):
         )
 
     def knot_index(self, times: Array) -> Array:
-        """(strands, n): the fractional index of each strand's knot at these times."""
+        """Return the fractional knot index of each subsystem at each time, as (subsystems, n)."""
         indices = [each.branch.knot_index(each.parameter(times)[0]) for each in self.subsystems]
         return np.array(indices).reshape(len(indices), len(times))
 
@@ -52,7 +54,7 @@ class DrivenTrajectory(Trajectory):
         first = None
         for subsystem in self.subsystems:
             if (end := subsystem.follow(duration)) is not None:
-                # A later strand would meet this end too, and take the blame.
+                # Stop later subsystems just short of this, or they would be blamed for it.
                 first, duration = end, end[0] * (1 - 1e-9)
         return None if first is None else self._stopped(*first)
 

@@ -33,8 +33,8 @@ class Signal:
     still: bool  # it never changes
     steady: bool  # its rate never changes
     period: float | None  # after this it repeats (a turn: but for whole turns); None if never
-    # If sooner, the time after which the drivers' laws repeat, such as a clock's tick; and whether
-    # the signal then repeats too, but for a fixed gain.
+    # The period of the inputs that move it, if that is shorter than its own, such as a clock's
+    # tick; and whether the signal then repeats too, apart from a fixed gain.
     beat: float | None = None
     accumulates: bool = False
     # For a span from time 0: times that follow each move of a driver or target which is so brief
@@ -68,12 +68,12 @@ class PoseSampler:
 
     @cached_property
     def span(self) -> float:
-        """The seconds from time 0 that verdicts cover: a period however long, or else the run."""
+        """The seconds from time 0 that checks cover: a period however long, or else the run."""
         return float(usable_period(self.trajectory) or self.whole.duration)
 
     @cached_property
     def is_whole(self) -> bool:
-        """Whether that is all of the motion, up to its end or its jam."""
+        """Whether `span` covers all of the motion, up to its end or its jam."""
         trajectory, seconds = self.trajectory, self.span * (1 + 2e-6)
         if seconds < transient_end(trajectory):  # spare the search for its end
             return trajectory.follow(seconds) is not None
@@ -84,7 +84,7 @@ class PoseSampler:
         return extent.ending == "complete" and (still or seconds >= extent.duration)
 
     def warnings(self) -> list[str]:
-        """What deserves a look, in the run or in the rest of a period."""
+        """Return the warnings about the run, and about the rest of a period if that is longer."""
         found = self.trajectory.warnings(max(self.span, self.duration))
         return [*found, self.shortening()] if self._whole and not self.period else found
 
@@ -107,7 +107,7 @@ class PoseSampler:
         return lambda times: sampler()(np.clip(np.asarray(times, dtype=np.float64), 0.0, end))
 
     def _signal(self, values: Sequence[Value], period: Fraction | None = None) -> Signal:
-        """By default its period is that of the coordinates in it."""
+        """Wrap traced values as a signal. Its default period is that of their coordinates."""
         reduced = self._system.reduce(values)
         sampling = self._sampling(lambda: [*reduced, *map(rate, reduced)])
 
@@ -164,7 +164,7 @@ class PoseSampler:
         return self._signal(self.trajectory.targets[joint], self.trajectory.period or Fraction(0))
 
     def base(self, body: str) -> str:
-        """The body that swings this one's axis round; the ground if none does."""
+        """Return the body that carries this body's axis round, or the ground if none does."""
         attitude = self._tree.frames[body].attitude
         if attitude.base is not None:
             return attitude.base.body
@@ -189,7 +189,7 @@ class PoseSampler:
         return self._signal(self._tree.frames[body].attitude.quaternion)
 
     def body_period(self, body: str) -> Fraction:
-        """A time after which it is back in its pose; 0 if it never moves, or never is."""
+        """Return a period of the body's pose; 0 if it never moves or never repeats."""
         frame = self._tree.frames[body]
         return self._period_of([*frame.attitude.quaternion, *frame.position]) or Fraction(0)
 
@@ -213,7 +213,7 @@ class PoseSampler:
         return self._tree.common_view(self.assembly.gearing.belts[belt].pulleys)[0]
 
     def matrices(self, body: str, times: Array) -> Array:
-        """(n, 4, 4): what takes the body from the assembled pose to where it is at each time."""
+        """Return the transforms (n, 4, 4) from the body's assembled pose to that at each time."""
         if body not in self._posers:
             frame = self._tree.frames[body]
             rows = (*frame.attitude.matrix, self._position(body, frame.anchor))

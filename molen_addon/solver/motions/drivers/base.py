@@ -1,4 +1,7 @@
-"""What every motion provides. Values are as the user sees them: degrees or lengths."""
+"""Base classes of drivers' motions: the declared `Motion`, and its `Law` in time.
+
+Values are as the user sees them: degrees or lengths.
+"""
 
 from __future__ import annotations
 
@@ -42,16 +45,16 @@ class Law(TimeFunction):
     stride: float = np.inf  # seconds; a step this long cannot jump over any feature
 
     def stride_at(self, time: float) -> float:
-        """The same for a step forward from this time. It is longer where the law rests."""
+        """Return the stride for a step forward from this time. It is longer where the law rests."""
         return self.stride
 
     @abstractmethod
     def sample(self, times: Array) -> Jet:
-        """Fresh arrays. At a corner, the later side's derivatives."""
+        """Return new arrays of values, rates and accelerations; at a corner, the later side's."""
 
     @abstractmethod
     def turning_times(self, duration: float) -> Array:
-        """Rising times between which it runs one way. Any that reach nothing new may be omitted."""
+        """Return the rising times at which it reverses. Any that set no extreme may be omitted."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +70,7 @@ class Motion(Entry, ABC):
 
     @property
     def implied_gravity(self) -> Point | None:
-        """What the masses weigh under if [run] has no gravity, for a motion that needs some."""
+        """The gravity that this motion assumes, which also acts on masses if [run] gives none."""
         return None
 
     @abstractmethod

@@ -35,7 +35,7 @@ _LIFE = 13  # time constants, in which a swing dies down to where it has a close
 
 
 class Swinging(Law):
-    """It is released at the value `x0`, which is `angle` degrees from hanging."""
+    """The law of a pendulum released at the value `x0`, which is `angle` degrees from hanging."""
 
     def __init__(
         self, name: str, x0: float, angle: float, frequency: float, damping: float
@@ -106,6 +106,8 @@ class Swinging(Law):
 
 @dataclass(frozen=True)
 class Pendulum(Motion, motion="pendulum"):
+    """A driver with `motion = "pendulum"`."""
+
     summary = "A pendulum that swings under gravity, true at any angle"
 
     gravity: float | None = key(
@@ -177,7 +179,7 @@ def swinging_body(assembly: Assembly, name: str) -> str:
 
 
 def _arm(setting: DriverContext, tree: KinematicTree) -> tuple[Array, Array]:
-    """From the pivot's axis to the bob, and the axis about which the driven value turns that."""
+    """Return the vector from the pivot's axis to the bob, and the axis that it turns about."""
     name, design, pivots = setting.name, setting.assembly.design, setting.assembly.pivots
     part, sign = _swinging_part(design, name)
     joints = design.links[part].joints if part in design.links else ()

@@ -20,8 +20,9 @@ _BATCH = 8192  # samples that stay in the processor's cache
 
 
 class PendulumSolution:
-    """Released at `from_bottom`, between 0 and pi; `from_top` is pi less that, to full precision.
+    """The swing of a pendulum released from rest, integrated as far as it is sampled.
 
+    It starts at `from_bottom`, between 0 and pi; `from_top` is pi less that, to full precision.
     Above the level of its pivot, a step counts its angle from the top, so that a pendulum which
     starts a hair's breadth from there falls at the right time.
     """
@@ -97,7 +98,7 @@ class PendulumSolution:
         self._top, self._angle = self._top + over, self._angle - math.pi * over
 
     def _speeds(self, half: float) -> Array | None:
-        """At the nodes of the next step, by Newton's method. None if that does not settle."""
+        """Solve for the speeds at the next step's nodes by Newton's method; None if it fails."""
         integrate = half * radau_collocation()[2]
         linear = np.eye(NODES) + 2 * self._ratio * integrate
         gravity = -integrate if self._top else integrate

@@ -52,7 +52,7 @@ class Target(Entry, ABC):
         """Where the motion leads, before any glide."""
 
     def curve(self, name: str, start: Array, units: str | None = None) -> TargetCurve:
-        """The way of the target of joint `name`, which is at `start` in the assembled pose."""
+        """Return the target's curve for joint `name`, which is at `start` when assembled."""
         start = vector(start)
         path = self.path(setting := TargetContext(name, start, units))
         curve: TargetCurve = path

@@ -1,4 +1,4 @@
-"""A target's way through time. Lengths are in the file's units."""
+"""A target's position as a piecewise function of time. Lengths are in the file's units."""
 
 from __future__ import annotations
 
@@ -26,10 +26,10 @@ class TargetCurve(TimeFunction):
 
 @dataclass(eq=False)
 class Legs(TargetCurve):
-    """At the time t since a leg began: base + slope t + cosine cos(w t) + sine sin(w t).
+    """A curve in pieces, or legs, each base + slope t + cosine cos(w t) + sine sin(w t).
 
-    Lines, ellipses and eased moves all have this form, and a spline adds `bends`. A spring's
-    response to it is exact.
+    t is the time since the leg began. Lines, ellipses and eased moves all have this form, and a
+    spline adds `bends`. A spring's response to it is exact.
     """
 
     timetable: Timetable  # starts at 0
@@ -55,7 +55,7 @@ class Legs(TargetCurve):
         return SteadyState(self.timetable.last_start, Fraction(0))
 
     def stride_at(self, time: float) -> float:
-        """Within the leg, and no farther than halfway into the next."""
+        """Return a step that resolves this leg and goes at most halfway into the next."""
         _, legs, since = self.timetable.locate(np.array([time]))
         leg = int(np.atleast_1d(legs)[0])
         ahead = self._lengths[leg] - since[0] + self._lengths[(leg + 1) % len(self._lengths)] / 2
@@ -68,7 +68,7 @@ class Legs(TargetCurve):
         return self.along(*self.timetable.locate(times)[1:])
 
     def along(self, legs: NDArray[np.intp] | int, since: Array) -> Array:
-        """The same, by leg and the time since it began."""
+        """Return what `sample` does, given each sample's leg and the time since that began."""
         legs = np.atleast_1d(legs)
         base, slope = self.terms[:2].take(legs, axis=2)
         jets = np.zeros((3, 3, len(since)))
@@ -96,7 +96,7 @@ def ellipse(
     second: ArrayLike = _STILL,
     period: Fraction | None = None,
 ) -> Legs:
-    """From `center + first` toward `center + second`, and round once a period."""
+    """Return an ellipse from `center + first` toward `center + second`, once round a period."""
     terms = np.array([vector(term) for term in (center, _STILL, first, second)])[..., None]
     frequency = 2 * np.pi / float(period) if period else 0.0
     return Legs(Timetable([Fraction(0)], period), terms, np.array([frequency]))

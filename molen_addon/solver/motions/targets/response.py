@@ -15,8 +15,11 @@ _ARRIVED = 1e-6  # the share of its way that is left when it counts as there
 
 
 class Response(TargetCurve):
-    """From `start`, at rest. It is the sum of three exact parts: the motion that each leg forces,
-    the free motion that joins it to the leg before, and the free motion that the start leaves."""
+    """The exact response of a damped spring to a path, starting at rest from `start`.
+
+    It is the sum of three parts: the motion that each leg forces, the free motion that joins it to
+    the leg before, and the free motion that the start leaves.
+    """
 
     def __init__(self, path: Legs, start: Array, seconds: float, ratio: float) -> None:
         frequency = math.tau / seconds
@@ -56,7 +59,7 @@ class Response(TargetCurve):
 
 
 def _forced(path: Legs, spring: Spring) -> Legs:
-    """A polynomial is followed with a lag; the transfer function scales and shifts a wave."""
+    """Return the forced response: a polynomial lags, and a wave is scaled and shifted."""
     base, slope, cosine, sine = path.terms
     stiffness, w = spring.frequency**2, path.frequencies
     wave = (cosine - 1j * sine) * stiffness / (stiffness - w**2 + 2j * spring.decay * w)

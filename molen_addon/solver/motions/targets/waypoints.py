@@ -22,6 +22,8 @@ from .curve import Legs
 
 @dataclass(frozen=True)
 class Route(Target, motion="waypoints"):
+    """A target with `motion = "waypoints"`."""
+
     summary = "From point to point in straight lines"
 
     points: tuple[Waypoint, ...] | None = key(Waypoints(), "Each { at, seconds }, in order.")
