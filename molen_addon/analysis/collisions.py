@@ -159,9 +159,9 @@ def _near_pairs(
     cycle: Cycle, colliders: Sequence[CollisionShape], excused: _Excuses, touch: float
 ) -> Iterator[tuple[CollisionShape, CollisionShape, NDArray[np.intp]]]:
     """Pairs whose boxes overlap, with the times (as indices) at which they do."""
-    tracks = [cycle.track(collider.body, collider.corners) for collider in colliders]
-    low = np.array([track.min(axis=1) for track in tracks]) + touch
-    high = np.array([track.max(axis=1) for track in tracks])
+    sweeps = [cycle.paths(collider.body, collider.corners) for collider in colliders]
+    low = np.array([paths.min(axis=1) for paths in sweeps]) + touch
+    high = np.array([paths.max(axis=1) for paths in sweeps])
     near = (low.min(axis=1)[:, None] < high.max(axis=1)).all(axis=2)
     for i, row in enumerate(np.triu(near & near.T, 1)):
         others = np.flatnonzero(row)

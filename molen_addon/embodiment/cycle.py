@@ -1,4 +1,4 @@
-"""The poses of a whole cycle, sampled so finely that nothing jumps over anything."""
+"""One cycle of the motion, sampled so finely that no part jumps over another between samples."""
 
 from __future__ import annotations
 
@@ -18,7 +18,11 @@ GOLDEN = 0.6180339887498949
 
 
 class Cycle:
-    """Times at which no probe (a body's points, (n, 3)) moves much over `step` to the next."""
+    """The sample times of one cycle, and each body's pose at them.
+
+    `probes` gives some points (n, 3) of each body. The times are refined until no probe moves much
+    more than `step` between samples, or until a limit on their number is reached.
+    """
 
     def __init__(self, poses: PoseSampler, probes: Mapping[str, Array], step: float) -> None:
         self.poses = poses = poses.whole
@@ -48,21 +52,21 @@ class Cycle:
                 self.times = np.union1d(self.times, slow_moves(poses.trajectory, span, most // 2))
 
     def matrices(self, body: str) -> Array:
-        """(times, 4, 4): from the assembled pose to each of the cycle's."""
+        """Return a body's transforms from the assembled pose to each sample, (times, 4, 4)."""
         if body not in self._matrices:
             self._matrices[body] = self.poses.matrices(body, self.times)
         return self._matrices[body]
 
-    def track(self, body: str, points: Array) -> Array:
-        """(times, n, 3): where a body's points go."""
+    def paths(self, body: str, points: Array) -> Array:
+        """Return the paths of a body's points (n, 3) over the cycle, (times, n, 3)."""
         return carried(self.matrices(body), points)
 
     def relative(self, body: str, seen_from: str) -> Array:
-        """The matrices of one body, in the assembled pose of another."""
+        """Return the transforms of one body as seen from another, (times, 4, 4)."""
         return inverse(self.matrices(seen_from)) @ self.matrices(body)
 
     def _moves(self, body: str, points: Array) -> Array:
-        moves: Array = np.linalg.norm(np.diff(self.track(body, points), axis=0), axis=2).max(axis=1)
+        moves: Array = np.linalg.norm(np.diff(self.paths(body, points), axis=0), axis=2).max(axis=1)
         return moves
 
 
@@ -82,7 +86,7 @@ def inverse(matrices: Array) -> Array:
 
 
 def _span(poses: PoseSampler, bodies: Iterable[str]) -> float:
-    """The time after which all the bodies are back in their poses, or else the run's."""
+    """Return the time after which all the bodies are back in their poses, or else the run's."""
     if poses.period is None:
         return poses.duration
     return float(common_multiple(map(poses.body_period, bodies))) or poses.duration

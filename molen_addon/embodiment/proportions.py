@@ -18,8 +18,10 @@ FIT = 1.04  # a hole's radius over its pin's
 
 @dataclass(frozen=True)
 class Proportions:
+    """The default sizes of links and pins, all as multiples of one boss radius."""
+
     radius: float  # of the boss round a pin
-    flat: bool = False  # every link must be a plate, so no rod runs in a barrel
+    flat: bool = False  # every link must be a flat plate, so no slide becomes a rod in a barrel
 
     @property
     def bar(self) -> float:
@@ -41,7 +43,7 @@ class Proportions:
 
     @property
     def gap(self) -> float:
-        """Between layers. Two pins' heads pass each other in it."""
+        """The space between layers, in which the heads of two pins can pass each other."""
         return 0.36 * self.radius
 
     @property
@@ -57,7 +59,7 @@ class Proportions:
 
 
 def proportions_of(poses: PoseSampler) -> Proportions:
-    """Bosses a fifteenth of the usual link's length, or a seventh of the usual wheel's radius."""
+    """Choose the boss radius: about 1/15 of a typical link, or 1/7 of a typical wheel's radius."""
     assembly, design = poses.assembly, poses.assembly.design
     points = {name: list(link.joints) for name, link in design.links.items()}
     for name, joint in design.joints.items():
@@ -76,11 +78,11 @@ def proportions_of(poses: PoseSampler) -> Proportions:
         choices.append(0.065 * max(statistics.median(spans), 0.4 * longer))
     choices += [0.14 * statistics.median(radii)] if radii else []
     if len(choices) == 2:
-        # Beside large wheels links grow stouter, but no more than they can bear.
+        # Beside large wheels links grow stouter, but by 40% at most.
         return Proportions(min(max(choices), 1.4 * choices[0]))
     if choices:
         return Proportions(choices[0])
-    # Nothing has a length: there are only hubs, and blocks that slide.
+    # Nothing has a length: there are only links of one joint, and blocks that slide.
     poses = poses.whole
     times = np.linspace(0, poses.duration, 101) ** 2 / (poses.duration or 1)
     shifts = [

@@ -45,7 +45,7 @@ def skew_offsets(
     stride = 1 + len(plane.cycle.times) // LOOKS
     ends = np.array(
         [
-            plane.cycle.track(part, np.array([pivots[j].at, pivots[j].at + axes[j]]))[::stride]
+            plane.cycle.paths(part, np.array([pivots[j].at, pivots[j].at + axes[j]]))[::stride]
             for part, j in seats
         ]
     )

@@ -186,7 +186,7 @@ class Stands:
         if spindle.carrier != GROUND:
             # It must stay above the floor, and go on from its foot toward the carrier's hub.
             if (
-                self.plane.cycle.track(spindle.carrier, np.array(corners)) @ self.plane.axis
+                self.plane.cycle.paths(spindle.carrier, np.array(corners)) @ self.plane.axis
             ).min() < self.floor + size:
                 return False
             corners.append((corners[-1] + base) / 2)

@@ -1,4 +1,4 @@
-"""The animated picture of a stage."""
+"""Assembles the animated SVG of a mechanism."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from .view import parse_view
 
 
 def animated_svg(embodiment: Embodiment, view: str | None = None) -> str:
-    """An SVG that plays the stage in real time, seen from `view` (see `parse_view`)."""
+    """Return an SVG that plays the mechanism in real time, seen from `view` (see `parse_view`)."""
     angles = None if view is None else parse_view(view)
     poses = embodiment.poses
 

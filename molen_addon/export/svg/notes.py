@@ -1,4 +1,4 @@
-"""What is written and drawn over a mechanism: paths, targets, labels, a title and a scale."""
+"""Annotations over a mechanism: traced paths, targets, labels, a title and a scale bar."""
 
 from __future__ import annotations
 
@@ -55,7 +55,7 @@ def traces_markup(projection: Projection) -> tuple[str, str]:
 
 
 def labels_markup(projection: Projection) -> str:
-    """Each joint's name, then each wheel's, where it is clear of the others all the time."""
+    """Return labels for the joints, then the wheels, placed to stay clear of each other."""
     joints = [piece for piece in projection.pieces if piece.role == "pin" and "." not in piece.name]
     wheels = [p for p in projection.pieces if p.role in ("gear", "pulley") and "." not in p.name]
     if not projection.flat:
@@ -73,16 +73,16 @@ def labels_markup(projection: Projection) -> str:
         turned, shift = projection.rigid_motions(piece.body, times)
         return complex_of(projection.placed(points) @ turned.transpose(0, 2, 1) + shift[:, None])
 
-    # Labels shun the parts, which points between each part's corners stand for.
+    # Labels avoid the parts, which are represented by points between each part's corners.
     shares = np.linspace(0.04, 0.96, 12)[:, None, None]
-    spatial_hash = [np.zeros((len(times), 0), dtype=np.complex128)]
+    obstacles = [np.zeros((len(times), 0), dtype=np.complex128)]
     for piece in projection.pieces:
         if piece.role in ("link", "frame") or not projection.flat:
             corners = corners_of(piece)
             corners = corners[:: max(len(corners) // 8, 1)]
             inside = corners + shares * (np.roll(corners, len(corners) // 4, axis=0) - corners)
-            spatial_hash.append(seen(piece, inside.reshape(-1, 3)))
-    parts = np.hstack(spatial_hash)
+            obstacles.append(seen(piece, inside.reshape(-1, 3)))
+    parts = np.hstack(obstacles)
 
     taken = [(seen(joint, joint.origin[None])[:, 0], 4 + 4j) for joint in joints]
     labels = []
@@ -131,6 +131,8 @@ def _cost(
     taken: list[tuple[Points, complex]],
     parts: Points,
 ) -> float:
+    """Return how much a label at these places overlaps others and the parts; inf if unusable."""
+
     def within(offsets: Points, box: complex) -> float:
         return float(((abs(offsets.real) < box.real) & (abs(offsets.imag) < box.imag)).mean())
 

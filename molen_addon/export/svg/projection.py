@@ -1,4 +1,4 @@
-"""A stage in the picture's own coordinates, and the transforms that move things in it.
+"""Projects a mechanism into the picture, and makes the transforms that move things in it.
 
 X runs to the right, Y down and Z away from the eye. The drawing has a fixed size near the origin,
 whatever the mechanism's size and place, because browsers transform in single precision.
@@ -41,7 +41,7 @@ def mapped(signal: Signal, matrix: Array, shift: Array | float = 0.0) -> Signal:
 
 
 def signals_of(embodiment: Embodiment) -> list[Signal]:
-    """Everything that changes, belts aside."""
+    """Return the signals of all that moves, except belts."""
     poses = embodiment.poses
     found = [trace.path for trace in embodiment.traces]
     found += [poses.point(piece.body, piece.origin) for piece in embodiment.pieces]
@@ -54,6 +54,12 @@ def signals_of(embodiment: Embodiment) -> list[Signal]:
 
 
 class Projection:
+    """One picture's view, scale, colours, timeline and shared definitions.
+
+    `view` is (azimuth, elevation). If None, a planar mechanism is seen face-on, and any other from
+    its best three-quarter view.
+    """
+
     def __init__(
         self, embodiment: Embodiment, view: tuple[float, float] | None, timeline: Timeline
     ) -> None:
@@ -139,9 +145,10 @@ class Projection:
         return self._carried[key]
 
     def _swung(self, body: str, at: Array, path: Signal) -> list[TransformStep]:
-        """The same by a turn about a fixed axle and a turn back, for the tip of a clock's hand.
+        """Like `carry`, but as a rotation about a fixed axle and back; empty if that does not suit.
 
-        Its path has every tick of a round to store, and its turn only one.
+        This is for the tip of a clock's hand: its path would store every tick, and its rotation
+        only one.
         """
         axis, own = self.poses.axis(body), (each for each in self.pieces if each.body == body)
         if not many_beats(path) or axis is None or not parallel(axis, self.axes[2]):
@@ -155,7 +162,7 @@ class Projection:
         return [first, there, second, back]
 
     def turning_times(self, body: str) -> Array:
-        """Times over what is shown of a body's rotation, about two degrees of it apart."""
+        """Return times that cover the shown part of a body's rotation, about two degrees apart."""
         if body not in self._turning_times:
             turn, times = self.poses.orientation(body), np.zeros(1)
             if not turn.still:
@@ -165,7 +172,7 @@ class Projection:
         return self._turning_times[body]
 
     def spin(self, body: str, about: Array, reach: float) -> TransformStep:
-        """A body's turn about a direction along its axis, for a shape that reaches so far."""
+        """Return a body's rotation about its axis, precise enough for a shape of radius `reach`."""
         axis = self.poses.axis(body)
         if axis is None:
             return TransformStep("")
@@ -190,7 +197,7 @@ class Projection:
         return next((each for each in fellows if each.name == piece.body), piece).origin
 
     def _spread(self, signals: list[Signal]) -> Array:
-        """Times all over what is shown of some signals, in step with no period."""
+        """Return sample times over the shown part of some signals, aliasing with no period."""
         if not signals:
             return np.zeros(1)
         periods = [signal.period for signal in signals]
@@ -212,12 +219,12 @@ class Projection:
 
 
 def angle_tolerance(reach: float) -> float:
-    """In degrees: what moves a point so far from the axis by the tolerance."""
+    """Return the angle, in degrees, that moves a point at radius `reach` by the tolerance."""
     return math.degrees(TOLERANCE / max(reach, 50))
 
 
 def corners_of(piece: Piece) -> Array:
-    """Points that all but enclose a piece, (n, 3), in the assembled pose."""
+    """Return points (n, 3) whose hull nearly encloses a piece, in the assembled pose."""
     layers = [
         (np.concatenate([loop.whole() for loop in slab.loops]), slab.bottom, slab.top)
         for slab in piece.slabs

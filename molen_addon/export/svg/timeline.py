@@ -1,4 +1,7 @@
-"""Functions of time as SMIL animations."""
+"""Turns functions of time (`Signal`) into SMIL animations.
+
+A signal's "beat" is a short cycle within its period, such as one tick of a clock's hand.
+"""
 
 from __future__ import annotations
 
@@ -19,7 +22,7 @@ TOLERANCE = 0.08  # picture units, for each of the few animations that add up to
 
 _TICK = 1e-6  # browsers count whole microseconds
 _MOST_KEYS, _MOST_LOOPED_KEYS = 50_000, 2500  # in one animation
-_MOST_BEATS = 100  # that are each given their keys, where one could serve for all
+_MOST_BEATS = 100  # with more beats in a period, one beat is stored and repeated
 _SLIGHT = 0.007  # of a signal's range: a tick of a wheel that takes over 500 to go round
 _MOST_TURNS = 360  # in one repeat of a steady turn: single precision then holds 0.01 degrees
 
@@ -60,9 +63,10 @@ def common_period(periods: Iterable[float | None]) -> float | None:
 
 
 class Timeline:
-    """Either everything loops, each motion on its own period, or all plays once and holds.
+    """The clock of one picture, and the maker of its animation elements.
 
-    Were only some parts to stop, the rest would tear away from them.
+    Either everything loops, each motion on its own period, or everything plays once and holds. If
+    only some parts stopped, the rest would tear away from them.
     """
 
     def __init__(
@@ -73,25 +77,26 @@ class Timeline:
         self._marks = signals[0].marks if signals else lambda span: np.zeros(0)
         self.duration = duration
         self.loops = loops
-        # All periods are stretched alike to make this one whole ticks, so none drifts from it.
+        # Stretch all periods alike so that the shortest beat is a whole number of the browser's
+        # ticks. Otherwise rounding would make the parts drift apart.
         beat = min((s.beat or s.period for s in signals if s.period and not s.steady), default=1.0)
         self._beat = beat
         self._stretch = max(round(beat / _TICK), 1) * _TICK / beat
 
     def span(self, period: float | None) -> float:
-        """How much of a motion with this period is ever shown."""
+        """Return how long a stretch of a motion with this period is ever shown."""
         return period if period and (self.loops or period < self.duration) else self.duration
 
     def keys(
         self, sample: Sampler, period: float | None, error: float, curve: Curve, relative: float = 0
     ) -> Keyframes:
-        """Raises TooManyKeys if there is too much to store, as of a loop that never closes."""
+        """Fit keys to a motion. Raises TooManyKeys if it needs too many, or cannot loop."""
         if self.loops and not period:
             raise TooManyKeys
         most, span = self._most, self.span(period)
         marks = self._marks(span)
         if self.loops and period and period > most / 5 * self._beat:
-            # Too many ticks to store. Where each is a slight move, an even pace stands in for them.
+            # There are too many beats to store. If each is a slight move, use an even pace instead.
             even, times = without_beats(sample, self._beat), jittered(0, period, 512)
             true = sample(times)[0]
             if np.abs(even(times)[0] - true).max() <= _SLIGHT * np.ptp(true, axis=1).max():
@@ -101,18 +106,18 @@ class Timeline:
     def transform(
         self, kind: str, form: str, signal: Signal, tolerance: float, relative: float = 0
     ) -> TransformStep:
-        """A transform such as "translate" whose form, such as "0 {}", a signal fills in."""
+        """Animate a transform such as "translate"; the signal fills in `form`, such as "0 {}"."""
         turning = kind == "rotate"
         if self.accumulates(signal):
             return self._accumulated(kind, form, signal, tolerance)
-        start, attributes = self._track(form, signal, tolerance, relative, turning)
+        start, attributes = self._animation(form, signal, tolerance, relative, turning)
         if not attributes:
             return TransformStep("" if start == "0" else f"{kind}({start})")
         moving = element("animateTransform", "", attributeName="transform", type=kind, **attributes)
         return TransformStep(f"{kind}({start})", moving)
 
     def accumulates(self, signal: Signal) -> bool:
-        """Whether it is played as one beat, again and again, each from where the last ended."""
+        """Return whether a signal is played as one repeated beat, each added to the last."""
         return self.loops and signal.accumulates and many_beats(signal)
 
     def _accumulated(self, kind: str, form: str, signal: Signal, tolerance: float) -> TransformStep:
@@ -135,12 +140,12 @@ class Timeline:
         return TransformStep(f"{kind}({form.format(number(first, digits_for(tolerance)))})", moving)
 
     def attribute(self, name: str, signal: Signal, tolerance: float) -> TransformStep:
-        start, attributes = self._track("{}", signal, tolerance, 0, turning=False)
+        start, attributes = self._animation("{}", signal, tolerance, 0, turning=False)
         moving = element("animate", "", attributeName=name, **attributes) if attributes else ""
         return TransformStep(start, moving)
 
     def sequence(self, name: str, times: Array, values: Sequence[str]) -> str:
-        """An attribute that goes straight from each value to the next."""
+        """Return an animation that interpolates an attribute linearly between `values`."""
         if len(set(values)) == 1:
             return ""
         return element(
@@ -152,7 +157,7 @@ class Timeline:
         )
 
     def shown(self, content: str, times: Array, visible: NDArray[np.bool_], span: float) -> str:
-        """`content`, there or not from each of the times on."""
+        """Return `content`, shown or hidden from each of the times on, as `visible` says."""
         changes = np.append(True, visible[1:] != visible[:-1])
         if changes.sum() == 1:
             return content if visible[0] else ""
@@ -167,16 +172,17 @@ class Timeline:
         return element("g", switch + content, display=None if visible[0] else "none")
 
     def while_positive(self, content: str, times: Array, values: Array) -> str:
-        """`content`, there while a function is positive. It is straight between the `times`."""
+        """Return `content`, shown while the piecewise linear function `values` is positive."""
         before, after = values[:-1], values[1:]
         crossing = (before > 0) != (after > 0)
         shares = before[crossing] / (before - after)[crossing]
         starts = np.append(0, times[:-1][crossing] + shares * np.diff(times)[crossing])
         return self.shown(content, starts, np.append(values[0], after[crossing]) > 0, times[-1])
 
-    def _track(
+    def _animation(
         self, form: str, signal: Signal, tolerance: float, relative: float, turning: bool
     ) -> tuple[str, dict[str, str]]:
+        """Return a signal's first value and its animation's attributes; none if it is constant."""
         span = 0.0 if signal.still else self.span(signal.period)
         if signal.steady or not span:
             times = np.array([0, span])
@@ -215,7 +221,7 @@ def many_beats(signal: Signal) -> bool:
 
 
 def without_beats(sample: Sampler, beat: float) -> Sampler:
-    """The same way at an even pace: the cubic through its values at four beats."""
+    """Return the motion at an even pace: the cubic through its values at four nearby beats."""
 
     def even(times: Array) -> tuple[Array, Array]:
         beats = np.maximum(times // beat, 1)
@@ -230,7 +236,7 @@ def without_beats(sample: Sampler, beat: float) -> Sampler:
 
 
 def _easing(keys: Keyframes, allowed: Array, span: float) -> dict[str, str]:
-    """The attributes that time and shape the steps between keys, within each key's error."""
+    """Return the keyTimes and keySplines attributes, rounded within each key's allowed error."""
     values = keys.values[0]
     rises = np.diff(values)
     # How exact each step's shape must be, as a share of its rise.
