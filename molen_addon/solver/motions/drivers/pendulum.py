@@ -189,7 +189,7 @@ def _arm(setting: DriverContext, tree: KinematicTree) -> tuple[Array, Array]:
     if name in design.joints:
         pivot, axis = name, sign * pivots[name].axis
     else:
-        pins = [j for j in joints if design.joints[j].type == "revolute"]
+        pins = [j for j in joints if design.joints[j].is_hinge]
         pins = [j for j in pins if len(tree.body_graph.pins[j].points) > 1] or [joints[0]]
         pivot = next((j for j in pins if design.joints[j].ground), pins[0])
         own = setting.model.quantities[name].axis
