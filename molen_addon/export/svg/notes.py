@@ -9,6 +9,7 @@ import numpy as np
 
 from ...geometry.arrays import Array
 from ...geometry.piece import Piece
+from ...model.names import is_derived
 from .markup import element, numbers, shortened, text, text_width
 from .palette import INK, PAPER, PATHS, QUIET
 from .paths import Points, complex_of, curve_data
@@ -56,8 +57,12 @@ def traces_markup(projection: Projection) -> tuple[str, str]:
 
 def labels_markup(projection: Projection) -> str:
     """Return labels for the joints, then the wheels, placed to stay clear of each other."""
-    joints = [piece for piece in projection.pieces if piece.role == "pin" and "." not in piece.name]
-    wheels = [p for p in projection.pieces if p.role in ("gear", "pulley") and "." not in p.name]
+    joints = [
+        piece for piece in projection.pieces if piece.role == "pin" and not is_derived(piece.name)
+    ]
+    wheels = [
+        p for p in projection.pieces if p.role in ("gear", "pulley") and not is_derived(p.name)
+    ]
     if not projection.flat:
         wheels = []
         if any(piece.role == "shape" for piece in projection.pieces):

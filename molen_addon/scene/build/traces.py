@@ -9,6 +9,7 @@ import numpy as np
 from ...embodiment.build import Trace
 from ...export.keyframes import TooManyKeys, choose_keys
 from ...geometry.arrays import Array, norm
+from ...model.names import DerivedName
 from ...solver.trajectory.poses import PoseSampler, Signal
 from .materials import TARGET, TRACE, Finish
 from .meshes import curve_of
@@ -37,7 +38,7 @@ def wire_of(trace: Trace, poses: PoseSampler) -> Wire | None:
         return None
     closed = norm(points[0] - points[-1]) < radius / 10
     metres = poses.assembly.design.metres
-    name = f"{trace.name}.{'target' if trace.target else 'trace'}"
+    name = DerivedName(trace.name, "target" if trace.target else "trace")
     points = (points[:-1] if closed else points) * metres
     return Wire(name, points, closed, radius * metres, TARGET if trace.target else TRACE)
 
