@@ -1,4 +1,4 @@
-"""The mechanism put together: every joint and wheel in its place."""
+"""Assembles a design: closes the linkage's loops, and then places the wheels on it."""
 
 from __future__ import annotations
 
@@ -34,18 +34,20 @@ from .loop_closure import close_loops
 from .overconstraint import true_up
 
 _NOTABLE = 1e-5  # of the size: a correction that is worth a warning
-_SHIFTS = 4  # one serves, unless a follower carries another's cam
+_SHIFTS = 4  # rounds of moving followers to their cams; one serves unless a follower carries a cam
 
 
 @dataclass(frozen=True, eq=False)
 class Assembly:
+    """The mechanism in its assembled pose, in which all joint coordinates are defined as zero."""
+
     design: Design
     pivots: Mapping[str, Pivot]  # every joint
     guides: Mapping[str, Array]  # the unit direction of each sliding joint and sliding link
     moved: Mapping[str, Array]  # for each link, the 4 x 4 matrix from the sketch to this pose
     gearing: Gearing
     warnings: tuple[str, ...] = ()  # the gearing's among them
-    fits: Mapping[str, Fit] = field(default_factory=dict)  # of the entries that have a kind
+    fits: Mapping[str, Fit] = field(default_factory=dict)  # of cams, Genevas and other `KINDS`
 
     @cached_property
     def couplings(self) -> list[Coupling]:
@@ -119,7 +121,7 @@ def _assemble(design: Design, backend: Backend, shifts: Mapping[str, float]) -> 
 def _aligned_with_attachments(
     design: Design, pivots: Mapping[str, Pivot], fits: Mapping[str, Fit]
 ) -> Mapping[str, Pivot]:
-    """On a cam's follower, a joint that joins nothing and has no `axis` takes that of the cam."""
+    """Give the cam's axis to each joint of a follower that joins nothing and has no `axis`."""
     aligned, usual = dict(pivots), keys_of(Joint)["axis"].default
     for attachment in (each for fit in fits.values() for each in fit.attachments):
         link, axis = design.links.get(attachment.body), attachment.rotation[:, 2]
@@ -138,7 +140,10 @@ def _aligned_with_attachments(
 def close_body_graph(
     body_graph: BodyGraph, backend: Backend, shifts: Mapping[str, float] | None = None
 ) -> tuple[dict[str, Pivot], dict[str, Array], dict[str, Array]]:
-    """The linkage alone, put together: an Assembly's `pivots`, `guides` and `moved`."""
+    """Assemble the linkage alone, and return an `Assembly`'s `pivots`, `guides` and `moved`.
+
+    `shifts` displace followers from where they are drawn.
+    """
     design, tree = body_graph.design, KinematicTree(body_graph)
     system, values = _close_linkage(tree, backend, shifts or {})
     solved = Substitution(dict.fromkeys(system.inputs.values(), 0.0) | values)
@@ -155,7 +160,7 @@ def close_body_graph(
         turn, position, anchor = matrices[body]
         at = position + turn @ (pair.points[body] - anchor)
         drawn = vector(design.joints[name].at)
-        # What did not move stays to the last digit.
+        # A coordinate that did not move keeps its typed value to the last digit.
         at = np.where(np.abs(at - drawn) <= 4e-16 * body_graph.size, drawn, at)
         pivots[name] = Pivot(at, _tidy(turn @ pair.axis))
     for name, pair in body_graph.guides.items():
@@ -167,16 +172,17 @@ def close_body_graph(
 
 
 def _tidy(direction: Array) -> Array:
-    """Without the dust of rounding, so that a coordinate axis still folds away."""
+    """Return a unit vector without rounding noise, so that a coordinate axis folds in tracing."""
     return unit(np.where(np.abs(direction) < 1e-15, 0.0, direction))
 
 
 def _close_linkage(
     tree: KinematicTree, backend: Backend, shifts: Mapping[str, float]
 ) -> tuple[System, dict[Variable, float]]:
-    """Driven parts keep their drawn angles, and so do geared links, while freedom is left.
+    """Close the loops, and return the system with the values of its unknowns.
 
-    Followers keep theirs too, but for their `shifts`.
+    Driven parts, followers and geared links are held as they are drawn, in that order of priority,
+    as far as the degrees of freedom allow. A follower is held displaced by its entry in `shifts`.
     """
     design = tree.body_graph.design
     equations, quantities = list(pair_equations(tree)), measure(tree)
@@ -203,7 +209,7 @@ def _close_linkage(
 
 
 def _geared_links(design: Design) -> list[str]:
-    """Links that wheels are fixed to or carried by: first those nearest to a driver."""
+    """List the links that wheels are fixed to or carried by, those nearest to a driver first."""
     neighbours: dict[str, list[str]] = defaultdict(list)
     wheels = design.wheels
     pairs = [(name, part) for name, each in wheels.items() for part in (each.on, each.carrier)]

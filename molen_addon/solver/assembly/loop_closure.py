@@ -1,4 +1,14 @@
-"""Closes a system's loops at the pose nearest to a sketch, with its inputs held at zero."""
+"""Closes the loops of a sketched linkage: finds the pose nearest to the sketch that assembles.
+
+With the system's inputs held at zero, it solves
+
+    minimize the sum of |joint(x) - sketched joint|^2  subject to  f(x) = 0
+
+piece by piece. Dyads come first, from the ground outward: each has two closed-form assembly modes,
+and takes the one nearer the sketch. If that leaves a later loop open, the search backtracks over
+the dyads that the loop depends on. What has no closed form is solved by a penalty method with
+damped Gauss-Newton steps, from several starts.
+"""
 
 from __future__ import annotations
 
@@ -26,6 +36,8 @@ _LARGE_GROUP = 40  # unknowns, beyond which those others are tried only if the s
 
 @dataclass(frozen=True)
 class _OpenLoop:
+    """Equations that an attempt could not satisfy."""
+
     equations: Sequence[Equation]
     gap: float  # as a fraction of the size
     depends: int  # the mask of the unknowns that a different branch could change
@@ -34,7 +46,10 @@ class _OpenLoop:
 def close_loops(
     system: System, sketch: Mapping[str, Array], backend: Backend
 ) -> dict[Variable, float]:
-    """The value of each unknown. Each group, from the ground outward, takes its nearest branch."""
+    """Return each unknown's value in the closed pose nearest to the joint positions `sketch`.
+
+    Raises a `MechanismError` that names the parts and the gap if the loops cannot close.
+    """
     tree = system.tree
     misses = [
         miss
@@ -68,7 +83,11 @@ def close_loops(
 
 
 class _Attempt:
-    """One pass over the groups. The dyads in the mask `flips` take their farther branch."""
+    """One attempt to close all loops, with one choice of the dyads' assembly modes.
+
+    The dyads in the mask `flips` take the mode that is farther from the sketch. `misses` are the
+    components of the joints' offsets from the sketch.
+    """
 
     def __init__(self, system: System, misses: list[Value], backend: Backend, flips: int) -> None:
         self.system, self.backend, self.flips = system, backend, flips
@@ -83,6 +102,7 @@ class _Attempt:
                 self._moved[unknown].append(index)
 
     def run(self) -> _OpenLoop | None:
+        """Fill `values`, and return the first loop that stays open, if any."""
         waiting: list[Equation] = list(self.system.equations)
         count = math.inf
         while len(waiting) < count:
@@ -100,9 +120,11 @@ class _Attempt:
         return None
 
     def _open(self, mask: int) -> list[Variable]:
+        """List the variables in a mask that have no value yet."""
         return self.system.tree.graph.variables_in(mask & ~self._known.mask)
 
     def _depends(self, equations: Sequence[Equation]) -> int:
+        """Return the mask of all variables that these equations depend on, however indirectly."""
         mask = mask_of(*(row for equation in equations for row in equation.rows))
         for variable in self.system.tree.graph.variables_in(mask):
             mask |= self._sources.get(variable, 0)
@@ -124,19 +146,22 @@ class _Attempt:
         )
 
     def _misses_of(self, unknowns: Sequence[Variable]) -> list[Value]:
-        """The joints' distances from the sketch that these unknowns decide."""
+        """Return the offsets from the sketch that become known once these unknowns are."""
         indices = sorted({index for unknown in unknowns for index in self._moved[unknown]})
         beyond = ~(self._known.mask | mask_of(*unknowns))
         return [self._misses[i] for i in indices if not mask_of(self._misses[i]) & beyond]
 
     def _fixed(self, values: Sequence[Value]) -> list[Value]:
-        """The values with everything known so far put in, remembering nothing half-known."""
+        """Substitute what is known so far into the values.
+
+        It does not use `_known`, which would cache results that still contain open unknowns.
+        """
         mask = mask_of(*values) & self._known.mask
         known = self.system.tree.graph.variables_in(mask)
         return Substitution({each: self.values.get(each, 0.0) for each in known})(values)
 
     def _close_dyad(self, equation: Equation, unknowns: list[Variable]) -> bool:
-        """Decide the equation's unknowns, if they have a closed form."""
+        """Solve the equation's unknowns if they form a dyad, and return whether they do."""
         if len(unknowns) != 2:
             return False
         dyad = recognize(self._fixed(equation.rows), unknowns)
@@ -156,16 +181,17 @@ class _Attempt:
         return True
 
     def _groups(self, equations: list[Equation]) -> list[tuple[list[Variable], list[Equation]]]:
-        """What is left, split where neither an equation nor a joint ties the parts together."""
+        """Split the open unknowns into groups that share neither an equation nor a joint."""
         masks: list[int] = []
-        ties = (*(each.mask for each in equations), *map(mask_of, self._misses))
-        for mask in (*ties, *map(mask_of, self.system.unknowns)):
+        linked = (*(each.mask for each in equations), *map(mask_of, self._misses))
+        for mask in (*linked, *map(mask_of, self.system.unknowns)):
             if mask := mask & ~self._known.mask:
                 joined = sum(other for other in masks if other & mask)
                 masks = [other for other in masks if not other & mask] + [mask | joined]
         return [(self._open(m), [each for each in equations if each.mask & m]) for m in masks]
 
     def _close_group(self, unknowns: list[Variable], equations: list[Equation]) -> None:
+        """Solve a group that has no closed form, unless the sketch already closes it."""
         rows = self._fixed([row for equation in equations for row in equation.scaled])
         both = [*rows, *self._fixed(self._misses_of(unknowns))]
         values = dict.fromkeys(unknowns, 0.0)
@@ -177,7 +203,10 @@ class _Attempt:
 
 
 def _nearest(linear: Linearization, rows: int, tolerance: float) -> Array:
-    """Zero the first `rows` rows with the least sum of squares of the others, or come nearest."""
+    """Return the pose that zeroes the first `rows` rows with the least squares of the others.
+
+    If no pose zeroes them, return the one that comes nearest.
+    """
     count = linear.shape[1]
     starts = np.random.default_rng(0).normal(size=(_STARTS if rows else 1, count))
     starts *= np.linspace(0, 1.2, len(starts))[:, None]

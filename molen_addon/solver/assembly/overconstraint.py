@@ -1,8 +1,13 @@
-"""Takes the rounding out of a spatial linkage that moves only because its dimensions are special.
+"""Corrects the rounded dimensions of an overconstrained spatial linkage, so that it can move.
 
-Hooke's axes must meet, and Bennett's sides must be equal, far more exactly than anyone types them.
-If the linkage all but moves, its typed decimals are changed as little as will let it. Whole
-numbers are taken as meant.
+Such a linkage moves only because its dimensions are special: Hooke's axes must meet, and Bennett's
+sides must be equal, far more exactly than anyone types them. If it all but moves, its typed
+decimals are changed as little as will let it. Whole numbers are taken as meant.
+
+A motion that rounding has spoilt shows as a small singular value of the Jacobian: a *soft*
+direction. Poses x_i are spread along the soft directions, and Gauss-Newton steps change the
+dimensions d until P_i f(x_i, d) = 0 at all of them. P_i projects onto the part of the residual that
+no change of pose can remove.
 """
 
 from __future__ import annotations
@@ -34,7 +39,10 @@ def _linearize(body_graph: BodyGraph, backend: Backend) -> Linearization:
 
 
 def _settle(linear: Linearization, poses: Array) -> tuple[Array, Array, Array]:
-    """Close what can be closed without moving softly. Also the rows left, and their projectors."""
+    """Close the loops as far as is possible without moving along a soft direction.
+
+    Return the poses, their remaining residuals, and the projectors onto what cannot be closed.
+    """
     for _ in range(8):
         rows, jacobians = linear(poses)
         largest = np.linalg.norm(jacobians, 2, axis=(1, 2))
@@ -44,7 +52,7 @@ def _settle(linear: Linearization, poses: Array) -> tuple[Array, Array, Array]:
 
 
 def _walk(linear: Linearization) -> Array:
-    """Poses spread along the soft motions, a radian or so either way."""
+    """Return poses spread along the soft directions, a radian or so either way."""
     ways = np.random.default_rng(0).normal(size=(3, linear.shape[1]))
     ways, poses, found = np.vstack([ways, -ways]), np.zeros((6, linear.shape[1])), []
     for _ in range(8):
@@ -60,7 +68,10 @@ def _walk(linear: Linearization) -> Array:
 def true_up(
     pivots: Pivots, body_graph_of: Callable[[Pivots], BodyGraph], backend: Backend
 ) -> tuple[Pivots, float]:
-    """The pivots to use, and the largest change made to them, in radians or sizes."""
+    """Return the corrected pivots and the largest correction, in radians or mechanism sizes.
+
+    The pivots come back unchanged if no correction is needed, or if no small one helps.
+    """
     axes = list(dict.fromkeys(tuple(pivot.axis.tolist()) for pivot in pivots.values()))
     if len(axes) < 3:
         return pivots, 0.0

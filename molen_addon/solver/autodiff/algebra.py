@@ -13,6 +13,7 @@ IDENTITY: Matrix = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))
 
 
 def total(values: Iterable[Value]) -> Value:
+    """Add values from left to right."""
     result: Value = 0.0
     for value in values:
         result = result + value
@@ -49,10 +50,12 @@ def cross(a: Vector, b: Vector) -> Vector:
 
 
 def apply(matrix: Matrix, a: Vector) -> Vector:
+    """Return the product of a matrix and a vector."""
     return a if matrix is IDENTITY else [dot(row, a) for row in matrix]
 
 
 def compose(outer: Matrix, inner: Matrix) -> Matrix:
+    """Return the matrix product `outer` `inner`."""
     if outer is IDENTITY:
         return inner
     columns = list(zip(*inner, strict=True))
@@ -60,10 +63,13 @@ def compose(outer: Matrix, inner: Matrix) -> Matrix:
 
 
 def rotation(axis: Sequence[float], angle: Value) -> Matrix:
-    """Rodrigues' formula as aa' + cos (I - aa') + sin [a], which folds for a coordinate axis."""
+    """Return the matrix of a rotation about the unit axis a, by Rodrigues' formula.
+
+    It is written R = a a' + cos (I - a a') + sin [a]x, whose constants fold for a coordinate axis.
+    """
     c, s = cos(angle), sin(angle)
     x, y, z = axis
-    if (x, y, z) == (0, 0, 1):  # the same, sooner
+    if (x, y, z) == (0, 0, 1):  # the same result, traced faster
         return ((c, -s, 0.0), (s, c, 0.0), (0.0, 0.0, 1.0))
     skew = ((0.0, -z, y), (z, 0.0, -x), (-y, x, 0.0))
     return [
@@ -73,6 +79,7 @@ def rotation(axis: Sequence[float], angle: Value) -> Matrix:
 
 
 def quaternion_matrix(quaternion: Vector) -> Matrix:
+    """Return the rotation matrix of a unit quaternion (w, x, y, z)."""
     w, x, y, z = quaternion
     return [
         [1 - 2 * (y * y + z * z), 2 * (x * y - w * z), 2 * (x * z + w * y)],
@@ -87,11 +94,11 @@ def quaternion_product(a: Vector, b: Vector) -> Vector:
 
 
 class Factors:
-    """Solves J x = b in the least-squares sense, given the columns of J.
+    """A factorization of J, given its columns, that solves J x = b in the least-squares sense.
 
-    Every sample must run the same operations, so nothing may pivot. Cramer's rule serves for
-    2 x 2; otherwise modified Gram-Schmidt, which is stable without pivoting (Bjorck, 1967).
-    `volume` is sqrt(det J'J): it reaches zero where the equations stop deciding x.
+    Every sample must run the same operations, so nothing may pivot. Cramer's rule serves for 2 x 2;
+    otherwise QR by modified Gram-Schmidt, which is stable without pivoting (Bjorck, 1967).
+    `abs_det` is sqrt(det J'J), which is |det J| for a square J. It is zero where J is singular.
     """
 
     def __init__(self, columns: Sequence[Vector]) -> None:
@@ -113,6 +120,7 @@ class Factors:
         self.abs_det = sqrt(squared)
 
     def _project(self, vector: Vector) -> tuple[list[Value], Vector]:
+        """Return a vector's coefficients on the orthogonal columns, and what remains of it."""
         shares = []
         for column, inverse in self._orthogonal:
             shares.append(dot(column, vector) * inverse)

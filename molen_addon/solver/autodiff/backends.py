@@ -27,7 +27,7 @@ _CHUNK = 4096  # samples: few enough that the registers stay in the processor's 
 
 @dataclass(frozen=True)
 class Backend:
-    """An interpreter of tapes. All long solving runs tapes, so here it can be cancelled."""
+    """An interpreter of tapes. All long solving runs tapes, so it also checks for cancellation."""
 
     name: str
     interpret: Callable[[Tape, Array, Array], None]
@@ -38,7 +38,7 @@ class Backend:
         self.interpret(tape, inputs, outputs)
 
     def run(self, tape: Tape, inputs: Array) -> Array:
-        """The outputs (m, n) for the inputs (k, n); or (m,) for one sample (k,)."""
+        """Return the outputs (m, n) for the inputs (k, n); or (m,) for one sample (k,)."""
         samples = np.ascontiguousarray(inputs if inputs.ndim == 2 else inputs[:, None], float)
         outputs = np.empty((tape.outputs, samples.shape[1]))
         self.fill(tape, samples, outputs)
@@ -113,7 +113,7 @@ def _fill_numpy(tape: Tape, inputs: Array, outputs: Array) -> None:
 
 
 def _run_floats(tape: Tape, inputs: list[float]) -> list[float]:
-    """One sample, as the scout asks for: Python's floats are far quicker than arrays of one."""
+    """Run one sample, as continuation needs. Floats are far quicker than arrays of one."""
     held = tape.constants.tolist() + [0.0] * (tape.registers - len(tape.constants))
     outputs = [0.0] * tape.outputs
     for op, target, a, b, c in tape.instructions:
@@ -128,7 +128,7 @@ def _run_floats(tape: Tape, inputs: list[float]) -> list[float]:
 
 @cache
 def native_module() -> ModuleType | str:
-    """The C extension, or the reason why there is none."""
+    """Return the C extension, or the reason why it is not available."""
     try:
         # A zip gives its binary's checksum, since loading half a binary kills the process.
         for listed in Path(__file__).parent.glob("_native.*.crc32"):
@@ -142,7 +142,7 @@ def native_module() -> ModuleType | str:
 
 
 def choose_backend(name: str | None = None) -> Backend:
-    """The back end of this name; by default C where it is there, else NumPy."""
+    """Return the back end of this name; by default C if it is available, else NumPy."""
     if name not in (None, "native", "numpy"):
         raise InputError(
             f"there is no back end {name!r}{suggestion(str(name), ['native', 'numpy'])}"
@@ -166,9 +166,10 @@ def choose_backend(name: str | None = None) -> Backend:
 
 
 def fallback_notice(faults_only: bool = False) -> str | None:
-    """What to tell a user who did not choose a back end, if that means NumPy.
+    """Return a notice for the user if the default back end falls back to NumPy.
 
-    A copy of Molen that never had the C, as the pure-Python zip has not, is no fault.
+    With `faults_only` there is none for a copy of Molen that never had the C extension, such as the
+    pure-Python zip.
     """
     module = native_module()
     if not isinstance(module, str) or (faults_only and module == _ABSENT):

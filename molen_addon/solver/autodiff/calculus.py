@@ -1,4 +1,8 @@
-"""Derivatives, substitution and linear forms of traced values. Nothing here recurses."""
+"""Forward-mode automatic differentiation, substitution and linear forms of traced values.
+
+The chain rule is applied node by node, d(node) = sum of (partial by argument) * d(argument), and
+the derivative is itself a traced value. Nothing recurses, so a graph may be of any depth.
+"""
 
 from __future__ import annotations
 
@@ -34,7 +38,7 @@ _RULES: dict[str, Callable[..., Value]] = {
 
 
 def _in_order(roots: Iterable[Value], mask: int, done: Container[Value]) -> list[Expr]:
-    """The nodes under `roots` that depend on `mask` and are not done, arguments first."""
+    """Return the nodes under `roots` that depend on `mask` and are not done, arguments first."""
     found: set[Expr] = set()
     queue = list(roots)
     for node in queue:
@@ -50,7 +54,10 @@ def _derive(
     memo: dict[Expr, Value],
     elsewhere: Callable[[Expr], Value],
 ) -> list[Value]:
-    """Forward differentiation. `elsewhere` serves variables, and nodes outside `mask`."""
+    """Differentiate the roots in forward mode, keeping each node's derivative in `memo`.
+
+    `elsewhere` gives the derivative of a variable, or of a node that does not depend on `mask`.
+    """
 
     def derivative(value: Value) -> Value:
         if not isinstance(value, Expr):
@@ -64,12 +71,12 @@ def _derive(
 
 
 def directional(values: Sequence[Value], speeds: Mapping[Expr, Value]) -> list[Value]:
-    """Derivatives where the given variables change at these speeds, and the others stand still."""
+    """Return the derivatives when the given variables change at `speeds` and others are held."""
     return _derive(values, mask_of(*speeds), dict(speeds), lambda _: 0.0)
 
 
 def partials(values: Sequence[Value], variable: Variable) -> list[Value]:
-    """One column of a Jacobian."""
+    """Return the partial derivatives by one variable: a column of the Jacobian."""
     return directional(values, {variable: 1.0})
 
 
@@ -79,7 +86,7 @@ def _own_rate(variable: Expr) -> Value:
 
 
 def rate(value: Value) -> Value:
-    """The derivative with time."""
+    """Return the total derivative by time, in terms of the variables' own rates."""
     if not isinstance(value, Expr):
         return 0.0
     known = value.graph.rates
@@ -87,7 +94,7 @@ def rate(value: Value) -> Value:
 
 
 def rates_holding(values: Sequence[Value], held: Sequence[Variable]) -> list[Value]:
-    """Derivatives with time, as if the variables `held` stood still."""
+    """Return the derivatives by time, as if the variables `held` stood still."""
     return _derive(values, mask_of(*held), dict.fromkeys(held, 0.0), rate)
 
 

@@ -13,7 +13,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """Only a caller that finds it running stops and restarts it, so calls may nest or overlap."""
+    """Pause the garbage collector, and restart it only if it was running, so calls may nest."""
     if running := gc.isenabled():
         gc.disable()
     try:

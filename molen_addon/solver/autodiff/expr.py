@@ -1,8 +1,8 @@
-"""Values that record their own arithmetic.
+"""The expression graph: values that record their own arithmetic, by operator overloading.
 
-A formula is written once, over `Value`s. With floats it computes a float. With an `Expr` in it,
-it builds a graph in which equal subexpressions are one node and constants are folded, so the
-zeros and ones of a planar mechanism's rotations cost nothing.
+A formula is written once, over `Value`s. With floats it computes a float. With an `Expr` in it, it
+is *traced*: it builds a graph in which equal subexpressions are one node and constants are folded,
+so the zeros and ones of a planar mechanism's rotations cost nothing.
 """
 
 from __future__ import annotations
@@ -15,7 +15,10 @@ Value: TypeAlias = "Expr | float"
 
 
 class Expr:
-    """An operation on earlier nodes. `mask` has a bit for each variable that it depends on."""
+    """A node of the graph: an operation on earlier nodes and constants.
+
+    `mask` has a bit for each variable that it depends on. `index` is its order of creation.
+    """
 
     __slots__ = ("args", "graph", "index", "mask", "op")
     __array_ufunc__ = None  # a NumPy scalar on the left defers to the reflected operators
@@ -72,7 +75,11 @@ class Expr:
 
 
 class Variable(Expr):
-    """An input. `rate` is its derivative with time, which shares its bit; None if it is fixed."""
+    """An independent variable of the graph.
+
+    `rate` is the variable for its derivative by time, or None for a constant parameter. A variable
+    and its rates share one bit of a mask.
+    """
 
     __slots__ = ("rate",)
 
@@ -81,13 +88,13 @@ class Variable(Expr):
         self.rate = rate
 
     def jet(self) -> tuple[Variable, Variable, Variable]:
-        """Itself, its rate and its acceleration."""
+        """Return the variable, its rate and its acceleration."""
         assert self.rate is not None and self.rate.rate is not None
         return self, self.rate, self.rate.rate
 
 
 class Graph:
-    """The nodes of one mechanism."""
+    """The expression graph of one mechanism. It stores each distinct node once."""
 
     def __init__(self) -> None:
         self.count = 0
@@ -96,6 +103,7 @@ class Graph:
         self.variables: list[Variable] = []  # by bit
 
     def variable(self, derivatives: int = 2) -> Variable:
+        """Add a variable that has this many derivatives by time."""
         mask = 1 << len(self.variables)
         variable = Variable(self, mask, None)
         for _ in range(derivatives):
@@ -104,6 +112,7 @@ class Graph:
         return variable
 
     def variables_in(self, mask: int) -> list[Variable]:
+        """List the variables whose bits are set in a mask, oldest first."""
         found = []
         while mask:
             lowest = mask & -mask
@@ -124,6 +133,7 @@ class Graph:
 
 
 def mask_of(*values: Value) -> int:
+    """Return the mask of the variables that any of the values depends on."""
     mask = 0
     for value in values:
         if isinstance(value, Expr):
@@ -132,6 +142,7 @@ def mask_of(*values: Value) -> int:
 
 
 def is_zero(value: Value) -> bool:
+    """Return whether a value is the constant zero. A traced value never is."""
     return not isinstance(value, Expr) and value == 0
 
 
@@ -255,9 +266,10 @@ def select(test: Value, a: Value, b: Value) -> Value:
 
 
 def corner(test: Value, a: Value, b: Value) -> Value:
-    """As `select`, for two pieces of a law that meet where the angle `test` is zero.
+    """Choose as `select` does, between two pieces of a motion law that meet where `test` is 0.
 
-    There its derivatives are those of the piece that `test` is heading into.
+    It differs only in its derivatives: on the corner they are those of the piece that the angle
+    `test` is heading into.
     """
     if not isinstance(test, Expr):
         return a if test >= 0 else b

@@ -34,10 +34,12 @@ _FUSED = {
 
 @dataclass(frozen=True, eq=False)
 class Tape:
-    """An instruction is (opcode, target, a, b, c): registers, of which the first hold `constants`.
+    """A straight-line program for a register machine.
 
-    For `load`, a is a row of the input; for `store`, the target is a row of the output. No
-    instruction's target is one of its operands.
+    Each row of `code` is (opcode, target, a, b, c). All but the opcode are numbers of registers,
+    and the first registers hold `constants`. The exceptions: for `load`, a is a row of the input
+    array; for `store`, the target is a row of the output array. No instruction's target is one of
+    its operands.
     """
 
     code: NDArray[np.int32]  # (m, 5)
@@ -115,7 +117,11 @@ Steps = dict[Expr, tuple[str, list[Value]]]
 def _schedule(
     outputs: Sequence[Value], definitions: Mapping[Expr, Value]
 ) -> tuple[list[Value], Steps]:
-    """Depth first, so that a value is used soon after it is made and few registers are live."""
+    """Order the nodes that the outputs need, and return the resolved outputs with those steps.
+
+    The order is depth first, so that a value is used soon after it is made and few registers are
+    live.
+    """
 
     def resolve(value: Value) -> Value:
         while isinstance(value, Expr):

@@ -1,4 +1,21 @@
-"""Sizes, places and phases gears, pulleys and belts."""
+"""Sizes, places and phases gears, pulleys, belts and chains. A *wheel* is any part on an axle.
+
+In go a `Design` and its assembled joints. Out comes a `Gearing`: each wheel with its form and
+place, and a constant-ratio constraint for each mesh and belt. Start at `place_wheels` below, which
+takes these steps:
+
+    train             the declarations as a graph of meshes, belts and shafts
+    sizes             tooth counts, module, pressure angle and helix, shared between mates
+    fitting, pulleys  the form of each gear and pulley; `bodies` adds bores, hubs and spokes
+    layout            where each wheel stands, recorded in a `Placement` (`placement`)
+    meshes            checks each mesh, and measures its contact ratio
+    copies            repeats planets round their sun
+    phases            turns teeth into gaps, and finds each mesh's ratio
+    belts             lays belts and chains; `chain_closure` gives them a whole count
+    overruled         warns of keys that the layout did not follow
+
+`layout` calls on `parallel`, `angled`, `counts`, `lanes`, `axles` and `spatial_hash`.
+"""
 
 from __future__ import annotations
 
@@ -38,20 +55,20 @@ def place_wheels(
         return Gearing(facts={"gears": {}, "meshes": [], "belts": {}, "pulleys": {}})
     train = GearGraph(design)
     given = given_places(train, pivots, moved)
-    site = _arrange(train, given, _declared_angles(train), blanks or {})
+    placement = _arrange(train, given, _declared_angles(train), blanks or {})
     # Where the axes decide a shaft angle, the gears are cut again for it.
-    if (angles := meshes.shaft_angles(site)) != site.fitting.shaft_angles:
-        site = _arrange(train, given, angles, blanks or {})
-    meshes.check_shafts(site)
-    check_coaxial(site, pivots)
-    fits = {mesh: meshes.measure(site, *mesh) for mesh in train.meshes}
-    wheels = place_instances(site)
+    if (angles := meshes.shaft_angles(placement)) != placement.fitting.shaft_angles:
+        placement = _arrange(train, given, angles, blanks or {})
+    meshes.check_shafts(placement)
+    check_coaxial(placement, pivots)
+    fits = {mesh: meshes.measure(placement, *mesh) for mesh in train.meshes}
+    wheels = place_instances(placement)
     contacts = [
         phases.contact(wheels[a], wheels[b], axes)
         for mesh, axes in train.meshes.items()
         for a, b in instance_pairs(train, *mesh)
     ]
-    ties = [phases.tie(wheels, contact) for contact in contacts]
+    ties = [phases.ratio_constraint(wheels, contact) for contact in contacts]
     wheels = phases.phased(train, wheels, contacts)
     belts = {}
     for name, belt in design.belts.items():
@@ -79,11 +96,15 @@ def place_wheels(
             if isinstance(wheel.form, Cogwheel)
         },
     }
-    warnings = (*_warnings(site, fits), *(text for run in belts.values() for text in run.warnings))
+    warnings = (
+        *_warnings(placement, fits),
+        *(text for run in belts.values() for text in run.warnings),
+    )
     return Gearing(wheels, tuple(ties), belts, warnings, facts, angles)
 
 
 def _declared_angles(train: GearGraph) -> dict[Pair, float]:
+    """Return the shaft angle of each non-parallel mesh, in radians: as declared, or 90 degrees."""
     angles = {}
     for (a, b), axes in train.meshes.items():
         if axes is not Axes.PARALLEL:
@@ -101,6 +122,7 @@ def _arrange(
     angles: Mapping[Pair, float],
     blanks: Mapping[str, Form],
 ) -> Placement:
+    """Size and shape all wheels for these shaft angles, and lay them out."""
     fitting = Fitting(train, size_gears(train, angles), angles)
     forms: dict[str, Form] = {name: fitting.form(name) for name in train.gears}
     return lay_out(fitting, with_bodies(train, {**forms, **pulley_forms(train), **blanks}), given)
@@ -113,12 +135,12 @@ def _facts(wheel: Wheel) -> dict[str, object]:
     return {"center": (wheel.center + 0.0).tolist(), **form.facts(), **sizes}
 
 
-def _warnings(site: Placement, fits: Mapping[Pair, meshes.MeshGeometry]) -> tuple[str, ...]:
-    found = list(overruled_keys(site))
+def _warnings(placement: Placement, fits: Mapping[Pair, meshes.MeshGeometry]) -> tuple[str, ...]:
+    found = list(overruled_keys(placement))
     found += [
         f"gears.{name}: it {text}"
-        for name in site.train.gears
-        for text in meshes.toothed(site, name).warnings()
+        for name in placement.train.gears
+        for text in meshes.toothed(placement, name).warnings()
     ]
     for (a, b), fit in fits.items():
         found += (f"gears.{a}: it and {b!r} {text}" for text in fit.warnings)

@@ -22,7 +22,7 @@ _TURNS = (180, 90, 270)  # degrees round its mate, from where a wheel would be t
 
 
 def clear_axles(lay_out: Callable[[Choices], Placement]) -> Placement:
-    """Return the first layout, or one with fewer blocked axles if it has any."""
+    """Return the default layout, or one with fewer blocked axles if the default has any."""
     best = lay_out(Choices())
     train, blocked = best.train, _blocked(best)
     plain = len(train.gears) + len(train.design.pulleys) == len(train.names)
@@ -32,34 +32,41 @@ def clear_axles(lay_out: Callable[[Choices], Placement]) -> Placement:
     waiting = list(_changes(best, blocked))
     while waiting and (tries := tries - 1) >= 0:
         with suppress(MechanismError):
-            site = lay_out(waiting.pop(0))
-            blocked = _blocked(site)
-            if (count := len(blocked) + len(clashes(site))) < faults:
-                best, faults, waiting = site, count, list(_changes(site, blocked))
+            placement = lay_out(waiting.pop(0))
+            blocked = _blocked(placement)
+            if (count := len(blocked) + len(clashes(placement))) < faults:
+                best, faults, waiting = placement, count, list(_changes(placement, blocked))
     return best
 
 
-def _blocked(site: Placement) -> list[list[str]]:
-    """For each fixed axle that cannot be built, its wheels and those that cover it.
+def _blocked(placement: Placement) -> list[list[str]]:
+    """List, for each fixed axle that cannot be built, the wheels that cover it and its own.
 
-    It runs through a wheel that lies between two of its own, and it can be held from neither end
-    if wheels cover both.
+    An axle cannot be built if it runs through a wheel that lies between two of its own, or if
+    wheels cover both its ends, so that it can be held from neither.
     """
-    train = site.train
-    if len({tier[0] for tier in site.tiers.values()}) < 2:
+    train = placement.train
+    if len({tier[0] for tier in placement.tiers.values()}) < 2:
         return []
-    solid = {n for n in train.names if site.forms[n].core and train.mounts[n].carrier == GROUND}
+    solid = {
+        n for n in train.names if placement.forms[n].core and train.mounts[n].carrier == GROUND
+    }
     covers: dict[str, set[str]] = defaultdict(set)  # by the first wheel of each axle
     for name in solid:
-        pin = site.forms[name].body.bore / 2
-        for other in site.settled.near(site.room(name, site.centers[name])):
-            level = other.name in solid and parallel(other.axis, site.axes[name])
-            if level and pin < site.apart(name, other.name) < site.forms[other.name].radius + pin:
+        pin = placement.forms[name].body.bore / 2
+        for other in placement.settled.near(placement.cylinder(name, placement.centers[name])):
+            level = other.name in solid and parallel(other.axis, placement.axes[name])
+            if (
+                level
+                and pin
+                < placement.apart(name, other.name)
+                < placement.forms[other.name].radius + pin
+            ):
                 covers[train.axles[name][0]].add(other.name)
     found = []
     for first, others in sorted(covers.items()):
         own, over = (
-            [float(site.centers[name] @ site.axes[first]) for name in names]
+            [float(placement.centers[name] @ placement.axes[first]) for name in names]
             for names in (train.axles[first], others)
         )
         if max(over) > min(own) and min(over) < max(own):
@@ -67,12 +74,12 @@ def _blocked(site: Placement) -> list[list[str]]:
     return found
 
 
-def _changes(site: Placement, blocked: list[list[str]]) -> Iterator[Choices]:
-    """The layout's choices with one changed, for the wheels at fault and then for their mates."""
-    train, choices = site.train, site.choices
+def _changes(placement: Placement, blocked: list[list[str]]) -> Iterator[Choices]:
+    """Yield the layout's choices with one changed: for the wheels at fault, then their mates."""
+    train, choices = placement.train, placement.choices
     names = [name for each in blocked for name in each]
     names += [mate for name in names for mate in train.level_with(name)]
-    for tier in dict.fromkeys(site.tiers[name][0] for name in names):
+    for tier in dict.fromkeys(placement.tiers[name][0] for name in names):
         yield Choices(choices.lowered ^ {tier}, choices.turns)
     for turn in _TURNS:
         for axle in dict.fromkeys(train.axles[name][0] for name in names):

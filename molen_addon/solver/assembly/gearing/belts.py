@@ -17,63 +17,71 @@ from ....model.parts.wheels import Belt
 from ....model.values import exact
 from ...multibody.placed_wheels import BeltRun, RatioConstraint, Wheel
 from .chain_closure import ChainClosure
-from .counts import strand_on
+from .counts import chain_drive_on
 from .spatial_hash import rim_of
 
 
 def lay_belt(
     name: str, belt: Belt, wheels: Mapping[str, Wheel], up: str = "z"
 ) -> tuple[BeltRun, list[RatioConstraint], list[Wheel]]:
-    """The belt, its ties, and those of its pulleys that it turns to put their teeth in step."""
+    """Lay one belt or chain round its placed pulleys.
+
+    Return its run, a ratio constraint from its first pulley to each other one, and the pulleys that
+    were turned to bring their teeth into step with it.
+    """
     pulleys = [wheels[each] for each in belt.around]
     first, frame = pulleys[0], basis(pulleys[0].axis)
     if belt.crossed and len(pulleys) != 2:
         text = f"only a belt round two pulleys can cross, and this has {len(pulleys)}"
         raise InputError(f"belts.{name}.crossed: {text}", (name,))
-    strand = strand_on([pulley.form for pulley in pulleys])
+    drive = chain_drive_on([pulley.form for pulley in pulleys])
     narrowest = min(pulley.form.width for pulley in pulleys)
-    width = strand.track if strand else belt.width or BELT * narrowest
-    rims = _rims(name, belt, pulleys, frame, width, bool(strand))
-    inner = strand.depths[0] if strand else first.form.pitch_radius - first.form.core
+    width = drive.track if drive else belt.width or BELT * narrowest
+    rims = _rims(name, belt, pulleys, frame, width, bool(drive))
+    inner = drive.depths[0] if drive else first.form.pitch_radius - first.form.core
     wraps = _wraps(name, belt, rims, inner)
-    ties = [
+    ratios = [
         RatioConstraint(
             first.name,
             pulley.name,
             parallel(first.axis, pulley.axis)
             * (-1 if belt.crossed or rim.radius * rims[0].radius < 0 else 1)
-            * _girth(first.form, strand)
-            / _girth(pulley.form, strand),
+            * _girth(first.form, drive)
+            / _girth(pulley.form, drive),
             name,
         )
         for pulley, rim in zip(pulleys[1:], rims[1:], strict=True)
     ]
     pace, plane = math.copysign(rims[0].pace, rims[0].radius), (first.center, frame)
-    if strand is None:
+    if drive is None:
         assert isinstance(first.form, Sheave)
         strap = Strap(wraps, width, first.form.thickness)
-        return BeltRun(belt.around, pace, strap.length, strap, *plane), ties, []
+        return BeltRun(belt.around, pace, strap.length, strap, *plane), ratios, []
     down = complex(*-frame[{"y": 1, "z": 2}[up], :2])
-    closing = ChainClosure(name, belt, strand, pulleys, rims, frame)
+    closing = ChainClosure(name, belt, drive, pulleys, rims, frame)
     laid, turned = closing.phased(closing.laid(wraps, down if abs(down) > 1e-6 else -1j))
     said = closing.facts, tuple(closing.warnings)
-    return BeltRun(belt.around, pace, laid.length, laid, *plane, *said), ties, turned
+    return BeltRun(belt.around, pace, laid.length, laid, *plane, *said), ratios, turned
 
 
 def _refusal(name: str, text: str, *parts: str) -> Exception:
     return MechanismError(f"belts.{name}: {text}", (name, *parts))
 
 
-def _girth(form: Form, strand: ChainDrive[Any] | None) -> Fraction:
-    """The travel for a turn, in a measure that keeps ratios exact."""
+def _girth(form: Form, drive: ChainDrive[Any] | None) -> Fraction:
+    """Return the belt's travel for one turn of a pulley, in a unit that keeps ratios exact.
+
+    That is the number of teeth, or for a flat belt the diameter.
+    """
     if isinstance(form, Cogwheel):
         return Fraction(form.teeth)
-    return exact(2 * form.pitch_radius * (math.pi / strand.pitch if strand else 1))
+    return exact(2 * form.pitch_radius * (math.pi / drive.pitch if drive else 1))
 
 
 def _rims(
     name: str, belt: Belt, pulleys: Sequence[Wheel], frame: Array, width: float, toothed: bool
 ) -> list[Rim]:
+    """Return the pulleys' circles in the belt's plane. Raises if they are misaligned or overlap."""
     first, rims = pulleys[0], []
     for pulley in pulleys:
         x, y, z = vector((pulley.center - first.center) @ frame).tolist()
@@ -96,7 +104,7 @@ def _rims(
 
 
 def _wraps(name: str, belt: Belt, rims: Sequence[Rim], inner: float) -> Wraps:
-    """`inner` is how far the belt reaches inside its pitch line."""
+    """Return the belt's path round the rims. `inner` is its depth inside its pitch line."""
     if belt.crossed:
         return crossed_wraps([rim.center for rim in rims], [rim.radius for rim in rims])
     if (wraps := taut(rims)) is None:

@@ -1,4 +1,7 @@
-"""How many links or teeth a loop takes, and where a pulley must stand for a whole count."""
+"""Spaces the pulleys of a chain or a timing belt so that it takes a whole number of pitches.
+
+The centre distance d solves taut length(d) = count * pitch, by the secant method.
+"""
 
 from __future__ import annotations
 
@@ -17,20 +20,24 @@ from .placement import Placement
 from .spatial_hash import rim_of
 
 
-def strand_on(forms: Sequence[Form]) -> ChainDrive[Any] | None:
+def chain_drive_on(forms: Sequence[Form]) -> ChainDrive[Any] | None:
+    """Return the chain or timing belt that these pulleys are toothed for; None for a flat belt."""
     return next((form.strand for form in forms if isinstance(form, Cogwheel)), None)
 
 
-def counts_beside(strand: ChainDrive[Any], travel: float) -> list[int]:
-    """The two counts that it can have on either side of a length, the nearer first."""
-    below = strand.multiple * math.floor(travel / strand.pitch / strand.multiple)
-    return sorted((below, below + strand.multiple), key=lambda n: abs(n * strand.pitch - travel))
+def counts_beside(drive: ChainDrive[Any], travel: float) -> list[int]:
+    """Return the two possible counts on either side of the length `travel`, the nearer first."""
+    below = drive.multiple * math.floor(travel / drive.pitch / drive.multiple)
+    return sorted((below, below + drive.multiple), key=lambda n: abs(n * drive.pitch - travel))
 
 
 def fitting_distance(
     rims: Sequence[Rim], index: int, start: complex, along: complex, length: float, guess: float
 ) -> float | None:
-    """How far from `start` a pulley must stand for a taut loop of this length, if it can."""
+    """Return how far from `start` a pulley must stand for a taut loop of this `length`.
+
+    The pulley `rims[index]` moves in the direction `along`. Return None if no distance serves.
+    """
 
     def excess(distance: float) -> float | None:
         moved = list(rims)
@@ -53,68 +60,76 @@ def fitting_distance(
     return None
 
 
-def _placed_rims(site: Placement, belt: Belt, name: str, point: Array, mate: str) -> list[Rim]:
-    """Those of a loop's pulleys that have a place, and one at `point`, as seen from its `mate`."""
-    frame, start = basis(site.axes[mate])[:, :2], site.lines[mate]
-    places = {each: point if each == name else site.lines.get(each) for each in belt.around}
+def _placed_rims(placement: Placement, belt: Belt, name: str, point: Array, mate: str) -> list[Rim]:
+    """Return the rims of a belt's placed pulleys, with `name` at `point`, relative to `mate`."""
+    frame, start = basis(placement.axes[mate])[:, :2], placement.lines[mate]
+    places = {each: point if each == name else placement.lines.get(each) for each in belt.around}
     return [
-        rim_of(site.forms[each], complex(*(at - start) @ frame), each in belt.outside)
+        rim_of(placement.forms[each], complex(*(at - start) @ frame), each in belt.outside)
         for each, at in places.items()
         if at is not None
     ]
 
 
-def keeps_loops(site: Placement, name: str, point: Array, mate: str) -> bool:
-    """Whether, with a pulley there, its belts touch all their pulleys so far; teeth only once."""
-    for belt in site.train.design.belts.values():
+def keeps_loops(placement: Placement, name: str, point: Array, mate: str) -> bool:
+    """Return whether, with the pulley at `point`, its belts touch all their placed pulleys.
+
+    A chain or a timing belt must also touch each of them only once.
+    """
+    for belt in placement.train.design.belts.values():
         if name in belt.around and not belt.outside:
-            rims = _placed_rims(site, belt, name, point, mate)
+            rims = _placed_rims(placement, belt, name, point, mate)
             if len(rims) < 3:
                 continue
             touched = [] if overlapping(rims) else [wrap.pulley for wrap in taut(rims) or ()]
-            toothed = strand_on([site.forms[each] for each in belt.around])
+            toothed = chain_drive_on([placement.forms[each] for each in belt.around])
             if len(set(touched)) < len(rims) or (toothed and len(touched) > len(rims)):
                 return False
     return True
 
 
-def leader(site: Placement, name: str, mate: str) -> str:
-    """The neighbour to set a toothed loop's pulley off from: the one before it, if that stands."""
-    for belt in site.train.design.belts.values():
-        if name in belt.around[1:] and strand_on([site.forms[each] for each in belt.around]):
+def leader(placement: Placement, name: str, mate: str) -> str:
+    """Return the pulley from which `name` is to be spaced.
+
+    In a chain or a timing belt it is the one before, if that is placed. Otherwise it is `mate`.
+    """
+    for belt in placement.train.design.belts.values():
+        if name in belt.around[1:] and chain_drive_on(
+            [placement.forms[each] for each in belt.around]
+        ):
             before = belt.around[belt.around.index(name) - 1]
-            return before if before in site.lines else mate
+            return before if before in placement.lines else mate
     return mate
 
 
-def belt_spacing(site: Placement, name: str, mate: str, toward: Array, usual: float) -> float:
-    """The distance from its neighbour at which a pulley pulls its chain or timing belt taut.
+def belt_spacing(placement: Placement, name: str, mate: str, toward: Array, usual: float) -> float:
+    """Return the distance from `mate` at which a pulley pulls its chain or timing belt taut.
 
-    That is for the last of a loop's pulleys to be placed; any other stands the `usual` way off.
+    That applies to the last of a loop's pulleys to be placed. Any other gets the `usual` distance.
     """
-    frame, start = basis(site.axes[mate]), site.lines[mate]
-    for title, belt in sorted(site.train.design.belts.items()):
-        unplaced = [each for each in belt.around if each not in site.lines]
-        strand = strand_on([site.forms[each] for each in belt.around])
-        if strand is None or unplaced != [name]:
+    frame, start = basis(placement.axes[mate]), placement.lines[mate]
+    for title, belt in sorted(placement.train.design.belts.items()):
+        unplaced = [each for each in belt.around if each not in placement.lines]
+        drive = chain_drive_on([placement.forms[each] for each in belt.around])
+        if drive is None or unplaced != [name]:
             continue
         along = complex(*(toward @ frame)[:2])
-        rims = _placed_rims(site, belt, name, start + usual * toward, mate)
+        rims = _placed_rims(placement, belt, name, start + usual * toward, mate)
         wraps = None if overlapping(rims) else taut(rims)
-        near = counts_beside(strand, travel_round(wraps)) if wraps else []
+        near = counts_beside(drive, travel_round(wraps)) if wraps else []
         for count in [belt.count] if belt.count else near:
-            length, index = count * strand.pitch, belt.around.index(name)
+            length, index = count * drive.pitch, belt.around.index(name)
             if distance := fitting_distance(rims, index, 0j, along, length, usual):
                 return distance
         if belt.count:
-            raise _no_place(title, belt, strand, rims, name, mate, along)
+            raise _no_place(title, belt, drive, rims, name, mate, along)
     return usual
 
 
 def _no_place(
     title: str,
     belt: Belt,
-    strand: ChainDrive[Any],
+    drive: ChainDrive[Any],
     rims: list[Rim],
     name: str,
     mate: str,
@@ -123,10 +138,10 @@ def _no_place(
     count, index = belt.count or 0, belt.around.index(name)
     mend = f"give {name!r} another `toward`, or a position"
     if not overlapping(rims) and (wraps := taut(rims)):
-        mend = f"try {counts_beside(strand, travel_round(wraps))[0]}, or {mend}"
+        mend = f"try {counts_beside(drive, travel_round(wraps))[0]}, or {mend}"
     if len(rims) == 2:
         rims[index] = replace(rims[index], center=along * sum(rim.reach for rim in rims))
-        least = max(counts_beside(strand, travel_round(taut(rims) or ())))
+        least = max(counts_beside(drive, travel_round(taut(rims) or ())))
         mend = f"give {least} or more" if count < least <= MOST_TEETH else mend
-    text = f"{count} {strand.counted} leave {name!r} no place beside {mate!r}; {mend}"
-    return MechanismError(f"belts.{title}.{strand.counted}: {text}", (title, name, mate))
+    text = f"{count} {drive.counted} leave {name!r} no place beside {mate!r}; {mend}"
+    return MechanismError(f"belts.{title}.{drive.counted}: {text}", (title, name, mate))

@@ -1,4 +1,4 @@
-"""Gives each gear the form that suits its mates. `FITTERS` has a function for each kind."""
+"""Gives each gear the tooth form that suits its mates. `FITTERS` has a function for each kind."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from ....geometry.gears.bevel import Bevel, pitch_cone
 from ....geometry.gears.cogs import Cogged
+from ....geometry.gears.cycloidal import TALLEST, Cycloidal, pinion_addendum
 from ....geometry.gears.form import CLEARANCE, Toothed
 from ....geometry.gears.internal import Internal
 from ....geometry.gears.involute import Involute, working_angle
@@ -17,7 +18,6 @@ from ....geometry.gears.lantern import DISC, Lantern
 from ....geometry.gears.rack import Rack
 from ....geometry.gears.spur import Spur
 from ....geometry.gears.worm import Worm, WormWheel
-from .clockwork import fit_cycloidal
 from .sizes import ToothSize
 from .train import Axes, GearGraph, Pair, cannot_mesh, groups, pair
 
@@ -31,7 +31,7 @@ def _first_fault(form: Toothed) -> tuple[str, str] | None:
 
 @dataclass(frozen=True)
 class Lanes:
-    """How the mates of long gears share their faces."""
+    """How long pinions share their faces among their mates. The `lanes` module works it out."""
 
     widths: dict[str, float] = field(default_factory=dict)
     # By long gear and mate: how far the mate lies from the middle of the face, along its axis.
@@ -39,6 +39,8 @@ class Lanes:
 
 
 class Fitting:
+    """Makes and keeps the form of each gear, from the tooth sizes and the shaft angles."""
+
     def __init__(
         self,
         train: GearGraph,
@@ -58,18 +60,25 @@ class Fitting:
         return self._forms[name]
 
     def checked(self, name: str, form: F) -> F:
+        """Return the form, or raise its first fault as an error in the gear's keys."""
         if fault := _first_fault(form):
             raise self.train.error(name, *fault)
         return form
 
     def make(self, cls: type[F], name: str, width: float | None = None, **more: Any) -> F:
-        """A form of the gear's size. Its width is as given, or else `width`, in modules."""
+        """Build a form of class `cls` with the gear's tooth size.
+
+        Its width is the declared or inherited one, or else `width` modules.
+        """
         size = self.sizes[name]
         usual = width or (10 if size.herringbone else 8 if size.helix else 6)
         return cls(**vars(size) | more, width=self.widths.get(name, usual * size.module))
 
     def _widths(self) -> dict[str, float]:
-        """A width that is given passes to the mates whose teeth are as wide, as a rule."""
+        """Return the declared widths, and those that mates inherit: the least in their set.
+
+        Widths pass across parallel meshes and between bevels, but not to or from a lantern.
+        """
         train = self.train
 
         def alike(name: str) -> list[str]:
@@ -90,7 +99,7 @@ class Fitting:
 
     @cached_property
     def smallest_fellows(self) -> dict[str, str]:
-        """For each gear, the one with the fewest teeth of all an even count of meshes from it."""
+        """For each gear, the smallest of the gears that are an even number of meshes away."""
         mates = self.train.mates
         sets = groups(self.sizes, lambda name: (far for mate in mates[name] for far in mates[mate]))
         firsts = (each for name, each in sets.items() if name == each[0])
@@ -103,7 +112,7 @@ class Fitting:
         return 0.0 if rack else size.teeth * size.module / math.cos(size.helix) / 2
 
     def working(self, a: str, b: str) -> tuple[float, float]:
-        """The distance between two parallel or skew axes, and the working pressure angle."""
+        """Return the centre distance of parallel or skew mates, and the working pressure angle."""
         if self.train.kind(a) == "internal":
             a, b = b, a
         first, second = self.make(Spur, a), self.make(Spur, b)
@@ -118,7 +127,7 @@ class Fitting:
         return (radii[1] + sign * radii[0]) * math.cos(first.transverse) / math.cos(angle), angle
 
     def blank(self, name: str) -> Spur:
-        """A spur gear whose tips clear the roots of its external mates."""
+        """Return a spur gear whose tips are shortened to clear the roots of its external mates."""
         if name not in self._blanks:
             form = self.make(Spur, name)
             room = (
@@ -131,7 +140,7 @@ class Fitting:
         return self._blanks[name]
 
     def first_contact(self, name: str, mate: str) -> float:
-        """The roll on a spur gear's flank at which a mate's tip meets it."""
+        """Return where on a spur gear's involute a mate's tip first meets it, as a roll length."""
         (distance, angle), kind = self.working(name, mate), self.train.kind(mate)
         if kind == "rack":
             depth = self.pitch_radius(name) - distance + self.make(Rack, mate).tip_radius
@@ -141,7 +150,7 @@ class Fitting:
         return past if kind == "spur" else max(-past, 1e-9 * other.module)
 
     def has_pegs(self, name: str) -> bool:
-        """Of two crowns that mesh, the one with fewer teeth has round pegs."""
+        """Return whether a crown has round pegs, as the smaller of two crowns in mesh does."""
         rank = {each: (self.sizes[each].teeth, each) for each in (name, *self.mates(name, "crown"))}
         larger = [each for each in rank if rank[each] > rank[name]]
         if larger and (rest := [each for each in self.train.mates[name] if each not in larger]):
@@ -150,6 +159,7 @@ class Fitting:
         return bool(larger)
 
     def cogged(self, name: str, mates: list[Toothed]) -> Cogged:
+        """Return a gear whose cogs are cut to drive these mates, which must all be alike."""
         train, size = self.train, self.sizes[name]
         names = train.mates[name]
         leans = [self.shaft_angles.get(pair(name, mate), 0.0) for mate in names]
@@ -221,13 +231,13 @@ def _bevel(fitting: Fitting, name: str) -> Toothed:
 
 
 def _worm(fitting: Fitting, name: str) -> Toothed:
-    """It is as long as the chord along which its wheel's tips reach its threads, and a pitch."""
+    """Fit a worm. Its length is the chord along which its wheel's tips reach it, plus a pitch."""
     teeth = max((fitting.sizes[mate].teeth for mate in fitting.train.mates[name]), default=30)
     return fitting.make(Worm, name, 2 * math.sqrt(2 * teeth) + math.pi)
 
 
 def _lantern(fitting: Fitting, name: str) -> Toothed:
-    """Its staves are long enough for the cogs to swing in and out between the discs."""
+    """Fit a lantern, with staves long enough for cogs to swing in and out between its discs."""
     form = fitting.checked(name, fitting.make(Lantern, name, 6.5))
     pegs = fitting.train.kind(name) == "crown"
     reach = 0.0
@@ -261,6 +271,38 @@ def _crown(fitting: Fitting, name: str) -> Toothed:
     return form
 
 
+def _cycloidal(fitting: Fitting, name: str) -> Toothed:
+    """Fit a cycloidal gear, with rolling circles that make it conjugate to all its mates."""
+    mates = [_cycloidal_blank(fitting, mate) for mate in fitting.train.mates[name]]
+    return replace(
+        _cycloidal_blank(fitting, name),
+        mate_addendum=max((mate.addendum for mate in mates), default=0.0),
+        mate_arc=max((mate.face_arc for mate in mates), default=0.0),
+    )
+
+
+def _cycloidal_blank(fitting: Fitting, name: str) -> Cycloidal:
+    """Shape the teeth. A gear with fewer than all its mates is a pinion, and has short leaves."""
+    mates, teeth = fitting.train.mates[name], fitting.sizes[name].teeth
+    pinion = mates and all(teeth < fitting.sizes[mate].teeth for mate in mates)
+    form = fitting.make(
+        Cycloidal,
+        name,
+        face_circle=_flank_circle(fitting, mates[0] if mates else name),
+        flank_circle=_flank_circle(fitting, name),
+        tallest=pinion_addendum(teeth) if pinion else TALLEST,
+    )
+    return fitting.checked(name, form)
+
+
+def _flank_circle(fitting: Fitting, name: str) -> float:
+    """Return the radius of the rolling circle that generates a gear's flanks.
+
+    Gears that share a mate share one circle, which gives the smallest of them radial flanks.
+    """
+    return fitting.pitch_radius(fitting.smallest_fellows[name]) / 2
+
+
 def _too_small(crown: str, mate: str) -> Exception:
     text = "its cogs would not swing clear; give it more teeth, or its mate fewer"
     return cannot_mesh(crown, mate, f"{text}, or bring the shaft angle nearer 90")
@@ -274,5 +316,5 @@ FITTERS: dict[str, Callable[[Fitting, str], Toothed]] = {
     "worm": _worm,
     "crown": _crown,
     "lantern": _lantern,
-    "cycloidal": fit_cycloidal,
+    "cycloidal": _cycloidal,
 }

@@ -18,65 +18,76 @@ MOST_GEARS = 60  # in one plane; the search takes time in the square of their nu
 _INVOLUTE = ("spur", "internal", "rack")
 
 
-def clashes(site: Placement) -> list[Pair]:
-    """The pairs of gears that are tied to one plane, and overlap without being mates."""
+def clashes(placement: Placement) -> list[Pair]:
+    """List the pairs of gears that must lie in one plane, and overlap without being mates."""
     found = []
-    for name in site.train.gears:
-        if len(tier := site.tiers[name]) > 2:
-            near = (room.name for room in site.settled.near(site.room(name, site.centers[name])))
-            others = (each for each in near if name < each and site.tiers[each] is tier)
-            found += [(name, other) for other in others if _clash(site, name, other)]
+    for name in placement.train.gears:
+        if len(tier := placement.tiers[name]) > 2:
+            near = (
+                each.name
+                for each in placement.settled.near(
+                    placement.cylinder(name, placement.centers[name])
+                )
+            )
+            others = (each for each in near if name < each and placement.tiers[each] is tier)
+            found += [(name, other) for other in others if _clash(placement, name, other)]
     return found
 
 
-def _clash(site: Placement, a: str, b: str) -> bool:
-    if b in site.train.mates[a] or not site.may_share_plane(a, b):
+def _clash(placement: Placement, a: str, b: str) -> bool:
+    if b in placement.train.mates[a] or not placement.may_share_plane(a, b):
         return False
-    forms, apart = (site.forms[a], site.forms[b]), site.apart(a, b)
+    forms, apart = (placement.forms[a], placement.forms[b]), placement.apart(a, b)
     for ring, other in (forms, forms[::-1]):
         if isinstance(ring, Internal) and apart + other.radius <= ring.tip_radius:
             return False
-    return site.room(a, site.centers[a]).overlaps(site.room(b, site.centers[b]))
+    return placement.cylinder(a, placement.centers[a]).overlaps(
+        placement.cylinder(b, placement.centers[b])
+    )
 
 
-def lanes_for(site: Placement, clashing: list[Pair]) -> Lanes:
-    """Widths and heights that part as many of these pairs as one long gear in each plane can."""
+def lanes_for(placement: Placement, clashing: list[Pair]) -> Lanes:
+    """Return widths and heights that separate as many of these pairs as possible.
+
+    At most one gear in each plane is lengthened.
+    """
     lanes = Lanes()
-    for tier in {site.tiers[a][0]: site.tiers[a] for a, _ in clashing}.values():
-        if len(tier) > MOST_GEARS or not set(tier) <= site.train.gears.keys():
+    for tier in {placement.tiers[a][0]: placement.tiers[a] for a, _ in clashing}.values():
+        if len(tier) > MOST_GEARS or not set(tier) <= placement.train.gears.keys():
             continue
-        if sum(map(site.is_exact, tier)) > 1:
+        if sum(map(placement.is_exact, tier)) > 1:
             continue  # the user has chosen their heights
         pairs = [each for each in clashing if each[0] in tier]
-        if choices := list(_long_gears(site, tier, pairs)):
+        if choices := list(_long_gears(placement, tier, pairs)):
             _, long, sets = min(choices, key=lambda choice: choice[:2])
-            _share_face(site, long, _colored(sets, pairs), lanes)
+            _share_face(placement, long, _colored(sets, pairs), lanes)
     return lanes
 
 
 def _long_gears(
-    site: Placement, tier: list[str], pairs: list[Pair]
+    placement: Placement, tier: list[str], pairs: list[Pair]
 ) -> Iterator[tuple[tuple[float, ...], str, dict[str, list[str]]]]:
-    """Each gear that could be the long one: its rank, its name, and the trains that it joins."""
-    train = site.train
+    """Yield each gear that could be lengthened: its rank, its name, and the trains it joins."""
+    train = placement.train
     for name in tier:
         gear, mates = train.gears.get(name), train.level_with(name)
-        if gear is None or gear.kind != "spur" or site.fitting.sizes[name].herringbone:
+        if gear is None or gear.kind != "spur" or placement.fitting.sizes[name].herringbone:
             continue
         if all(train.kind(mate) in _INVOLUTE for mate in mates):
-            sets = _without(site, name)
+            sets = _without(placement, name)
             parted = sum(a in sets and b in sets and sets[a] is not sets[b] for a, b in pairs)
             if parted:
-                yield (-parted, -(gear.width or 0), site.forms[name].radius), name, sets
+                yield (-parted, -(gear.width or 0), placement.forms[name].radius), name, sets
 
 
-def _without(site: Placement, long: str) -> dict[str, list[str]]:
-    level_with = site.train.level_with
+def _without(placement: Placement, long: str) -> dict[str, list[str]]:
+    """Return the trains into which a plane's gears fall when the gear `long` is taken out."""
+    level_with = placement.train.level_with
     return groups(level_with(long), lambda name: (n for n in level_with(name) if n != long))
 
 
 def _colored(sets: dict[str, list[str]], pairs: list[Pair]) -> dict[str, int]:
-    """The lane of each gear: the first that holds nothing which its train clashes with."""
+    """Give each train the first lane that holds nothing it clashes with (greedy colouring)."""
     lane_of: dict[str, int] = {}
     both_ways = [*pairs, *((b, a) for a, b in pairs)]
     for name, members in sets.items():
@@ -86,13 +97,14 @@ def _colored(sets: dict[str, list[str]], pairs: list[Pair]) -> dict[str, int]:
     return lane_of
 
 
-def _share_face(site: Placement, long: str, lane_of: dict[str, int], lanes: Lanes) -> None:
-    gears, count = site.train.gears, max(lane_of.values()) + 1
-    hub = max(site.forms[name].body.hub_length for name in lane_of)
+def _share_face(placement: Placement, long: str, lane_of: dict[str, int], lanes: Lanes) -> None:
+    """Record in `lanes` the long gear's width, and each mate's width and height along it."""
+    gears, count = placement.train.gears, max(lane_of.values()) + 1
+    hub = max(placement.forms[name].body.hub_length for name in lane_of)
     given = [width for name in lane_of if (width := gears[name].width)]
     length = gears[long].width
     if given or length is None:
-        width = max(given or [site.forms[name].width for name in lane_of])
+        width = max(given or [placement.forms[name].width for name in lane_of])
     else:
         width = (length - (count - 1) * hub) / (count + (count - 1) * GAP)
     pitch = width * (1 + GAP) + hub
@@ -101,5 +113,5 @@ def _share_face(site: Placement, long: str, lane_of: dict[str, int], lanes: Lane
     lanes.widths[long] = length or (count - 1) * pitch + width
     for name, lane in lane_of.items():
         lanes.widths[name] = gears[name].width or min(given or [width])
-        if name in site.train.mates[long]:
+        if name in placement.train.mates[long]:
             lanes.heights[long, name] = (lane - (count - 1) / 2) * pitch

@@ -1,4 +1,8 @@
-"""Checks that placed wheels stand where they must, and measures each mesh."""
+"""Checks that placed gears stand where they can mesh, and measures each mesh.
+
+The contact ratio is the length of the path of contact over the base pitch, plus the overlap ratio
+of helical teeth. Bevels and crowns are measured as their equivalent spur gears.
+"""
 
 from __future__ import annotations
 
@@ -27,7 +31,7 @@ FLAT = 1e9  # in modules: the radius that stands in for a rack's
 
 @dataclass(frozen=True)
 class MeshGeometry:
-    """What is measured of a mesh."""
+    """A mesh's centre distance, working pressure angle (radians) and contact ratio."""
 
     distance: float
     pressure: float
@@ -40,20 +44,24 @@ def point_text(point: Array) -> str:
     return f"[{', '.join(f'{x:.6g}' if abs(x) > 1e-9 * scale else '0' for x in point)}]"
 
 
-def toothed(site: Placement, name: str) -> Toothed:
-    form = site.forms[name]
+def toothed(placement: Placement, name: str) -> Toothed:
+    form = placement.forms[name]
     assert isinstance(form, Toothed)
     return form
 
 
-def check_shafts(site: Placement) -> None:
-    """Wheels that share a shaft must have been given the same one."""
-    train = site.train
+def check_shafts(placement: Placement) -> None:
+    """Raise if a wheel's declared centre or axis is off the shaft that it shares."""
+    train = placement.train
     for name in train.names:
-        point, parent = site.given[name].point, train.parent.get(name)
-        off = 0.0 if point is None else norm(across(point - site.lines[name], site.axes[name]))
-        askew = parent is not None and not parallel(site.axes[name], site.axes[parent])
-        if askew or off > 1e-4 * site.forms[name].radius:
+        point, parent = placement.given[name].point, train.parent.get(name)
+        off = (
+            0.0
+            if point is None
+            else norm(across(point - placement.lines[name], placement.axes[name]))
+        )
+        askew = parent is not None and not parallel(placement.axes[name], placement.axes[parent])
+        if askew or off > 1e-4 * placement.forms[name].radius:
             other = parent or train.shaft[name][0]
             what, mend = ("axis", "`axis`") if askew else ("centre", "`at` or `joint`")
             text = (
@@ -62,71 +70,82 @@ def check_shafts(site: Placement) -> None:
             raise MechanismError(f"{train.path(name)}: {text}", (name, other))
 
 
-def shaft_angles(site: Placement) -> dict[Pair, float]:
-    """The angle of each pair whose axes are not parallel, as they stand."""
+def shaft_angles(placement: Placement) -> dict[Pair, float]:
+    """Return the shaft angle of each non-parallel mesh as it is placed, in radians."""
     angles = {}
-    for (a, b), axes in site.train.meshes.items():
+    for (a, b), axes in placement.train.meshes.items():
         if axes is Axes.MEETING:
-            angle = angle_between(*(site.axes[each] * site.facing[each] for each in (a, b)))
+            angle = angle_between(
+                *(placement.axes[each] * placement.facing[each] for each in (a, b))
+            )
         elif axes is Axes.SKEW:
-            feet = nearest_points(site.centers[a], site.axes[a], site.centers[b], site.axes[b])
-            if norm(line := feet[1] - feet[0]) < toothed(site, a).module:
-                distance = site.fitting.working(a, b)[0]
+            feet = nearest_points(
+                placement.centers[a], placement.axes[a], placement.centers[b], placement.axes[b]
+            )
+            if norm(line := feet[1] - feet[0]) < toothed(placement, a).module:
+                distance = placement.fitting.working(a, b)[0]
                 raise cannot_mesh(a, b, f"their axes meet, and must pass {distance:.6g} apart")
-            angle = skew_angle(site.axes[a], site.axes[b], line, hand_of(site, a, b))
+            angle = skew_angle(placement.axes[a], placement.axes[b], line, hand_of(placement, a, b))
         else:
             continue
-        planned = site.fitting.shaft_angles[a, b]
-        if abs(angle - planned) > 1e-3 and any(site.train.gears[n].shaft_angle for n in (a, b)):
+        planned = placement.fitting.shaft_angles[a, b]
+        if abs(angle - planned) > 1e-3 and any(
+            placement.train.gears[n].shaft_angle for n in (a, b)
+        ):
             text = f"their axes make {math.degrees(angle):.6g} degrees; leave out `shaft_angle`"
             raise cannot_mesh(a, b, f"{text}, or an `axis`")
         angles[a, b] = planned if abs(angle - planned) < 1e-9 else angle
     return angles
 
 
-def measure(site: Placement, a: str, b: str) -> MeshGeometry:
-    axes = site.train.meshes[a, b]
+def measure(placement: Placement, a: str, b: str) -> MeshGeometry:
+    """Measure one mesh. Raises if the two gears cannot mesh where they stand."""
+    axes = placement.train.meshes[a, b]
     # The message blames the gear that names the mesh.
-    if a not in site.train.named[b] or b in site.train.named[a]:
-        return _MEASURES[axes](site, a, b)
-    return _MEASURES[axes](site, b, a)
+    if a not in placement.train.named[b] or b in placement.train.named[a]:
+        return _MEASURES[axes](placement, a, b)
+    return _MEASURES[axes](placement, b, a)
 
 
-def _wrong_distance(site: Placement, a: str, b: str, actual: float, needed: float) -> Exception:
+def _wrong_distance(
+    placement: Placement, a: str, b: str, actual: float, needed: float
+) -> Exception:
     text = f"they stand {actual:.6g} apart, and need {needed:.6g}"
     mend = "move one, or leave out its position and Molen places it"
-    kinds = {site.train.kind(a), site.train.kind(b)}
-    teeth = 2 * (actual - needed) * math.cos(toothed(site, a).helix) / toothed(site, a).module
+    kinds = {placement.train.kind(a), placement.train.kind(b)}
+    teeth = (
+        2 * (actual - needed) * math.cos(toothed(placement, a).helix) / toothed(placement, a).module
+    )
     if not kinds & {"rack", "worm"} and abs(teeth - round(teeth)) < 2 * SLACK:
-        other = a if site.train.kind(a) == "internal" else b if "internal" in kinds else a
-        if (count := toothed(site, other).teeth + round(teeth)) > 2:
+        other = a if placement.train.kind(a) == "internal" else b if "internal" in kinds else a
+        if (count := toothed(placement, other).teeth + round(teeth)) > 2:
             mend = f"give {other!r} {count} teeth, or move one"
     return cannot_mesh(a, b, f"{text}; {mend}")
 
 
-def _parallel(site: Placement, a: str, b: str) -> MeshGeometry:
-    first, second = toothed(site, a), toothed(site, b)
-    axis, line, m = site.axes[a], site.centers[b] - site.centers[a], first.module
-    if not parallel(axis, site.axes[b]):
+def _parallel(placement: Placement, a: str, b: str) -> MeshGeometry:
+    first, second = toothed(placement, a), toothed(placement, b)
+    axis, line, m = placement.axes[a], placement.centers[b] - placement.centers[a], first.module
+    if not parallel(axis, placement.axes[b]):
         text = "their axes are not parallel; bevels, a crown or a worm turn a corner"
-        if a in site.normals or b in site.normals:
+        if a in placement.normals or b in placement.normals:
             text = "a rack's `axis` is that of its pinion; `toward` sets the way that it runs"
         raise cannot_mesh(a, b, text)
-    needed, pressure = site.fitting.working(a, b)
-    actual = site.apart(a, b)
+    needed, pressure = placement.fitting.working(a, b)
+    actual = placement.apart(a, b)
     for rack, form, sense in ((a, first, 1), (b, second, -1)):
         if isinstance(form, Rack):
-            actual = sense * float(line @ site.normals[rack])
+            actual = sense * float(line @ placement.normals[rack])
             if actual < 0:
                 text = f"the pinion stands behind the teeth of {rack!r}; move it, or turn the rack"
                 raise cannot_mesh(a, b, f"{text} with `toward`")
-            if abs(line @ cross(axis, site.normals[rack])) > form.length / 2:
+            if abs(line @ cross(axis, placement.normals[rack])) > form.length / 2:
                 raise cannot_mesh(a, b, f"the pinion stands past the end of {rack!r}; lengthen it")
     inside = isinstance(first, Internal) or isinstance(second, Internal)
     loose = (needed - actual) if inside else (actual - needed)
     play = min((first.backlash + second.backlash) / (2 * math.tan(pressure)), 0.2 * m)
     if not -SLACK * m - play <= loose <= LOOSE * m:
-        raise _wrong_distance(site, a, b, actual, needed)
+        raise _wrong_distance(placement, a, b, actual, needed)
     warnings = []
     if loose > SLACK * m:
         warnings.append(f"stand {actual:.6g} apart, where {needed:.6g} would leave no play")
@@ -166,7 +185,7 @@ def _parallel(site: Placement, a: str, b: str) -> MeshGeometry:
 
 
 def _reach(own: Toothed, mate: Toothed, distance: float, pressure: float) -> float:
-    """The part of the path of contact that a gear's tips add, from the pitch point on."""
+    """Return the part of the path of contact that a gear's tips add, from the pitch point on."""
     if isinstance(own, Rack):
         return (own.tip_radius + mate.pitch_radius - distance) / math.sin(pressure)
     rolling = own.pitch_radius * math.cos(own.transverse) / math.cos(pressure)
@@ -175,7 +194,7 @@ def _reach(own: Toothed, mate: Toothed, distance: float, pressure: float) -> flo
 
 
 def _cog_action(first: Toothed, second: Toothed) -> tuple[float, float]:
-    """The greatest pressure angle of cogs on staves, and their contact ratio.
+    """Return the greatest pressure angle of cogs on staves, and their contact ratio.
 
     The push runs from the pitch point to the stave's centre: along a chord of the lantern's pitch
     circle, which leans from the tangent by half the angle that it spans.
@@ -188,7 +207,7 @@ def _cog_action(first: Toothed, second: Toothed) -> tuple[float, float]:
 
 
 def _virtual_reach(form: Toothed) -> float:
-    """`_reach` for the spur gear that has the same curvature (Tredgold's approximation)."""
+    """Return `_reach` for the spur gear of the same curvature (Tredgold's approximation)."""
     if isinstance(form, Bevel | Cogged):
         cos = math.cos(form.cone if isinstance(form, Bevel) else form.lean)
         radius = form.pitch_radius / cos if abs(cos) > 1 / FLAT else FLAT * form.module
@@ -196,15 +215,15 @@ def _virtual_reach(form: Toothed) -> float:
     return path_of_contact(form.pitch_radius, form.tip_radius - form.pitch_radius, form.pressure)
 
 
-def _meeting(site: Placement, a: str, b: str) -> MeshGeometry:
-    first, second = toothed(site, a), toothed(site, b)
-    angle = site.fitting.shaft_angles[pair(a, b)]
+def _meeting(placement: Placement, a: str, b: str) -> MeshGeometry:
+    first, second = toothed(placement, a), toothed(placement, b)
+    angle = placement.fitting.shaft_angles[pair(a, b)]
     radii = first.pitch_radius, second.pitch_radius
-    ups = [site.axes[each] * site.facing[each] for each in (a, b)]
-    apex = site.centers[b] + ups[1] * apex_distance(radii[1], radii[0], angle)
+    ups = [placement.axes[each] * placement.facing[each] for each in (a, b)]
+    apex = placement.centers[b] + ups[1] * apex_distance(radii[1], radii[0], angle)
     place = apex - ups[0] * apex_distance(*radii, angle)
     # A cylinder may slide along its axis, as far as its face allows.
-    miss = site.centers[a] - place
+    miss = placement.centers[a] - place
     for form, up, other in ((first, ups[0], second), (second, ups[1], first)):
         if isinstance(form, Spur):
             spare = max(form.width - other.width, 0) / 2
@@ -218,19 +237,21 @@ def _meeting(site: Placement, a: str, b: str) -> MeshGeometry:
         pressure = first.pressure
         path = _virtual_reach(first) + _virtual_reach(second)
         ratio = path / (first.pitch * math.cos(first.pressure))
-    return MeshGeometry(norm(site.centers[a] - site.centers[b]), pressure, ratio)
+    return MeshGeometry(norm(placement.centers[a] - placement.centers[b]), pressure, ratio)
 
 
-def _skew(site: Placement, a: str, b: str) -> MeshGeometry:
-    if isinstance(site.forms[a], Worm):
+def _skew(placement: Placement, a: str, b: str) -> MeshGeometry:
+    if isinstance(placement.forms[a], Worm):
         a, b = b, a
-    wheel, worm = toothed(site, a), toothed(site, b)
-    feet = nearest_points(site.centers[a], site.axes[a], site.centers[b], site.axes[b])
-    actual, needed, m = norm(feet[1] - feet[0]), site.fitting.working(a, b)[0], wheel.module
+    wheel, worm = toothed(placement, a), toothed(placement, b)
+    feet = nearest_points(
+        placement.centers[a], placement.axes[a], placement.centers[b], placement.axes[b]
+    )
+    actual, needed, m = norm(feet[1] - feet[0]), placement.fitting.working(a, b)[0], wheel.module
     if not -SLACK * m <= actual - needed <= LOOSE * m:
-        raise _wrong_distance(site, a, b, actual, needed)
+        raise _wrong_distance(placement, a, b, actual, needed)
     for name, foot, allowed in ((a, feet[0], SLACK * m), (b, feet[1], worm.width / 2)):
-        if norm(site.centers[name] - foot) > allowed:
+        if norm(placement.centers[name] - foot) > allowed:
             text = f"{name!r} is off the line between their axes; centre it at {point_text(foot)}"
             raise cannot_mesh(a, b, text)
     # In the wheel's middle plane the worm is a rack.

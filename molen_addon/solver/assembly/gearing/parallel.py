@@ -18,36 +18,42 @@ SLACK = 0.01
 HEADINGS = tuple(dict.fromkeys((0, 180, 90, 270, *range(0, 360, 45), *range(0, 360, 15))))
 
 
-def placed_mates(site: Placement, name: str) -> list[Pair]:
-    """The meshes of an axle's gears with placed ones, as (own, mate); a first mate first."""
-    train = site.train
+def placed_mates(placement: Placement, name: str) -> list[Pair]:
+    """List the parallel meshes of an axle's gears with placed gears, as (own, mate).
+
+    Gears that have a `toward` come first, and each gear's first mate before its others.
+    """
+    train = placement.train
     gears = sorted(train.axles[name], key=lambda each: train.wheels[each].toward is None)
     return [
         (own, mate)
         for own in gears
         for mate in train.mates_with(own, Axes.PARALLEL)
-        if mate in site.lines
+        if mate in placement.lines
     ]
 
 
-def two_circles(site: Placement, meshes: list[Pair]) -> tuple[Pair, Pair] | None:
-    """Two of an axle's meshes with gears on different axles, if it has such."""
-    wheels = [mesh for mesh in meshes if "rack" not in map(site.train.kind, mesh)]
+def two_circles(placement: Placement, meshes: list[Pair]) -> tuple[Pair, Pair] | None:
+    """Return two of the meshes whose mates are on different axles, which then fix this axle."""
+    wheels = [mesh for mesh in meshes if "rack" not in map(placement.train.kind, mesh)]
     for mesh in wheels[1:]:
-        if site.apart(wheels[0][1], mesh[1]) > 10 * SLACK * site.fitting.sizes[mesh[0]].module:
+        if (
+            placement.apart(wheels[0][1], mesh[1])
+            > 10 * SLACK * placement.fitting.sizes[mesh[0]].module
+        ):
             return wheels[0], mesh
     return None
 
 
-def place_between(site: Placement, meshes: list[Pair], first: Pair, second: Pair) -> None:
-    """Put an axle where its two working distances meet."""
+def place_between(placement: Placement, meshes: list[Pair], first: Pair, second: Pair) -> None:
+    """Put an axle at an intersection of the circles of its two centre distances."""
     (name, mate), other = first, second[1]
-    axis, start = site.axes[mate], site.lines[mate]
-    near, far = (site.fitting.working(*mesh)[0] for mesh in (first, second))
-    line = across(site.lines[other] - start, axis)
-    apart, slack = norm(line), SLACK * site.fitting.sizes[name].module
+    axis, start = placement.axes[mate], placement.lines[mate]
+    near, far = (placement.fitting.working(*mesh)[0] for mesh in (first, second))
+    line = across(placement.lines[other] - start, axis)
+    apart, slack = norm(line), SLACK * placement.fitting.sizes[name].module
     if not abs(near - far) - slack <= apart <= near + far + slack:
-        more = math.ceil((apart - near - far) / site.fitting.sizes[name].module - 1e-9)
+        more = math.ceil((apart - near - far) / placement.fitting.sizes[name].module - 1e-9)
         mend = f"; move them, or give it {more} more teeth" if more > 0 else "; move them apart"
         raise MechanismError(
             f"gears.{name}: it cannot reach both {mate!r} and {other!r}: they stand {apart:.6g}"
@@ -58,89 +64,103 @@ def place_between(site: Placement, meshes: list[Pair], first: Pair, second: Pair
     # Circles that only touch have one solution, which rounding must not split.
     square = near**2 - along**2
     aside = cross(axis, line) * (math.sqrt(square) if square > 1e-12 * near**2 else 0) / apart
-    toward = site.toward(name, axis)
+    toward = placement.toward(name, axis)
 
     def faults(point: Array) -> tuple[int, bool, float]:
         misses = sum(
-            abs(norm(across(point - site.lines[b], axis)) - site.fitting.working(a, b)[0]) > slack
+            abs(norm(across(point - placement.lines[b], axis)) - placement.fitting.working(a, b)[0])
+            > slack
             for a, b in meshes
         )
         wish = heading(axis, 0) if toward is None else toward
-        crowded = toward is None and not site.is_clear(name, point)
+        crowded = toward is None and not placement.is_clear(name, point)
         return misses, crowded, round(float((start - point) @ wish) / near, 9)
 
     foot = start + line * along / apart
-    site.line(name, min((foot + aside, foot - aside), key=faults))
+    placement.line(name, min((foot + aside, foot - aside), key=faults))
 
 
-def place_beside(site: Placement, name: str, mate: str, used: set[str]) -> None:
-    """Put an axle round one mate, or along its belt. `used` lists each `toward` already spent."""
-    train, axis, start = site.train, site.axes[mate], site.lines[mate]
+def place_beside(placement: Placement, name: str, mate: str, used: set[str]) -> None:
+    """Put an axle at its distance from one mate, or from its neighbour on a belt.
+
+    `used` collects the wheels whose `toward` has been applied.
+    """
+    train, axis, start = placement.train, placement.axes[mate], placement.lines[mate]
     if pair(name, mate) in train.spacings:
         distance = train.spacings[pair(name, mate)]
     elif train.kind(name) == "pulley":
-        distance = 2 * (site.forms[name].pitch_radius + site.forms[mate].pitch_radius)
+        distance = 2 * (placement.forms[name].pitch_radius + placement.forms[mate].pitch_radius)
     else:
-        distance = site.fitting.working(name, mate)[0]
-    toward = site.toward(name, axis)
+        distance = placement.fitting.working(name, mate)[0]
+    toward = placement.toward(name, axis)
     if toward is not None:
         used.add(name)
     elif mate not in used and train.level_with(mate)[0] == name:
-        back = site.toward(mate, site.axes[name])
+        back = placement.toward(mate, placement.axes[name])
         toward = None if back is None else -back
     if train.kind(mate) == "rack":
-        _place_on_rack(site, name, mate, distance, toward)
+        _place_on_rack(placement, name, mate, distance, toward)
         return
-    if train.kind(name) == "rack" and (tangents := _tangents(site, name, mate)):
+    if train.kind(name) == "rack" and (tangents := _tangents(placement, name, mate)):
         wish = heading(axis, 0) if toward is None else toward
         toward = max(tangents, key=lambda each: round(float(each @ wish), 9))
-    if toward is None and (hub := _implied_axle(site, name, mate, distance)) is not None:
-        toward = unit(across(hub - start, axis))
+    if toward is None and (axle := _implied_axle(placement, name, mate, distance)) is not None:
+        toward = unit(across(axle - start, axis))
     if toward is None:
-        turn = site.choices.turns.get(train.axles[name][0], 0)
+        turn = placement.choices.turns.get(train.axles[name][0], 0)
         tries: Iterable[Array] = (heading(axis, turn + degrees) for degrees in HEADINGS)
-        guide, rider = site.given[name].guide, site.given[name].rider
+        guide, rider = placement.given[name].guide, placement.given[name].rider
         if guide is not None and rider is not None and not parallel(guide, axis):
             sides = (side * unit(cross(guide, axis)) for side in (1, -1))
             tries = sorted(
                 sides, key=lambda each: round(float((start - rider) @ each) / distance, 9)
             )
-        clear = (each for each in tries if site.is_clear(name, start + distance * each, -each))
+        clear = (each for each in tries if placement.is_clear(name, start + distance * each, -each))
         if train.kind(name) == "pulley":
-            clear = (way for way in clear if keeps_loops(site, name, start + distance * way, mate))
+            clear = (
+                way for way in clear if keeps_loops(placement, name, start + distance * way, mate)
+            )
         toward = next(clear, heading(axis, 0))
     if train.kind(name) == "rack":
-        site.normals[name] = -toward
+        placement.normals[name] = -toward
     elif train.kind(name) == "pulley":
-        distance = belt_spacing(site, name, mate, toward, distance)
-    site.line(name, start + distance * toward)
+        distance = belt_spacing(placement, name, mate, toward, distance)
+    placement.line(name, start + distance * toward)
 
 
-def _implied_axle(site: Placement, name: str, mate: str, distance: float) -> Array | None:
-    """A point that a gear must be meant for: a planetary's centre, or a first gear's origin."""
-    train, kind = site.train, site.train.kind(name)
+def _implied_axle(placement: Placement, name: str, mate: str, distance: float) -> Array | None:
+    """Return the point where a gear is evidently meant to stand, if there is one.
+
+    That is the centre of a planetary set, or the origin for the first wheel of the file.
+    """
+    train, kind = placement.train, placement.train.kind(name)
     if kind == "rack" or name not in train.gears or train.mounts[name].copies:
         return None
-    slack = SLACK * site.fitting.sizes[name].module
-    for planet, other in placed_mates(site, mate):
+    slack = SLACK * placement.fitting.sizes[name].module
+    for planet, other in placed_mates(placement, mate):
         if train.kind(other) == "rack" or train.mounts[other].copies:
             continue
         # Where it can only be central it goes there even if it misses, for a refusal that helps.
-        miss = abs(site.apart(other, mate) - distance)
+        miss = abs(placement.apart(other, mate) - distance)
         central = train.mounts[mate].copies or (kind == "internal" and planet == mate)
         if miss < (0.5 * distance if central else slack * (train.kind(other) == "internal")):
-            return site.lines[other]
-    reaches = abs(norm(across(site.lines[mate], site.axes[mate])) - distance) < slack
+            return placement.lines[other]
+    reaches = abs(norm(across(placement.lines[mate], placement.axes[mate])) - distance) < slack
     return vector([0, 0, 0]) if reaches and name == next(iter(train.wheels)) else None
 
 
-def _tangents(site: Placement, rack: str, pinion: str) -> list[Array]:
-    """The directions from a pinion in which a rack touches a second placed one too."""
-    axis, near = site.axes[pinion], site.fitting.working(rack, pinion)[0]
-    others = (mate for _, mate in placed_mates(site, rack) if site.given[rack].guide is None)
+def _tangents(placement: Placement, rack: str, pinion: str) -> list[Array]:
+    """Return the directions from a pinion in which a rack touches a second placed pinion too."""
+    axis, near = placement.axes[pinion], placement.fitting.working(rack, pinion)[0]
+    others = (
+        mate for _, mate in placed_mates(placement, rack) if placement.given[rack].guide is None
+    )
     for other in others:
-        line = across(site.lines[other] - site.lines[pinion], axis)
-        if abs(step := near - site.fitting.working(rack, other)[0]) < norm(line) - SLACK * near:
+        line = across(placement.lines[other] - placement.lines[pinion], axis)
+        if (
+            abs(step := near - placement.fitting.working(rack, other)[0])
+            < norm(line) - SLACK * near
+        ):
             cos = step / norm(line)
             aside = math.sqrt(1 - cos**2) * cross(axis, unit(line))
             return [cos * unit(line) + side * aside for side in (-1, 1)]
@@ -148,37 +168,39 @@ def _tangents(site: Placement, rack: str, pinion: str) -> list[Array]:
 
 
 def _place_on_rack(
-    site: Placement, name: str, rack: str, distance: float, toward: Array | None
+    placement: Placement, name: str, rack: str, distance: float, toward: Array | None
 ) -> None:
-    axis, form = site.axes[rack], site.forms[rack]
+    axis, form = placement.axes[rack], placement.forms[rack]
     assert isinstance(form, Rack)
-    if rack not in site.normals:
-        site.normals[rack] = _rack_normals(site, rack)[0] if toward is None else toward
+    if rack not in placement.normals:
+        placement.normals[rack] = _rack_normals(placement, rack)[0] if toward is None else toward
     else:
-        site.steered.discard(name)
+        placement.steered.discard(name)
     middle, along = (
-        site.lines[rack] + distance * site.normals[rack],
-        cross(axis, site.normals[rack]),
+        placement.lines[rack] + distance * placement.normals[rack],
+        cross(axis, placement.normals[rack]),
     )
     steps = (side * step for step in range(form.teeth // 2) for side in (1, -1))
     tries = (vector(middle + along * step * form.pitch) for step in steps)
-    site.line(name, next((point for point in tries if site.is_clear(name, point)), middle))
+    placement.line(
+        name, next((point for point in tries if placement.is_clear(name, point)), middle)
+    )
 
 
-def _rack_normals(site: Placement, rack: str) -> list[Array]:
-    """The directions in which a rack's teeth may point, the likeliest first."""
-    axis, guide = site.axes[rack], site.given[rack].guide
-    if (toward := site.toward(rack, axis)) is not None:
+def _rack_normals(placement: Placement, rack: str) -> list[Array]:
+    """Return the directions in which a rack's teeth may point, the likeliest first."""
+    axis, guide = placement.axes[rack], placement.given[rack].guide
+    if (toward := placement.toward(rack, axis)) is not None:
         return [-toward]
     if guide is not None and not parallel(guide, axis):
         return [side * unit(cross(axis, guide)) for side in (1, -1)]
     return [heading(axis, degrees) for degrees in (180, 0, 90, 270)]
 
 
-def face_rack(site: Placement, rack: str, pinion: str) -> None:
-    """Turn a rack that has its place to face a pinion that has one too."""
-    line = across(site.lines[pinion] - site.lines[rack], site.axes[rack])
-    distance, tries = site.fitting.working(rack, pinion)[0], _rack_normals(site, rack)
+def face_rack(placement: Placement, rack: str, pinion: str) -> None:
+    """Turn a placed rack so that its teeth face a placed pinion."""
+    line = across(placement.lines[pinion] - placement.lines[rack], placement.axes[rack])
+    distance, tries = placement.fitting.working(rack, pinion)[0], _rack_normals(placement, rack)
     if len(tries) > 2 and norm(line):
         tries.append(unit(line))
-    site.normals[rack] = min(tries, key=lambda normal: abs(float(line @ normal) - distance))
+    placement.normals[rack] = min(tries, key=lambda normal: abs(float(line @ normal) - distance))

@@ -1,8 +1,12 @@
-"""Turns teeth into gaps, and finds each mesh's ratio. One rule serves every kind of pair.
+"""Phases the gears, so that teeth fall into gaps, and finds each mesh's ratio.
 
-Each gear counts its teeth past a point of the mesh, by a number that is whole in the middle of a
-tooth. The two counts grow in the same or in opposite directions, which gives the ratio its sign;
-and tooth faces gap when they differ by a half.
+One rule serves every kind of pair. Each gear has a tooth coordinate at the pitch point, which is a
+whole number in the middle of a tooth. The two coordinates grow in the same or in opposite
+directions (sense = 1 or -1), which gives the ratio its sign. A tooth faces a gap when
+
+    second - sense * first = 1/2  (modulo 1)
+
+The turns that achieve this are passed from gear to gear, breadth first.
 """
 
 from __future__ import annotations
@@ -30,7 +34,10 @@ MISS = 0.01
 
 @dataclass(frozen=True)
 class Contact:
-    """Each gear must be turned by so many teeth that sense * first - second = lag, modulo 1."""
+    """The phase condition of one mesh.
+
+    The two gears must be turned by t1 and t2 teeth, with sense * t1 - t2 = lag, modulo 1.
+    """
 
     first: str
     second: str
@@ -60,6 +67,7 @@ def _pitch_point(a: Wheel, b: Wheel, axes: Axes) -> Array:
 
 
 def contact(a: Wheel, b: Wheel, axes: Axes) -> Contact:
+    """Return the phase condition of two placed gears."""
     point = _pitch_point(a, b, axes)
     (first, rise), (second, other_rise) = (
         _form(wheel).tooth_at((point - wheel.center) @ wheel.rotation) for wheel in (a, b)
@@ -68,9 +76,11 @@ def contact(a: Wheel, b: Wheel, axes: Axes) -> Contact:
     return Contact(a.name, b.name, sense, sense * first - second - 0.5)
 
 
-def tie(wheels: Mapping[str, Wheel], mesh: Contact) -> RatioConstraint:
+def ratio_constraint(wheels: Mapping[str, Wheel], mesh: Contact) -> RatioConstraint:
+    """Return a mesh's constraint: the exact ratio of the second gear's motion to the first's."""
+
     def teeth_per_turn(wheel: Wheel) -> Fraction:
-        """How many teeth pass for 2 pi of its motion: radians, or lengths for a rack."""
+        """Return how many teeth pass in 2 pi of its motion: radians, or lengths for a rack."""
         form = _form(wheel)
         if wheel.slides:
             count = 2 * exact(math.cos(form.helix)) / exact(form.module)
@@ -84,7 +94,7 @@ def tie(wheels: Mapping[str, Wheel], mesh: Contact) -> RatioConstraint:
 def phased(
     train: GearGraph, wheels: Mapping[str, Wheel], contacts: Sequence[Contact]
 ) -> dict[str, Wheel]:
-    """The wheels, each turned by less than a tooth so that all mesh."""
+    """Return the wheels, each turned by less than a tooth so that all mesh; or raise."""
     meshes: dict[str, list[Contact]] = {name: [] for name in wheels}
     for mesh in contacts:
         meshes[mesh.first].append(mesh)
@@ -129,7 +139,7 @@ def _turned(wheel: Wheel, teeth: float) -> Wheel:
 def _misfit(
     train: GearGraph, wheels: Mapping[str, Wheel], a: str, b: str, miss: float
 ) -> Exception:
-    """The error for a ring of meshes whose teeth cannot all fall into gaps."""
+    """Return the error for a ring of meshes whose teeth cannot all fall into gaps."""
     text = f"the teeth of {a!r} and {b!r} meet {miss:.2g} of a pitch out of step"
     mend = "in a ring of meshes, move a gear or change a tooth count"
     planet = wheels[a].entry

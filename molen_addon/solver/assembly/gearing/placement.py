@@ -1,7 +1,8 @@
-"""What is known so far of where the wheels stand, and what follows from it at once.
+"""Records what is known so far of where the wheels stand, and propagates it to their mates.
 
-A wheel's place has three parts, each of which may be settled first: the direction of its axle,
-the line of that axle, and the plane that it turns in.
+A wheel's place has three parts, which may be settled in any order: the direction of its axle
+(`aim`), the line of that axle (`line`), and the plane that it turns in (`level`). A *tier* is a set
+of wheels whose planes follow from one another, by meshes, belts or offsets.
 """
 
 from __future__ import annotations
@@ -16,7 +17,7 @@ from ....geometry.gears.form import Form
 from ....geometry.gears.rack import Rack
 from ...multibody.placed_wheels import Pivot
 from .fitting import Fitting
-from .spatial_hash import BoundingCylinder, SpatialHash, span_rooms
+from .spatial_hash import BoundingCylinder, SpatialHash, span_cylinders
 from .train import Axes, GearGraph, groups
 
 Z = vector([0, 0, 1])
@@ -24,12 +25,12 @@ GAP = 0.15  # between stacked wheels, as a share of the narrower one's height
 
 
 def across(direction: Array, axis: Array) -> Array:
-    """The part of a vector that is square to a unit axis."""
+    """Return the part of a vector that is perpendicular to a unit axis."""
     return vector(direction - (direction @ axis) * axis)
 
 
 def heading(axis: Array, degrees: float) -> Array:
-    """A direction square to an axis, turned about it from +X. Right angles are exact."""
+    """Return a unit vector across an axis, turned about it from +X. Right angles are exact."""
     x, y = (round(part(math.radians(degrees)), 15) for part in (math.cos, math.sin))
     return basis(axis) @ vector([x, y, 0])
 
@@ -46,7 +47,10 @@ class Given:
 
 @dataclass(frozen=True)
 class Choices:
-    """Departures from the usual, where the file leaves a place open. Each goes by a first wheel."""
+    """Departures from the default layout, where the file leaves a place open.
+
+    A tier or an axle is identified by the name of its first wheel.
+    """
 
     lowered: frozenset[str] = frozenset()  # the tiers that are stacked downward
     turns: Mapping[str, float] = field(default_factory=dict)  # of axles round their mates, degrees
@@ -55,6 +59,7 @@ class Choices:
 def given_places(
     train: GearGraph, pivots: Mapping[str, Pivot], moved: Mapping[str, Array]
 ) -> dict[str, Given]:
+    """Return what the file says of each wheel's place, carried into the assembled pose."""
     places = {}
     for name in train.names:
         wheel, mount, joint = train.wheels[name], train.mounts[name], train.joint(name)
@@ -85,6 +90,8 @@ def given_places(
 
 
 class Placement:
+    """The places of the wheels, which `layout` fills in step by step."""
+
     def __init__(
         self,
         fitting: Fitting,
@@ -93,7 +100,7 @@ class Placement:
         notify: Callable[[str], None],
         choices: Choices,
     ) -> None:
-        """`notify` hears of each wheel whose line or centre has become known."""
+        """`notify` is called with each wheel whose axle line or centre has become known."""
         self.fitting, self.train, self.forms, self.given = fitting, fitting.train, forms, given
         self.notify, self.choices = notify, choices
         self.axes: dict[str, Array] = {}
@@ -117,11 +124,12 @@ class Placement:
         return radius + length + max(map(abs, heights))
 
     def faces(self, name: str) -> int | None:
+        """Return whether a gear faces along its axis (1) or against it (-1); None if still open."""
         gear = self.train.gears.get(name)
         return self.facing.get(name, gear.faces if gear else None)
 
     def toward(self, name: str, axis: Array) -> Array | None:
-        """The direction that its `toward` gives round an axis."""
+        """Return the direction that a wheel's `toward` key gives round an axis, if it has one."""
         self.steered.add(name)
         toward = self.train.wheels[name].toward
         if toward is None or isinstance(toward, float):
@@ -132,7 +140,8 @@ class Placement:
             )
         return unit(across(vector(toward), axis))
 
-    def room(self, name: str, center: Array, normal: Array | None = None) -> BoundingCylinder:
+    def cylinder(self, name: str, center: Array, normal: Array | None = None) -> BoundingCylinder:
+        """Return the bounding cylinder that a wheel would have at this centre."""
         form, axis = self.forms[name], self.axes[name]
         radius, *heights = form.berth
         low, high = sorted(height * (self.faces(name) or 1) for height in heights)
@@ -169,7 +178,10 @@ class Placement:
             self.line(name, point)
 
     def is_exact(self, name: str) -> bool:
-        """Whether its point gives its plane too. A joint, or an [x, y], gives only the axle."""
+        """Return whether a wheel's declared point fixes its plane as well as its axle.
+
+        A joint, or an [x, y], fixes only the axle.
+        """
         wheel = self.train.wheels[name]
         if wheel.at is None or wheel.offset is not None:
             return wheel.offset is not None and not self.is_relative(name)
@@ -177,12 +189,16 @@ class Placement:
         return bool(angled or wheel.at[2] or not parallel(self.axes[name], Z))
 
     def is_relative(self, name: str) -> bool:
-        """Whether its offset counts from the wheel whose shaft it shares."""
+        """Return whether a wheel's `offset` counts from the wheel whose shaft it shares."""
         wheel = self.train.wheels[name]
         return wheel.offset is not None and wheel.joint is None and name in self.train.parent
 
     def _levelled(self, name: str, exact: bool) -> dict[str, float]:
-        """The wheels whose planes follow from its own: by an offset, or else by meshing."""
+        """Return the wheels whose planes follow from this one's, each with its axial offset.
+
+        With `exact` they are those related by an `offset`; without, those related by a mesh or a
+        belt.
+        """
         if not exact:
             return dict.fromkeys(self.train.level_with(name), 0.0)
         found = {}
@@ -195,7 +211,7 @@ class Placement:
         return found
 
     def spread(self, sources: Mapping[str, Array]) -> dict[str, Array]:
-        """The planes that would follow from these, for wheels that have none yet."""
+        """Return the planes that would follow from these, for wheels that have none yet."""
         found = {name: point for name, point in sources.items() if name not in self.planes}
         queue: deque[tuple[str, Array]] = deque()
 
@@ -218,11 +234,12 @@ class Placement:
         return found
 
     def _lane(self, long: str, mate: str) -> Array | float:
-        """From the middle of a long gear's face to the plane of a mate."""
+        """Return the offset from the middle of a long gear's face to the plane of a mate."""
         height = self.fitting.lanes.heights.get((long, mate))
         return height * self.axes[long] if height else 0.0
 
     def level(self, sources: Mapping[str, Array]) -> None:
+        """Fix the planes of these wheels, each through a point, and all planes that follow."""
         planes = self.spread(sources)
         self.planes.update(planes)
         self._settle(name for name in planes if name in self.lines)
@@ -233,38 +250,42 @@ class Placement:
             axle = self.train.axles[name]
             for each in axle:
                 self.lines[each] = point
-                self.spatial_hashes[self.tiers[each][0]].rooms.append(self.room(each, point))
+                self.spatial_hashes[self.tiers[each][0]].cylinders.append(
+                    self.cylinder(each, point)
+                )
             self._settle(each for each in axle if each in self.planes)
             for each in axle:
                 self.notify(each)
 
     def center_in(self, name: str, plane: Array) -> Array:
+        """Return the point where a wheel's axle meets the plane through the point `plane`."""
         line, axis = self.lines[name], self.axes[name]
         return vector(line + ((plane - line) @ axis) * axis)
 
     def _settle(self, names: Iterable[str]) -> None:
+        """Record the centres of wheels that now have both an axle line and a plane."""
         for name in list(names):
             self.centers[name] = self.center_in(name, self.planes[name])
-            self.settled.rooms.append(self.room(name, self.centers[name]))
+            self.settled.cylinders.append(self.cylinder(name, self.centers[name]))
             if self.train.belted[name]:
-                self.settled.rooms += self.belt_rooms(name, self.centers)
+                self.settled.cylinders += self.belt_cylinders(name, self.centers)
             self.notify(name)
 
-    def belt_rooms(self, name: str, centers: Mapping[str, Array]) -> Iterator[BoundingCylinder]:
-        """The room of each belt round a pulley, once all its pulleys stand."""
+    def belt_cylinders(self, name: str, centers: Mapping[str, Array]) -> Iterator[BoundingCylinder]:
+        """Yield bounding cylinders for each belt round a pulley, if all its pulleys are placed."""
         for belt in self.train.design.belts.values():
             if name in belt.around and all(each in centers for each in belt.around):
-                yield from span_rooms(name, belt, self.forms, centers, self.axes[name])
+                yield from span_cylinders(name, belt, self.forms, centers, self.axes[name])
 
     def is_clear(self, name: str, point: Array, normal: Array | None = None) -> bool:
-        """Whether an axle through the point keeps its wheels off the others in their planes."""
+        """Return whether an axle through the point keeps its wheels clear of their tiers."""
         for each in self.train.axles[name]:
-            room, mates = self.room(each, point, normal), self.train.mates[each]
+            cylinder, mates = self.cylinder(each, point, normal), self.train.mates[each]
             tier = self.spatial_hashes[self.tiers[each][0]]
-            for other in tier.near(room):
+            for other in tier.near(cylinder):
                 if other.name in mates or self.train.kind(other.name) == "internal":
                     continue
-                if room.overlaps(other) and self.may_share_plane(each, other.name):
+                if cylinder.overlaps(other) and self.may_share_plane(each, other.name):
                     return False
         return True
 
@@ -278,5 +299,5 @@ class Placement:
         return self.train.mates_with(name, Axes.MEETING, Axes.SKEW)
 
     def apart(self, a: str, b: str) -> float:
-        """The distance between two parallel axles."""
+        """Return the distance between two parallel axles."""
         return norm(across(self.lines[a] - self.lines[b], self.axes[a]))

@@ -1,4 +1,7 @@
-"""What passes from mate to mate: tooth counts by ratio, module, pressure angle and helix."""
+"""Works out each gear's tooth count, module, pressure angle and helix.
+
+Mates must agree in these, so a value that is declared on one gear passes to all that mesh with it.
+"""
 
 from __future__ import annotations
 
@@ -20,7 +23,7 @@ HERRINGBONE_HELIX = 30
 
 @dataclass(frozen=True)
 class ToothSize:
-    """The fields that the forms of all gears share."""
+    """The fields that the forms of all gears share. Angles are in radians."""
 
     teeth: int
     module: float
@@ -32,10 +35,12 @@ class ToothSize:
 
 
 def size_gears(train: GearGraph, shaft_angles: Mapping[Pair, float]) -> dict[str, ToothSize]:
+    """Return each gear's tooth size. Raises if mates declare values that disagree."""
     return _Sizing(train, shaft_angles).sizes()
 
 
 def count_teeth(train: GearGraph) -> dict[str, int]:
+    """Return each gear's number of teeth: as declared, or by its `ratio` to its first mate."""
     teeth = {name: gear.teeth or 1 for name, gear in train.gears.items() if gear.ratio is None}
     followers: dict[str, list[str]] = {}
     for name in train.gears:
@@ -68,7 +73,7 @@ class _Sizing:
         self.helix: dict[str, float] = {}
 
     def shared(self, what: str, given: Callable[[str, Gear], T | None], default: T) -> dict[str, T]:
-        """One value for each set of mates, from those that give it."""
+        """Return one value for each connected set of mates, from the gears that declare it."""
         found: dict[str, tuple[str, T]] = {}
         for name, gear in self.gears.items():
             if (value := given(name, gear)) is not None:
@@ -84,11 +89,12 @@ class _Sizing:
         return {name: found.get(self.sets[name][0], (name, default))[1] for name in self.gears}
 
     def hand(self, worm: str, wheel_helix: float = 1.0) -> float:
+        """Return 1 for a right-handed worm and -1 for a left: as declared, or else as its wheel."""
         hand = self.gears[worm].hand
         return math.copysign(1, wheel_helix) if hand is None else 1 if hand == "right" else -1
 
     def passed(self, name: str, mate: str) -> float:
-        """The helix that a mate needs. On skew axes the two add up to the shaft angle."""
+        """Return the helix angle that a mate needs. On skew axes the two add to the shaft angle."""
         helix, mesh = self.helix[name], pair(name, mate)
         if self.train.meshes[mesh] is Axes.SKEW:
             worm = self.gears[name].kind == "worm"
@@ -97,7 +103,7 @@ class _Sizing:
         return helix if "internal" in (self.gears[name].kind, self.gears[mate].kind) else 0 - helix
 
     def wind(self, name: str, helix: float, source: str | None = None) -> None:
-        """Give a gear its helix, and pass it on."""
+        """Give a gear its helix angle, and pass it on through all its meshes."""
         queue = [(name, helix, source)]
         for name, helix, source in queue:
             if name in self.helix:
@@ -124,6 +130,7 @@ class _Sizing:
         return cannot_mesh(name, mate, text)
 
     def thread(self, name: str, lead: float) -> None:
+        """Give a worm the helix angle that goes with this lead angle."""
         self.wind(name, self.hand(name) * (math.pi / 2 - lead))
 
     def module_of(self, name: str, gear: Gear) -> float | None:

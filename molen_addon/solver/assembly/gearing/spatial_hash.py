@@ -1,4 +1,4 @@
-"""The room that placed wheels take up, so that further ones can keep clear of them."""
+"""Bounding cylinders of placed wheels, and a spatial hash that finds those near a new one."""
 
 from __future__ import annotations
 
@@ -22,7 +22,10 @@ _MOST_DISCS = 100  # that stand for one span of a belt
 
 @dataclass(frozen=True, eq=False)
 class BoundingCylinder:
-    """A cylinder round a wheel. A rack's is drawn out to both sides by `arm`."""
+    """A cylinder round a wheel, from `low` to `high` along its axis.
+
+    A rack's is swept to both sides by the vector `arm`.
+    """
 
     name: str
     center: Array
@@ -37,7 +40,7 @@ class BoundingCylinder:
         return self.radius + norm(self.arm) + max(-self.low, self.high)
 
     def _distance(self, point: Array) -> float:
-        """From its axis, or from the strip that the axis sweeps."""
+        """Return a point's distance from the axis, or from the strip that the axis sweeps."""
         apart = point - self.center
         apart -= (apart @ self.axis) * self.axis
         if square := self.arm @ self.arm:
@@ -45,12 +48,15 @@ class BoundingCylinder:
         return math.sqrt(apart @ apart)
 
     def overlaps(self, other: BoundingCylinder) -> bool:
-        """Whether two rooms with parallel axes overlap, as seen along them."""
+        """Return whether two cylinders with parallel axes overlap, as seen along them."""
         distance = min(self._distance(other.center), other._distance(self.center))
         return distance < self.radius + other.radius
 
     def blocked_by(self, other: BoundingCylinder) -> tuple[float, float] | None:
-        """The heights along its axis, from its centre, at which another room is in its way."""
+        """Return the range of heights along this axis at which another cylinder is in the way.
+
+        Heights count from this centre. Return None if the other is never in the way.
+        """
         if sense := parallel(self.axis, other.axis):
             if not self.overlaps(other):
                 return None
@@ -68,15 +74,16 @@ class BoundingCylinder:
 
 
 def rim_of(form: Form, center: complex, outside: bool) -> Rim:
+    """Return a pulley's circle for the belt path. Its radius is negative if it is `outside`."""
     radius = form.pitch_radius
     pace = form.pace if isinstance(form, Cogwheel) else radius
     return Rim(center, -radius if outside else radius, pace, form.radius)
 
 
-def span_rooms(
+def span_cylinders(
     name: str, belt: Belt, forms: Mapping[str, Form], centers: Mapping[str, Array], axis: Array
 ) -> Iterator[BoundingCylinder]:
-    """The free spans of a belt as rows of discs, which bear the name of one of its pulleys."""
+    """Yield rows of discs that cover a belt's free spans. They bear the pulley's `name`."""
     frame, form = basis(axis)[:, :2], forms[name]
     places = {each: complex(*(centers[each] - centers[name]) @ frame) for each in belt.around}
     rims = [rim_of(forms[each], at, each in belt.outside) for each, at in places.items()]
@@ -93,7 +100,7 @@ def span_rooms(
 
 
 class _Grid:
-    """Rooms sorted into square cells, as seen along one direction."""
+    """Cylinders sorted into square cells, as seen along one direction."""
 
     def __init__(self, direction: Array, cell: float) -> None:
         self.direction, self.cell = direction, cell
@@ -101,28 +108,30 @@ class _Grid:
         self.cells: dict[tuple[int, int], list[tuple[complex, float, BoundingCylinder]]] = {}
         self.count = 0
 
-    def locate(self, room: BoundingCylinder) -> tuple[tuple[int, int], complex]:
-        x, y = (room.center @ self.plane).tolist()
+    def locate(self, cylinder: BoundingCylinder) -> tuple[tuple[int, int], complex]:
+        x, y = (cylinder.center @ self.plane).tolist()
         return (math.floor(x / self.cell), math.floor(y / self.cell)), complex(x, y)
 
 
 class SpatialHash:
+    """Finds neighbours among bounding cylinders. To add one, append it to `cylinders`."""
+
     def __init__(self, reach: float) -> None:
-        """No room that is added or asked about reaches farther than this from its centre."""
-        self.rooms: list[BoundingCylinder] = []
+        """No cylinder that is added or asked about may extend beyond `reach` from its centre."""
+        self.cylinders: list[BoundingCylinder] = []
         self._cell = 2 * reach
         self._grids: list[_Grid] = []
 
-    def near(self, room: BoundingCylinder) -> Iterator[BoundingCylinder]:
-        """At least all the rooms that overlap this one as seen along its axis."""
-        grid = next((each for each in self._grids if parallel(each.direction, room.axis)), None)
+    def near(self, cylinder: BoundingCylinder) -> Iterator[BoundingCylinder]:
+        """Yield every cylinder that overlaps this one as seen along its axis, and maybe more."""
+        grid = next((each for each in self._grids if parallel(each.direction, cylinder.axis)), None)
         if grid is None:
-            self._grids.append(grid := _Grid(room.axis, self._cell))
-        for added in self.rooms[grid.count :]:
+            self._grids.append(grid := _Grid(cylinder.axis, self._cell))
+        for added in self.cylinders[grid.count :]:
             cell, place = grid.locate(added)
             grid.cells.setdefault(cell, []).append((place, added.reach, added))
-        grid.count = len(self.rooms)
-        ((x, y), own), reach = grid.locate(room), room.reach
+        grid.count = len(self.cylinders)
+        ((x, y), own), reach = grid.locate(cylinder), cylinder.reach
         for cell in product((x - 1, x, x + 1), (y - 1, y, y + 1)):
             for place, other_reach, other in grid.cells.get(cell, ()):
                 if abs(place - own) < reach + other_reach:

@@ -1,4 +1,4 @@
-"""Who meshes with whom, and what each wheel is mounted on: the declarations as a graph.
+"""The declared wheels as a graph: which mesh or share a belt, and what each is mounted on.
 
 A gear with `copies` is one node here. Everything is kept in order of name, so that no result
 depends on the order of the file.
@@ -41,6 +41,7 @@ Pair = tuple[str, str]
 
 
 def pair(a: str, b: str) -> Pair:
+    """Return two names in sorted order, which is how a mesh is keyed."""
     return (a, b) if a < b else (b, a)
 
 
@@ -51,7 +52,10 @@ def cannot_mesh(a: str, b: str, why: str) -> MechanismError:
 def groups(
     names: Iterable[str], neighbours: Callable[[str], Iterable[str]]
 ) -> dict[str, list[str]]:
-    """For each name, the sorted list of all that are connected with it; they share that list."""
+    """Find the connected components: for each name, the sorted list of all connected with it.
+
+    The members of a component share one list, so `is` tells whether two names are connected.
+    """
     found: dict[str, list[str]] = {}
     for name in names:
         if name not in found:
@@ -67,6 +71,8 @@ def groups(
 
 @dataclass(frozen=True)
 class Mount:
+    """How a wheel is mounted: the `body` that it turns with, and the `carrier` of its axle."""
+
     body: str
     carrier: str
     copies: int  # 0 for a single wheel
@@ -74,6 +80,12 @@ class Mount:
 
 
 class GearGraph:
+    """The wheels of a design, with their meshes, belts and shafts. Raises if these conflict.
+
+    By wheel, `mates` lists the gears that it meshes with, `belted` its neighbours on belts,
+    `parent` the wheel that it is `on` or `coaxial` with, and `axles` all the wheels on its axle.
+    """
+
     def __init__(self, design: Design) -> None:
         self.design = design
         self.wheels: Mapping[str, Mounted] = design.wheels  # in file order
@@ -128,7 +140,7 @@ class GearGraph:
         return InputError(f"{self.path(name)}.{key}: {text}", (name,))
 
     def kind(self, name: str) -> str:
-        """A gear's kind; else the noun of its section, such as "pulley"."""
+        """Return a gear's kind; for another wheel, the noun of its section, such as "pulley"."""
         gear = self.gears.get(name)
         return gear.kind if gear else self.design.sections[name].removesuffix("s")
 
@@ -136,11 +148,11 @@ class GearGraph:
         return [mate for mate in self.mates[name] if self.meshes[pair(name, mate)] in axes]
 
     def level_with(self, name: str) -> list[str]:
-        """The wheels that must lie in its plane."""
+        """List the wheels that must lie in this one's plane."""
         return self.mates_with(name, Axes.PARALLEL) + self.belted[name]
 
     def joint(self, name: str) -> str | None:
-        """The joint on its axle: its own, or else the pivot of the link whose shaft it shares."""
+        """Return the joint on a wheel's axle: its own, or the pivot of the link it is on."""
         wheel = self.wheels[name]
         link = self.design.links.get(wheel.on or wheel.coaxial or "")
         if wheel.joint is not None or link is None or self.kind(name) == "rack":
@@ -153,7 +165,10 @@ class GearGraph:
         return next((each for each in link.joints if joints[each].ground), link.joints[0])
 
     def arm_pivot(self, name: str) -> str | None:
-        """The ground joint of an arm that carries a mate: only there do the two stay in mesh."""
+        """Return the ground joint of an arm that carries one of this gear's mates, if any.
+
+        A gear on the ground stays in mesh with that mate only if it is centred there.
+        """
         if self.mounts[name].carrier != GROUND or self.kind(name) == "rack":
             return None
         for mate in self.mates[name]:
@@ -167,6 +182,7 @@ class GearGraph:
         return (self.gears[name].copies or 0) if name in self.gears else 0
 
     def instances(self, name: str) -> tuple[str, ...]:
+        """Return the names of a wheel's copies, or its own name if it has none."""
         return copy_names(name, self.mounts[name].copies) or (name,)
 
     def _axes(self, a: str, b: str) -> Axes:
@@ -180,7 +196,7 @@ class GearGraph:
         return axes
 
     def _parent(self, name: str) -> str | None:
-        """The wheel whose shaft it shares."""
+        """Return the wheel whose shaft this one shares, if any."""
         wheel = self.wheels[name]
         other, key = wheel.on or wheel.coaxial, "on" if wheel.on else "coaxial"
         if other in self._original:

@@ -1,4 +1,9 @@
-"""Places wheels whose shapes depend on where they stand: as blanks, until both agree."""
+"""Places wheels whose shapes depend on where they stand, by fixed-point iteration.
+
+A cam's shape depends on where its axle is, and its place along a shaft depends on its size. So each
+such wheel is placed as a blank, shaped there, and placed again at its new size, until the sizes
+stop changing.
+"""
 
 from __future__ import annotations
 
@@ -21,7 +26,10 @@ _ROUNDS = 5
 
 @dataclass(frozen=True, kw_only=True)
 class UnshapedWheel(Form):
-    """The room for a wheel, with a layer behind it for the link that carries its attachments."""
+    """A blank: a plain disc that stands in for a wheel while it is being placed.
+
+    It also reserves a layer behind the wheel, for the link that carries its attachments.
+    """
 
     sizes: tuple[float, float, float]  # its radius, core and rim
 
@@ -61,7 +69,10 @@ def fit_wheels(
     place: Callable[[Mapping[str, Form]], Gearing],
     tree_of: Callable[[Mapping[str, Wheel]], KinematicTree],
 ) -> tuple[Gearing, dict[str, Fit]] | Shift:
-    """All wheels in their places, and the fit of each entry that has a kind."""
+    """Place all wheels, and return them with the `Fit` of each that belongs to a `Kind`.
+
+    Return a `Shift` instead if a follower must first be moved and the linkage assembled again.
+    """
     kinds = {name: kind for kind in kinds_in(design) for name in getattr(design, kind.section)}
     # At first a blank takes no room, and has no bore.
     speck = 1e-6 / design.metres
@@ -76,16 +87,16 @@ def fit_wheels(
             return Shift({name: move for moves in shifts for name, move in moves.items()})
         fits = {name: fit for name, fit in found.items() if isinstance(fit, Fit)}
         before, blanks = blanks, {name: _blank(design, fit) for name, fit in fits.items()}
-        if not (restless := [name for name in kinds if not blanks[name].agrees(before[name])]):
+        if not (unsettled := [name for name in kinds if not blanks[name].agrees(before[name])]):
             wheels = {**gearing.wheels, **{name: fit.wheel for name, fit in fits.items()}}
             return replace(gearing, wheels=wheels), fits
     raise MechanismError(
-        f"no place was found for {listing(restless)}, whose shape depends on it; give each an `at`",
-        restless,
+        f"no place was found for {listing(unsettled)}, whose shape depends on it; give each an `at`",
+        unsettled,
     )
 
 
 def _blank(design: Design, fit: Fit) -> UnshapedWheel:
     form = fit.wheel.form
-    rim = form.rim if design.wheels[fit.wheel.name].spokes else 0.0  # so that none come unasked
+    rim = form.rim if design.wheels[fit.wheel.name].spokes else 0.0  # no default spokes
     return UnshapedWheel(width=form.width, sizes=(max(fit.reach, form.radius), form.core, rim))

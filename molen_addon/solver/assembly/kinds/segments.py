@@ -1,4 +1,4 @@
-"""A cam's segments: checked to close, and as a traced function of the cam's turn."""
+"""Turns a cam's declared segments (rises, dwells and returns) into its displacement law."""
 
 from __future__ import annotations
 
@@ -14,7 +14,10 @@ _SLACK = 1e-6  # of the turn or the stroke: typed decimals may miss by this much
 
 
 def stretches_of(name: str, cam: Cam, unit: float) -> tuple[Stretch, ...]:
-    """`unit` is that of its lifts: 1 for a length, or a degree in radians."""
+    """Return the cam's segments with their angles and lifts. Raises unless they close a turn.
+
+    `unit` multiplies the lifts: 1 for a sliding follower, or radians per degree for a swinging one.
+    """
     (widths, long), (lifts, high, lacking) = _widths(cam), _lifts(cam)
     if lacking and 360 - sum(widths) >= NARROWEST:
         long = ""  # the segment that is lacking takes the rest of the turn
@@ -39,7 +42,7 @@ def stretches_of(name: str, cam: Cam, unit: float) -> tuple[Stretch, ...]:
 
 
 def _widths(cam: Cam) -> tuple[list[float], str]:
-    """In degrees, and what is wrong with them."""
+    """Return each segment's angle in degrees, and an error text that is empty if they fit."""
     given = [segment.dwell or segment.over or 0.0 for segment in cam.segments]
     rest, open_ = 360 - sum(given), given.count(0.0)
     if open_ and rest >= NARROWEST * open_:
@@ -60,7 +63,11 @@ def _widths(cam: Cam) -> tuple[list[float], str]:
 
 
 def _lifts(cam: Cam) -> tuple[list[float], str, bool]:
-    """Signed; what is wrong with them; and whether it takes a further segment to mend that."""
+    """Return the segments' signed lifts, and check that they add up to zero.
+
+    The second result is an error text, empty if they do. The third says whether mending that error
+    takes a further segment.
+    """
     lifts: list[float] = []
     closed = 0  # an "all" makes up for any change to the segments before it
     for index, segment in enumerate(cam.segments):
@@ -87,8 +94,11 @@ def _lifts(cam: Cam) -> tuple[list[float], str, bool]:
 
 
 def traced_level(stretches: tuple[Stretch, ...], turn: Value) -> Value:
-    """The turn is wrapped in the middle of a segment, where there is no corner; in a dwell's if
-    there is one, since that segment then comes twice."""
+    """Return the follower's lift as a traced function of the cam's turn, in radians.
+
+    The turn wraps round in the middle of a segment, where the law has no corner. That segment is
+    traced twice, so a dwell is chosen if there is one.
+    """
     first = min(range(len(stretches)), key=lambda index: bool(stretches[index].lift))
     middle = stretches[first].start + stretches[first].width / 2 + math.pi
     within = turn - math.tau * nearest((turn - middle) * (1 / math.tau))

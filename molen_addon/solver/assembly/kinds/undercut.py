@@ -1,4 +1,7 @@
-"""Seats a follower on its base circle, and says what would mend a cam that cannot be cut."""
+"""Seats a follower on its base circle, and checks the cam's profile for undercut.
+
+If the profile cannot be cut, the error names a base or roller radius that would work.
+"""
 
 from __future__ import annotations
 
@@ -18,8 +21,10 @@ _STEEPEST = math.radians(89.9)
 
 
 def seated(name: str, cam: Cam, low: Follower) -> tuple[Follower, float]:
-    """`low` is the follower as drawn, at its lowest. Gives it its roller, and says how far it must
-    rise from there to lie on the base circle."""
+    """Return the follower on the base circle, with its roller, and how far it rose to get there.
+
+    `low` is the follower as drawn, moved to its lowest lift.
+    """
     base = cam.base_radius
     if low.roller:
         low = replace(low, roller=cam.roller_radius or (base / 4 if base else abs(low.at) / 5))
@@ -41,7 +46,10 @@ def seated(name: str, cam: Cam, low: Follower) -> tuple[Follower, float]:
 
 @lru_cache(maxsize=64)
 def _examined(curve: CamCurve) -> tuple[CamCurve, tuple[int, str] | None]:
-    """The curve with its samples; and the segment at fault, with the fault, if there is one."""
+    """Return the curve, and its first fault as (segment, text) or None.
+
+    The curve is returned so that a cache hit also brings the samples that it has computed.
+    """
     follower = curve.follower
     top = max(curve.stretches, key=lambda each: each.level)
     if not follower.moved(top.level).gain > 0 or (follower.sense and top.level >= math.pi):
@@ -63,6 +71,7 @@ def _examined(curve: CamCurve) -> tuple[CamCurve, tuple[int, str] | None]:
 
 
 def checked_curve(name: str, cam: Cam, low: Follower, stretches: tuple[Stretch, ...]) -> CamCurve:
+    """Return the cam's profile, or raise an error that says what would make it cuttable."""
     curve, fault = _examined(CamCurve(low, stretches))
     if fault is None:
         return curve
@@ -95,7 +104,10 @@ def checked_curve(name: str, cam: Cam, low: Follower, stretches: tuple[Stretch, 
 
 
 def _nearest(works: Callable[[float], bool], start: float, factor: float) -> float | None:
-    """The first size of three digits that works, going from `start` by powers of a factor."""
+    """Return the three-digit size nearest to `start` that works, or None.
+
+    It searches by powers of `factor`, and then bisects.
+    """
     for step in range(1, 50):
         if works(good := float(f"{start * factor**step:.3g}")):
             bad = start * factor ** (step - 1)

@@ -1,5 +1,5 @@
-/* Correctly rounded decimals. Floating point finds the digits; where its error could change the
- * last one, whole numbers of any length decide. */
+/* Formats doubles as correctly rounded decimals, for CSV export. Floating point finds the digits;
+ * where its error could change the last one, exact big-integer arithmetic decides. */
 #include "decimal.h"
 
 #include <float.h>
@@ -32,7 +32,7 @@ static double scaled_by(double x, int power)
     return x * coarse[step] * fine[power + 300 - step * COARSE_STEP];
 }
 
-/* The largest is 2^53 5^338, of 838 bits. */
+/* A big unsigned integer. The largest that occurs is 2^53 5^338, of 838 bits. */
 typedef struct {
     uint32_t limbs[28]; /* the lowest first */
     int used;
@@ -134,7 +134,8 @@ static int needed(uint64_t word)
     return (int)((((word + 0x7F * ones) >> 7) & ones) * ones >> 56);
 }
 
-/* It writes whole words, since that is quick, and then steps over only what counts. */
+/* Writes one number and returns the end of its text. For speed it writes eight bytes at a time,
+ * so it may scribble past that end. */
 static char *write_number(char *out, double x, int digits)
 {
     if (x == 0) {

@@ -1,5 +1,5 @@
-/* The Python face of the C back end. It keeps to the limited API and the buffer protocol, so one
- * binary serves every Python from 3.11 on, and needs no NumPy headers. */
+/* The Python binding of the C back end. It keeps to the limited API and the buffer protocol, so
+ * one binary serves every Python from 3.11 on, and needs no NumPy headers. */
 #ifndef Py_LIMITED_API
 #define Py_LIMITED_API 0x030B0000
 #endif
@@ -64,7 +64,8 @@ static Rows rows_of(const Py_buffer *view)
     return (Rows){view->buf, view->shape[0], view->strides[0] / view->itemsize};
 }
 
-/* Indices are checked before the work starts, so the work must not be able to write over them. */
+/* Whether `indices` lie outside the output from `first` to `end`. They are validated before the
+ * work starts, so the work must not be able to write over them. */
 static int apart(const Py_buffer *indices, const char *first, const char *end)
 {
     const uintptr_t start = (uintptr_t)indices->buf;
@@ -93,7 +94,8 @@ static PyObject *outcome(enum status status)
     return Py_BuildValue("");
 }
 
-/* Asking the processor takes longer than a short tape does. The interpreter's lock guards this. */
+/* best_level(), cached, since asking the processor takes longer than a short tape does. The
+ * interpreter's lock guards the cache. */
 static int widest(void)
 {
     static int level = -1;

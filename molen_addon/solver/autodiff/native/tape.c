@@ -112,7 +112,8 @@ typedef struct {
     ptrdiff_t lanes;
 } Job;
 
-/* The processor's own prefetching loses track among so many rows: ask for the next batch's place. */
+/* Copies a register to an output row, and prefetches the next batch's part of that row, because
+ * the processor's own prefetching cannot follow so many rows. */
 INLINE void store(double *restrict row, const double *restrict values, ptrdiff_t used, ptrdiff_t left)
 {
     for (ptrdiff_t i = 0; i < used; i++)
@@ -163,8 +164,8 @@ INLINE void run_job(const Job *job)
 __attribute__((target("avx2,fma"))) static void run_avx2(const Job *job) { run_job(job); }
 __attribute__((target("avx512f,avx512dq,fma"))) static void run_avx512(const Job *job) { run_job(job); }
 
-/* Not by __builtin_cpu_supports, which finds nothing in a binary that Zig has linked. The processor
- * must have the instructions, and the system must save their registers. */
+/* Finds the widest vector instructions that the processor has and whose registers the system
+ * saves. It avoids __builtin_cpu_supports, which finds nothing in a binary that Zig has linked. */
 enum level best_level(void)
 {
     const unsigned basic = bit_OSXSAVE | bit_AVX | bit_FMA, wide = bit_AVX512F | bit_AVX512DQ;

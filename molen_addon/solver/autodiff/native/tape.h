@@ -1,11 +1,11 @@
-/* Runs a tape (see trace/tape.py) over many samples. Nothing here knows Python. */
+/* Runs a tape (see ../tape.py) over many samples. Nothing here knows Python. */
 #ifndef MOLEN_TAPE_H
 #define MOLEN_TAPE_H
 
 #include <stddef.h>
 #include <stdint.h>
 
-/* In the order of OPCODES in trace/tape.py. */
+/* In the order of OPCODES in ../tape.py. */
 enum opcode {
     LOAD, STORE, ADD, SUBTRACT, MULTIPLY, DIVIDE, NEGATE, SIN, COS, ATAN2, SQRT, EXP, LOG,
     NEAREST, SELECT, MULTIPLY_ADD, MULTIPLY_SUBTRACT, SUBTRACT_PRODUCT, OPCODE_COUNT
