@@ -24,6 +24,8 @@ _UNION_SEGMENTS = 128  # the same where outlines are joined, at a cost that goes
 
 @dataclass(frozen=True, eq=False)
 class LinkBody:
+    """The solid over which a link's mass is spread: its volume moments and its sizes."""
+
     moments: VolumeMoments  # in the assembled pose
     axis: Array  # a plate's normal, or else the direction of its first pin
     width: float
@@ -32,7 +34,7 @@ class LinkBody:
 
 
 def link_body(assembly: Assembly, name: str) -> LinkBody:
-    """A flat plate if its pins are parallel; otherwise rods between its joints."""
+    """Return a link's body: a flat plate if its pins are parallel, else rods between joints."""
     design, link = assembly.design, assembly.design.links[name]
     joints, pivots = design.joints, assembly.pivots
     points = np.array([pivots[joint].at for joint in link.joints])
@@ -79,7 +81,7 @@ def link_body(assembly: Assembly, name: str) -> LinkBody:
 
 
 def _farthest(offsets: Array) -> Array:
-    """The first of those that are longest, but for rounding."""
+    """Return the longest offset; the first of them, if several are equal but for rounding."""
     lengths = np.linalg.norm(offsets, axis=1)
     found: Array = offsets[np.argmax(lengths > (1 - 1e-9) * lengths.max())]
     return found
@@ -90,13 +92,13 @@ def _apart(places: Sequence[complex], distance: float) -> bool:
 
 
 def _normal(points: Array) -> Array:
-    """The normal of the plane that fits the points best."""
+    """Return the normal of the plane that fits the points best."""
     normal: Array = np.linalg.svd(points - points.mean(axis=0))[2][2]
     return normal
 
 
 def plate_outlines(places: Sequence[complex], width: float) -> list[Points]:
-    """Round-ended bars along the convex hull of the places, and from it to each place within."""
+    """Outline a plate: round-ended bars along the places' convex hull, and to each inner place."""
     corners, radius = convex_hull(places), width / 2
     if len(corners) == 1:
         return [disc(corners[0], radius, _SEGMENTS)]
@@ -115,9 +117,10 @@ def plate_outlines(places: Sequence[complex], width: float) -> list[Points]:
 
 
 def _yoke(pins: Sequence[Pivot]) -> list[tuple[Array, ...]]:
-    """The rods of a link whose two axes cross at a right angle, as in Hooke's joint; else none.
+    """Return the rods' ends for a link whose two axes cross squarely, as in Hooke's joint.
 
-    Equal arms make a cross. Unequal ones make a shaft, with a bar across it.
+    Equal arms make a cross. Unequal ones make a shaft, with a bar across it. For any other link the
+    list is empty.
     """
     first, second = pins
     apart = second.at - first.at
@@ -133,7 +136,7 @@ def _yoke(pins: Sequence[Pivot]) -> list[tuple[Array, ...]]:
 def _rod(
     start: Array, end: Array, width: float, thickness: float | None, pin: Array
 ) -> VolumeMoments:
-    """A round rod; or with a `thickness`, which lies along the pin, a rectangular one."""
+    """Return the moments of a round rod, or of a rectangular one with `thickness` along the pin."""
     length = norm(end - start)
     if thickness is None:
         area, section = math.pi / 4 * width**2, [width**2 / 16] * 2

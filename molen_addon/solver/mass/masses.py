@@ -32,13 +32,15 @@ class MassProperties:
 
 
 class Masses:
+    """The mass properties of all the parts of an assembly, worked out on demand."""
+
     def __init__(self, assembly: Assembly, quantities: Mapping[str, Quantity]) -> None:
         self._assembly, self._design, self._quantities = assembly, assembly.design, quantities
         self._wheels = WheelBodies(assembly)
 
     @cached_property
     def masses(self) -> dict[str, MassProperties]:
-        """By name, for each part that has a mass or an inertia."""
+        """The mass properties by name, of each part that has a mass or an inertia."""
         return dict((*self._of_links(), *self._of_wheels()))
 
     def _of_links(self) -> Iterator[tuple[str, MassProperties]]:
@@ -87,7 +89,10 @@ class Masses:
     def _mass_properties(
         self, body: str, entry: Massive, moments: VolumeMoments, axis: Array, moved: Array
     ) -> MassProperties:
-        """`moved` is the 4 x 4 matrix from the drawing to the assembled pose."""
+        """Combine a part's declared keys with the moments of its body.
+
+        `moved` is the 4 x 4 matrix from the drawing to the assembled pose.
+        """
         metres, turn = self._design.metres, moved[:3, :3]
         mass = entry.mass or (entry.density or 0.0) * moments.volume * metres**3
         second = moments.second * (metres**2 / moments.volume)  # for one kilogram
@@ -106,7 +111,7 @@ class Masses:
         return MassProperties(body, mass, center, tensor, axis)
 
     def facts(self) -> dict[str, dict[str, object]]:
-        """Plain data for `molen check`."""
+        """Return the mass properties as plain data, for `molen check`."""
         return {
             name: {
                 "mass": mass_properties.mass,

@@ -30,11 +30,14 @@ from .link_bodies import plate_outlines
 
 @lru_cache(maxsize=256)  # an edit leaves most wheels as they were
 def form_moments(form: Form) -> VolumeMoments:
+    """Return the volume moments of a wheel's solid, in its own frame."""
     with detailed("normal"):
         return solid_moments(form.solid())
 
 
 class WheelBodies:
+    """Makes the form that is weighed, and its volume moments, for each wheel of an assembly."""
+
     def __init__(self, assembly: Assembly) -> None:
         self._assembly, self._design = assembly, assembly.design
 
@@ -44,11 +47,12 @@ class WheelBodies:
 
     @cached_property
     def _fitting(self) -> Fitting:
-        """Fits each gear to its mates, but lengthens none to make room for them."""
+        """A `Fitting` that fits each gear to its mates, but lengthens none to make room for them."""
         angles = self._assembly.gearing.shaft_angles
         return Fitting(self._train, size_gears(self._train, angles), angles)
 
     def form(self, wheel: Wheel) -> Form:
+        """Return the wheel's form with its declared sizes, and stand-alone defaults for the rest."""
         name, entry = wheel.entry, self._design.wheels[wheel.entry]
         form: Form
         if name in self._design.gears:
@@ -62,13 +66,13 @@ class WheelBodies:
         return replace(form, body=replace(body, key_angle=wheel.form.body.key_angle, spokes=spokes))
 
     def moments(self, wheel: Wheel) -> VolumeMoments:
-        """In the assembled pose."""
+        """Return the volume moments of the wheel and what it carries, in the assembled pose."""
         form = self.form(wheel)
         parts = [form_moments(form), *self._carried(wheel, form)]
         return combined(parts).placed(wheel.center, wheel.rotation)
 
     def _carried(self, wheel: Wheel, form: Form) -> Iterator[VolumeMoments]:
-        """A Geneva crank's roller; and unless the crank is on a link, an arm behind the two."""
+        """Yield the moments of a Geneva crank's roller, and of its arm unless it is on a link."""
         fit = self._assembly.fits.get(wheel.name)
         for each in fit.attachments if fit else ():
             if each.body == wheel.body:

@@ -26,7 +26,10 @@ Shapes = Mapping[str, Mapping[str, Array]]  # body -> joint -> where that body h
 
 @dataclass(frozen=True, eq=False)
 class BodyGraph:
-    """Each body in coordinates of its own, which all coincide once the mechanism is assembled."""
+    """The bodies and their kinematic pairs.
+
+    Each body has coordinates of its own. They all coincide once the mechanism is assembled.
+    """
 
     design: Design
     pins: Mapping[str, KinematicPair]  # by joint
@@ -68,9 +71,10 @@ class BodyGraph:
         return 1e-15 * (1 + norm(self.origin) / self.size)
 
     def idle_spins(self) -> Iterator[tuple[list[str], Array]]:
-        """Rods, plain or telescoping, that hang on balls along one line, with its direction.
+        """Yield each rod that hangs on ball joints along one line: its bodies, and that direction.
 
-        They can spin about it to no effect.
+        Such a rod, plain or telescoping, can spin about the line to no effect: an idle degree of
+        freedom.
         """
         if not any(pair.swivels for pair in self.pairs):
             return
@@ -92,7 +96,7 @@ class BodyGraph:
 
 
 def slider(joint: str) -> str:
-    """A pin in a slot is a pin in a hidden body that slides. This is that body's name."""
+    """Return the name of the hidden sliding body that carries a pin in a slot."""
     return DerivedName(joint, "slider")
 
 
@@ -103,7 +107,7 @@ def build_body_graph(
     directions: Mapping[str, Array],
     wheels: Mapping[str, Wheel],
 ) -> BodyGraph:
-    """`axes` are those of the joints, and `directions` those of whatever slides."""
+    """Make the pairs of a design. `axes` are the joints', and `directions` those of the slides."""
     pins: dict[str, KinematicPair] = {}
     guides, axles = {}, {}
 

@@ -1,4 +1,8 @@
-"""What a kind of part tells the rest of Molen. Nothing else knows a cam from a Geneva drive."""
+"""The interface between the kinds of part that move by a motion law and the rest of Molen.
+
+A `Kind` (see `assembly/kinds`) returns a `Fit` for each of its parts. The other layers read only
+that, and so need not tell a cam from a Geneva drive.
+"""
 
 from __future__ import annotations
 
@@ -30,13 +34,13 @@ class Move:
     center: Array | None
 
     def views(self, tree: KinematicTree) -> dict[str, Value]:
-        """As seen from each body in which its axle or guide stands still, its own first."""
+        """Return the displacement relative to each body in which its axle or guide is fixed."""
         return dict(tree.views(self.body, self.axis, self.center))
 
 
 @dataclass(frozen=True, eq=False)
 class Coupling:
-    """One row: `follow` moves by law(x) - law(0) when `lead` moves by x, both seen from `frame`.
+    """A motion law as one equation: follow = law(lead) - law(0), both relative to `frame`.
 
     The law is traced. Its slope must be continuous, and its pieces joined by `corner`.
     """
@@ -54,9 +58,9 @@ class Coupling:
 
 @dataclass(frozen=True, eq=False)
 class Attachment:
-    """A flat piece that `body` carries in the plane of the `wheels` that it touches."""
+    """A flat piece, such as a roller or a shoe, that `body` carries and the `wheels` touch."""
 
-    name: str  # with a dot in it
+    name: str  # a derived name, such as "cam.roller"
     body: str
     wheels: tuple[str, ...]
     origin: Array
@@ -70,50 +74,53 @@ class Attachment:
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """What one entry comes to, where its wheel stands."""
+    """The result of shaping one cam or Geneva wheel where it stands."""
 
     wheel: Wheel  # with its true form, and turned into phase
     reach: float = 0.0  # the radius that it needs, if more than its form's
     couplings: tuple[Coupling, ...] = ()
     attachments: tuple[Attachment, ...] = ()
     facts: Callable[[], Facts] | None = None  # plain data for `molen check`
-    settled: Mapping[str, float] = field(default_factory=dict)  # keys' values, given or not
+    settled: Mapping[str, float] = field(default_factory=dict)  # what its keys came to
 
 
 @dataclass(frozen=True)
 class Shift:
-    """In place of a fit: assemble again, with these quantities moved by so much more."""
+    """A request, in place of a `Fit`, to assemble again with these quantities moved further."""
 
     moves: Mapping[str, float] = field(default_factory=dict)
 
 
 class Kind(ABC):
-    """The entries of one section of a file. Each is a `Mounted`, which Molen places on its axle."""
+    """A kind of part, which handles the entries of one section of a mechanism file.
+
+    Each entry is a `Mounted`, which the gear layout places on its axle.
+    """
 
     section: ClassVar[str]
     heading: ClassVar[str]  # in `molen check`
 
     def held(self, design: Design) -> Iterable[str]:
-        """The links and joints that its parts move, which therefore assemble as drawn."""
+        """Return the followers: the links and joints that are held as drawn during assembly."""
         return ()
 
     @abstractmethod
     def fit(self, tree: KinematicTree, name: str) -> Fit | Shift:
-        """Shape the entry `name`. In the rig, its wheel has its place and a blank for a form."""
+        """Shape the entry `name`. In `tree`, its wheel is placed, but has a blank for a form."""
 
     @abstractmethod
     def describe(self, name: str, facts: Facts, units: str) -> Iterator[str]:
-        """A fit's facts in sentences."""
+        """Word a fit's facts as sentences, for `molen check`."""
 
 
 def flat(wheel: Wheel, direction: Array) -> complex:
-    """A vector as seen in a wheel's plane."""
+    """Project a vector onto a wheel's plane, as x + iy in the wheel's own axes."""
     x, y, _ = (direction @ wheel.rotation).tolist()
     return complex(x, y)
 
 
 def placed(wheel: Wheel, at: complex, along: complex = 1) -> tuple[Array, Array]:
-    """The origin and rotation of a frame in a wheel's plane, whose X is the unit `along`."""
+    """Return the origin and rotation of a frame in a wheel's plane, with X along `along`."""
     turn = np.array([[along.real, -along.imag, 0], [along.imag, along.real, 0], [0, 0, 1]])
     return wheel.center + wheel.rotation @ [at.real, at.imag, 0], wheel.rotation @ turn
 
@@ -125,7 +132,7 @@ def turn_of(wheel: Wheel) -> Move:
 def roller(
     owner: Wheel, at: complex, radius: float, body: str, pin: str, wheels: tuple[str, ...]
 ) -> Attachment:
-    """A roller in its owner's plane, on the pin of a joint or on a stud."""
+    """Return a roller in the plane of the wheel `owner`, on a joint's pin or on a stud."""
 
     def edge(tolerance: float) -> Points:
         return disc(0, radius, chords(radius, tolerance, 48))
@@ -135,7 +142,7 @@ def roller(
 
 
 def shaped(wheel: Wheel, form: Form, along: complex) -> Wheel:
-    """The wheel with a form whose X points `along`. Its keyway stays in line with its shaft's."""
+    """Return the wheel with this form, its X along `along`. Its keyway stays with the shaft's."""
     body = wheel.form.body
     if body.shape != "round":
         body = replace(body, key_angle=-float(np.angle(along)))

@@ -1,8 +1,12 @@
-"""Closed forms for two rows in two unknowns, recognized from the rows themselves.
+"""Closed-form solutions of dyads: two equations in two unknowns, recognized from their form.
 
-Two links that meet at a pin give A (cos a, sin a) + B (cos b, sin b) + d = 0, where A and B only
-turn and scale. A link that meets a slider gives A (cos a, sin a) + v s + d = 0. Both reduce to
-p cos a + q sin a = r, whose two roots are the two branches.
+Two links that meet at a pin (an RRR dyad) give A (cos a, sin a) + B (cos b, sin b) + d = 0, where
+the matrices A and B only turn and scale. A link that meets a slider (RRP) gives A (cos a, sin a) +
+v s + d = 0. Both reduce to
+
+    p cos a + q sin a = r
+
+whose two roots are the dyad's two assembly modes.
 """
 
 from __future__ import annotations
@@ -20,6 +24,8 @@ Pair = tuple[Vector, Vector]  # the columns that multiply a cosine and a sine
 
 @dataclass(frozen=True, eq=False)
 class Dyad:
+    """The coefficients of a dyad's equations, in the unknowns `angle` (a) and `other` (b or s)."""
+
     angle: Variable
     other: Variable
     arm: Pair  # A
@@ -28,6 +34,7 @@ class Dyad:
     rest: Vector  # d
 
     def _reduced(self) -> tuple[Value, Value, Value]:
+        """Return p, q and r."""
         if self.mate is None:  # across the guide, the travel drops out
             across = (-self.guide[1], self.guide[0])
             return dot(across, self.arm[0]), dot(across, self.arm[1]), -dot(across, self.rest)
@@ -36,25 +43,28 @@ class Dyad:
         return dot(self.rest, self.arm[0]), dot(self.rest, self.arm[1]), r
 
     def decides(self, tolerance: float) -> bool:
-        """In numbers: whether the angle matters. It does not if both links share their pivot."""
+        """Return whether the equations determine the angle. The coefficients must be numbers.
+
+        They do not if both links share their pivot.
+        """
         p, q, _ = self._reduced()
         span = self.arm[0] if self.mate is not None else self.guide
         return math.hypot(p, q) > tolerance * math.hypot(*span)
 
     def opening(self) -> Value:
-        """The size of the Jacobian's determinant, without solving: 0 if flat, NaN out of reach."""
+        """Return |det J| without solving: 0 where the dyad is singular, NaN if it cannot reach."""
         p, q, r = self._reduced()
         return sqrt(p * p + q * q - r * r)
 
     def side(self) -> Value:
-        """A value whose sign says which branch a pose is on."""
+        """Return a value whose sign says which assembly mode a pose is in."""
         p, q, _ = self._reduced()
         return p * sin(self.angle) - q * cos(self.angle)
 
     def solve(self, sign: Value) -> dict[Variable, Vector]:
-        """(cos, sin) of each angle, or (travel,), on the branch +1 or -1.
+        """Return (cos, sin) for each angle, or (travel,), in the assembly mode `sign`, 1 or -1.
 
-        Traced, it is NaN out of reach. In numbers, it then points where the gap is least.
+        Out of reach, a traced result is NaN, and a numerical one points where the gap is least.
         """
         p, q, r = self._reduced()
         squared = p * p + q * q
@@ -71,6 +81,7 @@ class Dyad:
 
 
 def _columns(rows: Sequence[Value], *atoms: Value) -> list[Vector] | None:
+    """Return the rows' coefficients on each atom, then their remainder; None if not linear."""
     nodes = [atom for atom in atoms if isinstance(atom, Expr)]
     forms = [affine_form(row, nodes) for row in rows]
     if None in forms:
@@ -79,6 +90,7 @@ def _columns(rows: Sequence[Value], *atoms: Value) -> list[Vector] | None:
 
 
 def _only_turns(first: Vector, second: Vector) -> bool:
+    """Return whether the 2 x 2 matrix of these columns is a scaled rotation or reflection."""
     return not all(map(is_zero, first)) and any(
         is_zero(first[0] - sign * second[1]) and is_zero(first[1] + sign * second[0])
         for sign in (1, -1)
@@ -86,6 +98,7 @@ def _only_turns(first: Vector, second: Vector) -> bool:
 
 
 def recognize(rows: Sequence[Value], unknowns: Sequence[Variable]) -> Dyad | None:
+    """Return the dyad that these rows form in these unknowns, or None if they form none."""
     if len(rows) != 2 or len(unknowns) != 2:
         return None
     a, b = unknowns

@@ -1,4 +1,8 @@
-"""Traces every constraint of a rig into rows that remember their parts."""
+"""Traces the mechanism's constraints into equations f(q) = 0, which remember their parts.
+
+The loop-closure equations come from `pair_equations`. Meshes, belts, cams, Geneva drives and the
+user's own constraints add theirs.
+"""
 
 from __future__ import annotations
 
@@ -26,10 +30,11 @@ from .quantities import Quantity
 
 @dataclass(frozen=True, eq=False)
 class Equation:
-    """Rows that must be zero. Times `scale`, they are fractions of the mechanism's size.
+    """Residuals (`rows`) that must be zero. Times `scale`, they are fractions of the size.
 
-    `exact` says that the factors of a linear row are meant as the decimals they spell. If the rows
-    change briskly, `pace` is a linear value that a scout's step may change by 1 at most.
+    `exact` says that the factors of a linear row are meant as the decimals that they spell, so that
+    it can be eliminated in exact fractions. For a motion law, `pace` is a linear value that one
+    step of the continuation may change by at most 1, so that it skips no feature of the law.
     """
 
     label: str  # for messages: "joint 'C'"
@@ -74,6 +79,12 @@ def pair_equations(tree: KinematicTree) -> Iterator[Equation]:
 
 
 def tie_equations(tree: KinematicTree, ties: Iterable[RatioConstraint]) -> Iterator[Equation]:
+    """Yield z2 a2 - z1 a1 = 0 for each mesh or belt, where z1 / z2 is its ratio.
+
+    Both angles are relative to the body that holds the two axles. That body may itself move, so
+    planetaries and differentials need nothing more. The factors are whole numbers, which floats
+    hold exactly.
+    """
     for tie in ties:
         parts = (tie.first, tie.second)
         label = f"belt {tie.belt!r}" if tie.belt else f"the mesh of {listing(parts)}"
@@ -81,6 +92,7 @@ def tie_equations(tree: KinematicTree, ties: Iterable[RatioConstraint]) -> Itera
 
 
 def coupling_equations(tree: KinematicTree, couplings: Iterable[Coupling]) -> Iterator[Equation]:
+    """Yield follow - (law(lead) - law(0)) = 0 for each cam and Geneva drive."""
     for each in couplings:
         lead, follow = (move.views(tree)[each.frame] for move in (each.lead, each.follow))
         row = follow - (each.law(lead) - each.law(0.0))
@@ -92,7 +104,7 @@ def coupling_equations(tree: KinematicTree, couplings: Iterable[Coupling]) -> It
 def declared_equations(
     tree: KinematicTree, quantities: Mapping[str, Quantity]
 ) -> Iterator[Equation]:
-    """The user's own constraints. Their units are unknown, so their gradients set the scale."""
+    """Yield the user's own constraints. Their units are unknown, so gradients set the scale."""
     constraint: Constraint
     for name, constraint in tree.body_graph.design.constraints.items():
         pose = Pose(tree, quantities)

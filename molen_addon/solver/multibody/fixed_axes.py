@@ -22,7 +22,7 @@ from .pairs.base import twist
 def add_fixed_axes(
     tree: KinematicTree, equations: Sequence[Equation], backend: Backend
 ) -> list[Equation]:
-    """Enter each such body in `rig.fixed_axes`, and return the equations of their angles."""
+    """Enter each such body in `tree.fixed_axes`, and return the equations of their angles."""
     body_graph = tree.body_graph
     idle = {body for rod, _ in body_graph.idle_spins() for body in rod}
     bodies = [
@@ -51,7 +51,7 @@ def add_fixed_axes(
 
 
 def _signed(tree: KinematicTree, body: str, axis: Array) -> Array:
-    """As one of its pins points; else from its first joint to its second; else mostly positive."""
+    """Choose the axis's sign: as a pin's; else from first joint to second; else positive."""
     link = tree.body_graph.design.links.get(body)
     pins = [tree.body_graph.pins[joint] for joint in link.joints] if link else []
     for pin in pins:

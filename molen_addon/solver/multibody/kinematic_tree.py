@@ -50,7 +50,7 @@ class KinematicTree:
         self._grow()
 
     def _grow(self) -> None:
-        """Breadth first, but a ball hangs a body only where no other pair can."""
+        """Build the spanning tree breadth first, using a ball joint only where nothing else can."""
         queue, balls = deque([GROUND]), deque[tuple[KinematicPair, str]]()
         while queue or balls:
             if not queue:
@@ -99,14 +99,14 @@ class KinematicTree:
         return self.fixed_axes[body][1]
 
     def fixed_axis(self, body: str) -> tuple[Array, Value] | None:
-        """The one direction that a body turns about, with its turn as seen from the ground."""
+        """Return the fixed direction that a body turns about, if any, and its angle about it."""
         attitude = self.frames[body].attitude
         if attitude.base is self.frames[GROUND].attitude and attitude.axis is not None:
             return attitude.axis, attitude.angle
         return self.fixed_axes.get(body)
 
     def scale(self, coordinate: Variable) -> float:
-        """The change in a coordinate that counts as much as a radian."""
+        """Return the change in a coordinate that counts as much as a radian."""
         return self.body_graph.size if self.coordinates[coordinate].kind == "travel" else 1.0
 
     def direction(self, body: str, direction: Array) -> Vector:
@@ -116,7 +116,7 @@ class KinematicTree:
         return self.frames[body].point(at)
 
     def joint(self, name: str) -> Vector:
-        """A joint's position, by the holder nearest the ground."""
+        """Return a joint's position, as carried by the body nearest to the ground."""
         if name not in self._joints:
             pair = self.body_graph.pins[name]
             body = next(iter(self.moves[pair]))
@@ -124,18 +124,18 @@ class KinematicTree:
         return self._joints[name]
 
     def mask(self, body: str) -> int:
-        """The coordinates that a body's pose depends on."""
+        """Return the mask of the coordinates that a body's pose depends on."""
         frame = self.frames[body]
         return mask_of(*frame.position, *(entry for row in frame.attitude.matrix for entry in row))
 
     def planar_turn(self, body: str, reference: str, axis: Array) -> Value | None:
-        """One body's turn relative to another, if they can only differ by a turn about `axis`."""
+        """Return a body's angle from `reference`, if they can only differ by a turn about `axis`."""
         return self.frames[body].planar_turn(self.frames[reference], axis)
 
     def views(self, body: str, axis: Array, center: Array | None) -> Iterator[tuple[str, Value]]:
-        """The bodies in which a body's axle stands still, nearest first, with its turn from each.
+        """Yield each body in which this body's axle is fixed, with the angle relative to it.
 
-        With no `center`, the same for its travel along `axis`.
+        The nearest come first. With no `center`, it does the same for a travel along `axis`.
         """
         seen: dict[str, Value] = {body: 0.0}
         queue = deque([body])
@@ -160,7 +160,7 @@ class KinematicTree:
         return self.views(wheel.body, wheel.axis, None if wheel.slides else wheel.center)
 
     def common_view(self, wheels: Sequence[str]) -> tuple[str, list[Value]]:
-        """The body that holds the axles of all these wheels, and each one's move seen from it."""
+        """Return the body that holds all these wheels' axles, and their angles relative to it."""
         seen: list[dict[str, Value]] = [{} for _ in wheels]
         for views in zip_longest(*map(self.wheel_views, wheels)):
             for found, view in zip(seen, views, strict=True):

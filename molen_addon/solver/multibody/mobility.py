@@ -1,4 +1,11 @@
-"""How a mechanism is free to move, by rank rather than by counting."""
+"""Finds a mechanism's degrees of freedom from the rank of its constraint Jacobian J.
+
+    mobility = number of coordinates - rank J
+
+The null space of J holds the possible velocities, and that of its transpose the redundant
+constraints. Unlike Gruebler's count, this is right for overconstrained linkages too. A velocity
+that no finite motion follows, as in a triangle drawn in a line, is not counted.
+"""
 
 from __future__ import annotations
 
@@ -19,7 +26,7 @@ _PROBE = 1e-3  # radians: far above rounding, and small enough that a path is st
 
 
 def null_space(matrix: Array) -> Array:
-    """Orthonormal columns that the matrix sends to zero."""
+    """Return an orthonormal basis of the matrix's null space, as columns."""
     if not matrix.size:
         return np.eye(matrix.shape[1])
     _, values, directions = np.linalg.svd(matrix)
@@ -27,9 +34,9 @@ def null_space(matrix: Array) -> Array:
 
 
 class Mobility:
-    """The motions that the equations allow, drivers aside, at a regular pose near `rest`.
+    """The motions that the equations allow without drivers, at a regular pose near `rest`.
 
-    The assembled pose itself may be flat, where the Jacobian shows freedom that is not there.
+    The assembled pose itself may be singular, where the Jacobian shows freedom that is not there.
     """
 
     def __init__(
@@ -50,7 +57,7 @@ class Mobility:
         self._tangents = tangents = null_space(self._jacobian)
         self._shaky = np.zeros((len(tangents), 0))
         if rows and tangents.size:
-            # A flat triangle has a tangent but no motion: a step along it is pulled back.
+            # A triangle in a line has a tangent but no motion: a step along it is pulled back.
             moved, gaps = linear.project(self._pose + _PROBE * tangents.T)
             steps = (moved - self._pose) @ tangents / _PROBE
             steps[np.linalg.norm(gaps, axis=1) > system.tolerance] = 0
@@ -61,7 +68,10 @@ class Mobility:
         self.mobility: int = self._tangents.shape[1]
 
     def _regular(self, start: Array, driven: Sequence[Value]) -> Array:
-        """Where branches cross at the start, one on which the quantities `driven` move is best."""
+        """Return the best-conditioned of some closed poses near `start`.
+
+        Where branches cross at the start, it prefers one on which the quantities `driven` move.
+        """
         tangents = null_space(self._linear(start)[1][0])
         if not tangents.size or not self._linear.shape[0]:
             return start
@@ -81,32 +91,32 @@ class Mobility:
         return firmest
 
     def at_regular_pose(self, values: Sequence[Value]) -> list[float]:
-        """What these linear values are there."""
+        """Evaluate values that are linear in the coordinates at the regular pose."""
         factors = self._system.factors(values, self._system.unknowns)
         offsets = [float((self._system.form(value) or {}).get(None, 0)) for value in values]
         found: list[float] = (factors @ (self._pose[0] * self._linear.scales) + offsets).tolist()
         return found
 
     def linearized(self, values: Sequence[Value]) -> tuple[Array, Array]:
-        """Any values at the regular pose (n,), and their slopes along its motions (n, mobility)."""
+        """Return values at the regular pose (n,), and slopes along its motions (n, mobility)."""
         system = self._system
         linear = Linearization(system.reduce(values), system.unknowns, self._tree, self._backend)
         found, jacobians = linear(self._pose)
         return found[0], jacobians[0] @ self._tangents
 
     def _gradients(self, values: Sequence[Value]) -> Array:
-        """Unit rows: a slow gear counts as much as a fast one."""
+        """Return linear values' gradients, normalized so that a slow gear counts as a fast one."""
         rows = self._system.factors(values, self._system.unknowns) * self._linear.scales
         sizes = np.abs(rows).max(axis=1, keepdims=True, initial=0.0)
         unit: Array = rows / np.where(sizes > 0, sizes, 1.0)
         return unit
 
     def steered(self, moves: Sequence[Value]) -> int:
-        """How many of the freedoms these quantities decide."""
+        """Return how many degrees of freedom are fixed by prescribing these quantities."""
         return self.mobility - int(null_space(self._gradients(moves) @ self._tangents).shape[1])
 
     def independent(self, moves: Mapping[str, Value]) -> dict[str, Value]:
-        """Those quantities, in order, that decide a freedom which the ones before leave."""
+        """Pick, in order, each quantity that fixes a degree of freedom that the earlier leave."""
         chosen: dict[str, Value] = {}
         for name, move in moves.items():
             if len(chosen) < self.mobility and self.steered([*chosen.values(), move]) > len(chosen):
@@ -121,22 +131,23 @@ class Mobility:
         return list(dict.fromkeys(map(owner_of, bodies)))
 
     def loose_parts(self, moves: Sequence[Value]) -> list[str]:
-        """The parts that can still move while these quantities are held."""
+        """List the parts that can still move while these quantities are held."""
         spare = null_space(self._gradients(moves) @ self._tangents)
         return self._parts_moved_by(self._tangents @ spare)
 
     def locked_parts(self) -> list[str]:
+        """List the parts that cannot move at all."""
         moving = {GROUND, *self._parts_moved_by(self._tangents)}
         return [
             name for name in dict.fromkeys(map(owner_of, self._tree.frames)) if name not in moving
         ]
 
     def shaky_parts(self) -> list[str]:
-        """Parts in a line, which cannot move but are not held firmly either."""
+        """List the parts that can move only infinitesimally, such as links that lie in a line."""
         return self._parts_moved_by(self._shaky)
 
     def redundant_parts(self) -> list[str]:
-        """The parts of equations that together say something twice."""
+        """List the parts of the redundant constraints, with the rest of their loops."""
         stress = np.abs(null_space(self._jacobian.T)).max(axis=1, initial=0.0)
         owners = [equation for equation in self._system.equations for _ in equation.rows]
         twice = [equation for equation, load in zip(owners, stress, strict=True) if load > 1e-5]

@@ -22,16 +22,16 @@ class Pivot:
 
 @dataclass(frozen=True, eq=False)
 class Wheel:
-    """A gear, a pulley or a rack, placed."""
+    """A gear, pulley, rack, cam or Geneva wheel, in the assembled pose."""
 
     name: str
-    body: str  # what it is fixed to at last: a link, the ground or a free wheel, maybe itself
+    body: str  # the rigid body that it is part of: a link, the ground, another wheel or itself
     carrier: str  # the body that carries its axle
     center: Array
     axis: Array  # the unit vector that it turns about; for a rack, its positive travel
     slides: bool = False  # a rack
     limits: tuple[float, float] | None = None  # of a rack's travel
-    entry: str = field(kw_only=True)  # the name that declares it, which a copy's is not
+    entry: str = field(kw_only=True)  # its name in the file; a copy's `name` differs
     form: Form = field(kw_only=True)
     rotation: Array = field(kw_only=True)  # the form's X, Y and Z as columns, its teeth phased
 
@@ -43,7 +43,7 @@ class Wheel:
 
     @property
     def radius(self) -> float:
-        """The outermost; for a rack, the distance from its pitch line to its back."""
+        """The outermost radius; for a rack, the distance from its pitch line to its back."""
         return self.form.radius
 
     @property
@@ -52,7 +52,7 @@ class Wheel:
         return self.form.body.bore
 
     def turned(self, angle: float) -> Wheel:
-        """With its teeth turned about its form's Z. The keyways along a shaft stay in line."""
+        """Return the wheel turned about its form's Z. The keyways along a shaft stay in line."""
         form, cos, sin = self.form, math.cos(angle), math.sin(angle)
         if form.body.shape != "round":
             form = replace(form, body=replace(form.body, key_angle=-angle))
@@ -90,6 +90,8 @@ class BeltRun:
 
 @dataclass(frozen=True, eq=False)
 class Gearing:
+    """All the wheels and belts in the assembled pose, and the ratio constraints between them."""
+
     wheels: Mapping[str, Wheel] = field(default_factory=dict)
     ties: tuple[RatioConstraint, ...] = ()
     belts: Mapping[str, BeltRun] = field(default_factory=dict)

@@ -21,8 +21,11 @@ _Z = vector([0, 0, 1])
 
 @dataclass(frozen=True, eq=False)
 class Quantity:
-    """`move` counts from the assembled pose, in radians or lengths, and is linear in the
-    coordinates. The user sees `zero + gain * move`, in degrees or lengths."""
+    """An angle or a travel that the user can name, drive, limit or plot.
+
+    `move` is its displacement from the assembled pose, in radians or lengths, and is linear in the
+    joint coordinates. The user sees `zero + gain * move`, in degrees or lengths.
+    """
 
     kind: Literal["angle", "travel"]
     move: Value
@@ -48,7 +51,10 @@ class Quantity:
 
 
 def measure(tree: KinematicTree, ties: Sequence[RatioConstraint] = ()) -> dict[str, Quantity]:
-    """Links, wheels, then joints. A rod on balls, a ball and a mere point have no quantity."""
+    """Return the quantity of each link, wheel and joint, by name.
+
+    A rod between ball joints, a ball joint and a joint that joins nothing have none.
+    """
     headings = {name: _heading(tree, name) for name in tree.body_graph.design.links}
     return dict((*_links(tree, headings), *_wheels(tree, ties), *_joints(tree, headings)))
 
@@ -60,12 +66,12 @@ def _travel(tree: KinematicTree, name: str) -> Value:
 
 
 def wrapped(degrees: Numbers) -> Numbers:
-    """Into (-180, 180], where rounding must not turn 180 into -180."""
+    """Wrap degrees into (-180, 180], without letting rounding turn 180 into -180."""
     return degrees + 360 * ((180 + 1e-10 - degrees) // 360)
 
 
 def _heading(tree: KinematicTree, part: str) -> float | None:
-    """The direction of a link from +X, if it lies and moves in a plane parallel to XY."""
+    """Return a link's direction in degrees from +X, if it lies and moves parallel to XY."""
     link = tree.body_graph.design.links[part]
     if len(link.joints) < 2 or tree.planar_turn(part, GROUND, _Z) is None:
         return None

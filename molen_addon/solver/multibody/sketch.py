@@ -21,7 +21,7 @@ from .body_graph import BodyGraph, build_body_graph, slider
 
 
 def drawn_points(design: Design, open_values: Mapping[str, Value]) -> dict[str, Vector]:
-    """Each joint's `at`. `open_values` stand in for the numbers at their paths of keys."""
+    """Return each joint's `at`. `open_values` replace numbers by key path, as "joints.A.at.0"."""
     return {
         name: [open_values.get(f"joints.{name}.at.{i}", x) for i, x in enumerate(joint.at)]
         for name, joint in design.joints.items()
@@ -29,7 +29,10 @@ def drawn_points(design: Design, open_values: Mapping[str, Value]) -> dict[str, 
 
 
 def sketch_body_graph(design: Design, open_values: Mapping[str, Value] | None = None) -> BodyGraph:
-    """The linkage alone. Each link keeps its first joint, and its direction to the second."""
+    """Return the body graph of the linkage alone, with its loops not yet closed.
+
+    Each link keeps its first joint where it is drawn, and its direction to the second.
+    """
     given = open_values or {}
     drawn = drawn_points(design, given)
     axes = {name: unit(joint.axis) for name, joint in design.joints.items()}
@@ -70,6 +73,7 @@ def sketch_body_graph(design: Design, open_values: Mapping[str, Value] | None = 
 def _link_points(
     points: list[Vector], lengths: list[Value], pins: list[Array], axis: Array
 ) -> list[Vector]:
+    """Return a link's joints, moved from where they are drawn to have the declared lengths."""
     offsets = [minus(point, points[0]) for point in points]
     heights = [dot(offset, axis.tolist()) for offset in offsets]
     stepped = not all(map(is_zero, heights))
@@ -87,7 +91,10 @@ def _link_points(
 
 
 def _stretched(offsets: list[Vector], lengths: Sequence[Value], axis: Array) -> list[Vector]:
-    """Two or three points from the origin, with these sides, laid over `offsets`. NaN if none."""
+    """Return two or three points from the origin with these side lengths, laid over `offsets`.
+
+    They are NaN if no triangle has these sides.
+    """
     along = normalized(offsets[1])
     if len(lengths) == 1:
         return [offsets[0], times(lengths[0], along)]

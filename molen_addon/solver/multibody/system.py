@@ -1,4 +1,9 @@
-"""The equations of a mechanism, with the linear ones solved once, in exact fractions."""
+"""A mechanism's equations, with the linear ones eliminated once, in exact fractions.
+
+Meshes, belts and drivers are linear in the joint coordinates q. Sparse Gaussian elimination solves
+them, leaving q = A x + B u + c for the unknowns x and the inputs u. Only the nonlinear equations
+f(u, x) = 0 remain to be solved for each sample, and gear ratios never drift.
+"""
 
 from __future__ import annotations
 
@@ -21,15 +26,15 @@ from .equations import Equation
 from .kinematic_tree import KinematicTree
 
 CLOSED = 1e-9  # the widest gap in a closed loop, as a fraction of the size
-SINGULAR = 1e-6  # rounding leaves a flat pose open by sqrt(1e-16): well below this
+SINGULAR = 1e-6  # singular values below this count as 0; rounding alone leaves about 1e-8
 _FASTEST = 10**60  # a ratio whose square, times any speed, is still a finite float
 
 
 class System:
-    """Each coordinate is an `unknown`, or an exact combination of unknowns and `inputs`.
+    """The reduced equations. Each coordinate is an unknown, or linear in unknowns and inputs.
 
-    There is an input for each driver: its quantity's move. `equations` are what remains to decide
-    the unknowns, and `reduce` rewrites any traced value in the same terms.
+    `inputs` has a variable for each driver: the displacement of its quantity. `equations` are what
+    remains to determine the `unknowns`, and `reduce` rewrites any traced value in the same terms.
     """
 
     def __init__(
@@ -70,12 +75,12 @@ class System:
         self.equations = [equation for equation in self.coordinates_of if equation.rows]
 
     def form(self, value: Value) -> Form | None:
-        """A value's exact factors on the unknowns and inputs, if it is linear."""
+        """Return a value's exact coefficients on the unknowns and inputs; None if not linear."""
         form = self._plain_form(value)
         return None if form is None else self._reduced(form)
 
     def factors(self, values: Sequence[Value], variables: Sequence[Variable]) -> Array:
-        """The same for several linear values, as a matrix (values, variables)."""
+        """Return the coefficients of several linear values, as a matrix (values, variables)."""
         columns: dict[Expr | None, int] = {variable: i for i, variable in enumerate(variables)}
         matrix = np.zeros((len(values), len(variables)))
         for row, value in enumerate(values):
@@ -121,7 +126,7 @@ class System:
         return total(float(factor) * (1.0 if a is None else a) for a, factor in form.items())
 
     def _open_rows(self, equation: Equation) -> list[Value]:
-        """The reduced rows, without those that always hold."""
+        """Return an equation's reduced rows, without those that always hold."""
         return [
             row
             for row in self.reduce(equation.rows)
@@ -157,7 +162,7 @@ class Linearization:
         self._tape = compile_tape([*rows, *entries], variables)
 
     def __call__(self, poses: Array) -> tuple[Array, Array]:
-        """For poses (k, n): the rows (k, m) and the Jacobians (k, m, n). What is undefined is 1."""
+        """Return the rows (k, m) and Jacobians (k, m, n) at poses (k, n). NaN and inf become 1."""
         values = self._backend.run(self._tape, (poses * self.scales).T).T
         values = np.where(np.isfinite(values), values, 1.0)
         rows, columns = self.shape
@@ -168,13 +173,14 @@ class Linearization:
     def project(
         self, poses: Array, rows: int | None = None, kept: Array | None = None
     ) -> tuple[Array, Array]:
-        """The nearest poses at which the first `rows` rows are zero, and what remains of those.
+        """Move poses to nearby zeros of the first `rows` rows, by Gauss-Newton: x <- x - J+ f.
 
-        No pose moves along its own unit vector in `kept`.
+        Return the poses, and what remains of those rows. No pose moves along its own unit vector in
+        `kept`.
         """
         before = np.full(len(poses), np.inf)
         poses, active = poses.copy(), np.arange(len(poses))
-        for _ in range(80):  # at a flat pose each step only halves the distance
+        for _ in range(80):  # at a singular pose each step only halves the distance
             values, jacobians = (each[:, :rows] for each in self(poses[active]))
             if kept is not None:
                 jacobians = jacobians - jacobians @ kept[active, :, None] * kept[active, None]
@@ -190,7 +196,7 @@ class Linearization:
 
 
 def shortened(steps: Array, longest: float = 0.4) -> Array:
-    """Steps (k, n) cut to a length over which a sine is still nearly straight."""
+    """Cut steps (k, n) to a length over which a sine is still nearly straight."""
     sizes = np.abs(steps).max(axis=1, keepdims=True, initial=longest)
     cut: Array = steps * (longest / sizes)
     return cut

@@ -1,4 +1,7 @@
-"""Bores, hubs and spokes: as given, or else in proportion and alike along a shaft."""
+"""Gives wheels their bores, hubs and spokes: as declared, or else in proportion to their size.
+
+By default the wheels on one shaft share one bore, of a stock diameter.
+"""
 
 from __future__ import annotations
 
@@ -14,13 +17,16 @@ from ....geometry.gears.lantern import Lantern
 from .train import GearGraph
 
 STOCK = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8)  # diameters of shafts in mm, in each decade
-SPOKED = 11  # the least radius inside the rim, in modules, that gets spokes unasked
+SPOKED = 11  # the least radius inside the rim, in modules, that gets spokes by default
 
 
 def with_bodies(
     train: GearGraph, forms: Mapping[str, Form], alone: bool = False
 ) -> dict[str, Form]:
-    """With `alone`, the defaults suit the wheels of `forms` only; declared bores still count."""
+    """Return the forms, each with its `Body`: a bore, a hub and spokes.
+
+    With `alone`, the defaults suit only the wheels in `forms`; declared bores still count.
+    """
 
     def shaft_of(name: str) -> str:
         return train.joint(train.axles[name][0]) or train.axles[name][0]
@@ -69,13 +75,13 @@ def with_bodies(
 
 
 def _scale(form: Form) -> float:
-    """Its module, or a length that serves as one."""
+    """Return a wheel's module, or a length that serves as one."""
     if isinstance(form, Cogwheel):
         return form.strand.pitch / math.pi
     return form.module if isinstance(form, Toothed) else min(form.width / 6, form.core / 4)
 
 
 def _stock(diameter: float) -> float:
-    """The nearest stock size below."""
+    """Return the largest stock diameter that is not above this one, in mm."""
     decade = 10.0 ** math.floor(math.log10(diameter) + 1e-9)
     return decade * max(size for size in STOCK if size * decade <= diameter * (1 + 1e-8))

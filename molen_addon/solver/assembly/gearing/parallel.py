@@ -175,7 +175,7 @@ def _place_on_rack(
     if rack not in placement.normals:
         placement.normals[rack] = _rack_normals(placement, rack)[0] if toward is None else toward
     else:
-        placement.steered.discard(name)
+        placement.toward_used.discard(name)
     middle, along = (
         placement.lines[rack] + distance * placement.normals[rack],
         cross(axis, placement.normals[rack]),

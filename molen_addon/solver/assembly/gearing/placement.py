@@ -109,7 +109,7 @@ class Placement:
         self.centers: dict[str, Array] = {}
         self.facing: dict[str, int] = {}  # whether the apex lies along its axis, or against it
         self.normals: dict[str, Array] = {}  # where a rack's teeth point
-        self.steered: set[str] = set()  # the wheels whose `toward` had a say in a place
+        self.toward_used: set[str] = set()  # the wheels whose `toward` had a say in a place
         self.tiers = groups(
             self.train.names, lambda name: self._levelled(name, True) | self._levelled(name, False)
         )
@@ -130,7 +130,7 @@ class Placement:
 
     def toward(self, name: str, axis: Array) -> Array | None:
         """Return the direction that a wheel's `toward` key gives round an axis, if it has one."""
-        self.steered.add(name)
+        self.toward_used.add(name)
         toward = self.train.wheels[name].toward
         if toward is None or isinstance(toward, float):
             return None if toward is None else heading(axis, toward)

@@ -14,6 +14,7 @@ from .train import GearGraph, groups
 
 
 def pulley_forms(train: GearGraph) -> dict[str, Form]:
+    """Return the form of every pulley and sprocket. Those that belts join are sized together."""
     pulleys, forms = train.design.pulleys, dict[str, Form]()
     for name, members in groups(pulleys, train.belted.__getitem__).items():
         if name == members[0]:
@@ -38,7 +39,7 @@ def _error(belt: str, key: str, text: str) -> InputError:
 
 
 def _size(train: GearGraph, members: list[str], belts: dict[str, Belt]) -> str | None:
-    """The one size of pulleys that run together, wherever it is given."""
+    """Return the belt or chain `size` of pulleys that run together, wherever it is declared."""
     size = next((belt.size for belt in belts.values() if belt.size), None)
     for name in members:
         own = train.design.pulleys[name].size
@@ -52,7 +53,7 @@ def _size(train: GearGraph, members: list[str], belts: dict[str, Belt]) -> str |
 def _flat(
     train: GearGraph, members: list[str], belts: dict[str, Belt], alike: float | None = None
 ) -> dict[str, Form]:
-    """Pulleys that belts join share the thickness of those belts, and by default a width.
+    """Return the forms of flat pulleys, which share a belt thickness, and by default a width.
 
     With `alike`, the defaults are those of a loop in which each pulley has that diameter.
     """
@@ -85,14 +86,15 @@ def _flat(
 def _toothed(
     train: GearGraph, members: list[str], belts: dict[str, Belt], size: str
 ) -> dict[str, Form]:
+    """Return the forms of the wheels of one chain or timing belt."""
     pulleys, metres = train.design.pulleys, train.design.metres
-    strand, outside = strand_of(size, metres), tuple[str, ...]()
+    drive, outside = strand_of(size, metres), tuple[str, ...]()
     if len(belts) > 1:
         shared = next(n for n in members if sum(n in belt.around for belt in belts.values()) > 1)
-        text = f"it has room for one {strand.noun}; put a second pulley `on` it for the other"
+        text = f"it has room for one {drive.noun}; put a second pulley `on` it for the other"
         raise InputError(f"pulleys.{shared}: {text}", (shared,))
     for title, belt in belts.items():
-        _check(title, belt, strand)
+        _check(title, belt, drive)
         if not any(pulleys[name].teeth for name in members):
             text = "give its pulleys `teeth`, in place of a `diameter`; or leave out `size`"
             raise _error(title, "around", text)
@@ -100,47 +102,46 @@ def _toothed(
     # By default a belt is no wider than its pulleys.
     widths = [width for name in members if pulleys[name].teeth and (width := pulleys[name].width)]
     given = [belt.width for belt in belts.values() if belt.width]
-    strand = strand_of(size, metres, min(given or [strand.width, *widths]))
-    return {name: _wheel(train, name, strand, name in outside) for name in members}
+    drive = strand_of(size, metres, min(given or [drive.width, *widths]))
+    return {name: _wheel(train, name, drive, name in outside) for name in members}
 
 
-def _check(title: str, belt: Belt, strand: ChainDrive[Any]) -> None:
-    what, count = f"{strand.name} {strand.noun}", belt.count or 0
+def _check(title: str, belt: Belt, drive: ChainDrive[Any]) -> None:
+    """Raise if a belt has keys that its kind of chain or timing belt cannot take."""
+    what, count = f"{drive.name} {drive.noun}", belt.count or 0
     if belt.crossed:
         raise _error(title, "crossed", f"{what} cannot twist; reverse a pulley with `outside`")
-    if count and not getattr(belt, strand.counted):
+    if count and not getattr(belt, drive.counted):
         wrong = "links" if belt.links else "teeth"
-        raise _error(
-            title, wrong, f"{what} is counted in {strand.counted}; give `{strand.counted}`"
-        )
-    if count % strand.multiple:
+        raise _error(title, wrong, f"{what} is counted in {drive.counted}; give `{drive.counted}`")
+    if count % drive.multiple:
         text = f"inner and outer links take turns; give {count - 1} or {count + 1}"
-        raise _error(title, strand.counted, text)
-    if belt.width and strand.jointed:
-        raise _error(title, "width", f"the size decides the width of a {strand.noun}; leave it out")
+        raise _error(title, drive.counted, text)
+    if belt.width and drive.jointed:
+        raise _error(title, "width", f"the size decides the width of a {drive.noun}; leave it out")
 
 
-def _wheel(train: GearGraph, name: str, strand: ChainDrive[Any], outside: bool) -> Form:
+def _wheel(train: GearGraph, name: str, drive: ChainDrive[Any], outside: bool) -> Form:
     pulley = train.design.pulleys[name]
-    if strand.jointed and (pulley.flanges or not pulley.teeth):
+    if drive.jointed and (pulley.flanges or not pulley.teeth):
         if pulley.flanges:
             raise train.error(name, "flanges", "a sprocket has none; leave this out")
-        teeth = max(round(3.14 * (pulley.diameter or 0) / strand.pitch), 6)
+        teeth = max(round(3.14 * (pulley.diameter or 0) / drive.pitch), 6)
         raise train.error(name, "diameter", f"a chain runs on teeth; give `teeth = {teeth}`")
     if pulley.teeth is None:
         # The belt's teeth, or its back, lie on the tread.
-        depth, width = strand.depths[outside], pulley.width or strand.width / BELT
-        if width * (1 - 2 * FLANGE) < strand.width:
-            least = 1.001 * strand.width / (1 - 2 * FLANGE)
+        depth, width = drive.depths[outside], pulley.width or drive.width / BELT
+        if width * (1 - 2 * FLANGE) < drive.width:
+            least = 1.001 * drive.width / (1 - 2 * FLANGE)
             raise train.error(
                 name, "width", f"its flanges leave its belt no room; give {least:.4g}"
             )
-        diameter, lip = (pulley.diameter or 0) + 2 * depth, 1.5 * strand.depths[not outside]
+        diameter, lip = (pulley.diameter or 0) + 2 * depth, 1.5 * drive.depths[not outside]
         return Sheave(width=width, diameter=diameter, thickness=2 * depth, lip=lip)
-    if outside and not strand.jointed:
-        text = f"the back of a {strand.noun} is smooth; give this pulley a `diameter` instead"
+    if outside and not drive.jointed:
+        text = f"the back of a {drive.noun} is smooth; give this pulley a `diameter` instead"
         raise train.error(name, "teeth", text)
-    form = strand.wheel(pulley.teeth, pulley.width, pulley.flanges)
+    form = drive.wheel(pulley.teeth, pulley.width, pulley.flanges)
     for fault in form.faults():
         raise train.error(name, *fault)
     return form

@@ -1,4 +1,4 @@
-"""Disc cams: the follower's level is a law of the cam's turn, and the disc is cut to give it."""
+"""Disc cams: couples a follower to its cam, lift = law(turn), and shapes the disc to match."""
 
 from __future__ import annotations
 
@@ -47,6 +47,8 @@ _STEEP = 30  # degrees: a usual limit on the pressure angle of a follower that s
 
 
 class Cams(Kind):
+    """The `Kind` for the `[cams]` section."""
+
     section, heading = "cams", "Cams"
 
     def held(self, design: Design) -> list[str]:
@@ -123,7 +125,9 @@ def _refusal(name: str, text: str, *parts: str) -> MechanismError:
 
 
 def _follower_of(design: Design, name: str, carrier: str) -> str:
-    """The link that holds the cam's joint, or else that joint itself if it runs in a slot."""
+    """Return the part that the cam moves: a link that holds the follower's joint, or that joint
+    itself if it runs in a slot. A part that is guided by the cam's `carrier` is preferred.
+    """
     joint = design.cams[name].follower
     if design.joints[joint].ground:
         raise _refusal(
@@ -140,7 +144,7 @@ def _follower_of(design: Design, name: str, carrier: str) -> str:
 
 
 def _freedom(tree: KinematicTree, name: str, part: str) -> tuple[Move, str]:
-    """How the follower moves, and on which of the bodies that hold the cam's axle."""
+    """Return how the follower moves, and the body that holds both it and the cam's axle."""
     design, wheel = tree.body_graph.design, tree.body_graph.wheels[name]
     body = slider(part) if part in design.joints else part
     if part in design.joints and design.cams[name].face == "flat":
@@ -163,7 +167,7 @@ def _freedom(tree: KinematicTree, name: str, part: str) -> tuple[Move, str]:
 
 
 def _drawn(tree: KinematicTree, name: str, move: Move) -> tuple[Follower, int]:
-    """The follower as it stands, and the sign of the move that lifts it."""
+    """Return the follower as it is drawn, and the sign of the displacement that lifts it."""
     cam, wheel = tree.body_graph.design.cams[name], tree.body_graph.wheels[name]
     at = flat(wheel, next(iter(tree.body_graph.pins[cam.follower].points.values())) - wheel.center)
     if move.center is None:
@@ -185,9 +189,10 @@ def _drawn(tree: KinematicTree, name: str, move: Move) -> tuple[Follower, int]:
 
 
 def _leverage(drawn: Follower, way: int, move: Value, slope: Value) -> Value:
-    """The follower's speed along the contact's normal, for a unit speed of its own move.
+    """Return the follower's speed along the contact normal, per unit speed of its displacement.
 
-    `slope` is the derivative of that move by the cam's turn, and `way` the sign that lifts it.
+    `move` is that displacement, `slope` its derivative by the cam's turn, and `way` the sign that
+    lifts the follower.
     """
 
     def turned(point: complex) -> tuple[Value, Value]:
@@ -212,13 +217,13 @@ def _leverage(drawn: Follower, way: int, move: Value, slope: Value) -> Value:
 
 
 def _noise(tree: KinematicTree, follower: Follower) -> float:
-    """How far rounding may leave a follower from where it was moved to."""
+    """Return how far rounding may leave a follower from where it was moved to."""
     reach = 1e3 * tree.body_graph.noise * tree.body_graph.size
     return reach / abs(follower.gain)
 
 
 def _share(tree: KinematicTree, part: str, move: Value) -> float:
-    """The part's own quantity for a unit of its move: 1, or -1 if that counts the other way."""
+    """Return 1 if the part's own angle or travel counts the same way as `move`, and else -1."""
     own = measure(tree)[part].move
     coordinate = tree.graph.variables_in(mask_of(own) & mask_of(move))[-1]
     first, second = partials([own, move], coordinate)
@@ -226,7 +231,10 @@ def _share(tree: KinematicTree, part: str, move: Value) -> float:
 
 
 def _on_face(curve: CamCurve) -> tuple[float, float]:
-    """The stretch of a flat face that the cam touches, from its joint and along i times normal."""
+    """Return the two ends of the stretch of a flat face that the cam touches.
+
+    They are measured from the follower's joint, along the face's normal turned by +90 degrees.
+    """
     follower = curve.follower
     offset = ((follower.at - follower.pivot) / follower.normal).imag
 
@@ -238,7 +246,7 @@ def _on_face(curve: CamCurve) -> tuple[float, float]:
 
 
 def _shoe(wheel: Wheel, form: CamDisc, drawn: Follower, body: str) -> Attachment:
-    """A bar behind the face, on two studs. Its X is the face's normal."""
+    """Return the shoe of a flat-faced follower: a bar on two studs, whose X is the normal."""
     low, high = sorted(end * (-1 if form.clockwise else 1) for end in _on_face(form.curve))
     half = 0.11 * form.core
     middle, reach = 0.5j * (low + high), 1j * max(0.5 * (high - low) + 1.5 * half, 5 * half)

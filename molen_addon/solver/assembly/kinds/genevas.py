@@ -1,4 +1,7 @@
-"""Geneva drives: the wheel steps while the crank's pin is in a slot, and is locked meanwhile."""
+"""Geneva drives: couples the wheel to its crank, and shapes both.
+
+The wheel steps while the crank's pin is in a slot, and is locked for the rest of the turn.
+"""
 
 from __future__ import annotations
 
@@ -19,9 +22,11 @@ from ...multibody.kinematic_tree import KinematicTree
 
 
 def stepped(half: float, phase: float, turn: Value) -> Value:
-    """The wheel's turn from having a slot toward the crank, whose pin is at `phase` + `turn`.
+    """Return the wheel's angle for the crank angle a = `phase` + `turn`: the motion law.
 
-    In a slot, the pin is seen from the wheel at atan(k sin a / (1 - k cos a)), k = sin(half).
+    Both are zero where the pin and a slot lie on the line of centres. `half` is half the wheel's
+    step. While the pin is in a slot, the wheel's angle is -atan(k sin a / (1 - k cos a)), with k =
+    sin(half).
     """
     angle = phase + turn
     steps = nearest(angle * (1 / math.tau))
@@ -33,6 +38,8 @@ def stepped(half: float, phase: float, turn: Value) -> Value:
 
 
 class Genevas(Kind):
+    """The `Kind` for the `[genevas]` section."""
+
     section, heading = "genevas", "Geneva drives"
 
     def fit(self, tree: KinematicTree, name: str) -> Fit:
@@ -56,7 +63,7 @@ def _wheels_of(design: Design, crank: str) -> dict[str, GenevaWheel]:
 
 
 def _line(tree: KinematicTree, crank: str, wheel: str) -> complex:
-    """From the crank to the wheel, in the crank's plane."""
+    """Return the vector from the crank to the wheel in the crank's plane. Raises if misaligned."""
     first, second = (tree.body_graph.wheels[name] for name in (crank, wheel))
     line = flat(first, second.center - first.center)
     lift = abs(float((second.center - first.center) @ first.axis))
@@ -76,7 +83,7 @@ def _usual_width(sizes: GenevaDimensions) -> float:
 
 
 def _drive(tree: KinematicTree, crank: str) -> tuple[GenevaDimensions, float, complex]:
-    """What a crank shares with all its wheels: sizes, a width, and the direction of its pin."""
+    """Return what a crank shares with its wheels: sizes, a width, and its pin's direction."""
     design = tree.body_graph.design
     entry, wheels = design.genevas[crank], _wheels_of(design, crank)
     if not isinstance(entry, GenevaCrank):

@@ -87,12 +87,12 @@ def fit_wheels(
             return Shift({name: move for moves in shifts for name, move in moves.items()})
         fits = {name: fit for name, fit in found.items() if isinstance(fit, Fit)}
         before, blanks = blanks, {name: _blank(design, fit) for name, fit in fits.items()}
-        if not (unsettled := [name for name in kinds if not blanks[name].agrees(before[name])]):
+        if not (changed := [name for name in kinds if not blanks[name].agrees(before[name])]):
             wheels = {**gearing.wheels, **{name: fit.wheel for name, fit in fits.items()}}
             return replace(gearing, wheels=wheels), fits
     raise MechanismError(
-        f"no place was found for {listing(unsettled)}, whose shape depends on it; give each an `at`",
-        unsettled,
+        f"no place was found for {listing(changed)}, whose shape depends on it; give each an `at`",
+        changed,
     )
 
 

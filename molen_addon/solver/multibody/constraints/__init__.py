@@ -1,1 +1,1 @@
-"""Constraints: each says which traced values must be zero, and the solver does the rest."""
+"""Constraints that users write: each says which traced values must be zero. Start at `base`."""

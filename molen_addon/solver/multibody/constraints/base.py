@@ -1,4 +1,4 @@
-"""The one interface between constraints and the solver."""
+"""The public interface for a user's own constraints: `Constraint`, and the `Pose` that it reads."""
 
 from __future__ import annotations
 
