@@ -47,12 +47,12 @@ class WheelBodies:
 
     @cached_property
     def _fitting(self) -> Fitting:
-        """A `Fitting` that fits each gear to its mates, but lengthens none to make room for them."""
+        """The gears fitted to their mates, but with none lengthened to make room for them."""
         angles = self._assembly.gearing.shaft_angles
         return Fitting(self._train, size_gears(self._train, angles), angles)
 
     def form(self, wheel: Wheel) -> Form:
-        """Return the wheel's form with its declared sizes, and stand-alone defaults for the rest."""
+        """Return the wheel's form with its declared sizes, and otherwise stand-alone defaults."""
         name, entry = wheel.entry, self._design.wheels[wheel.entry]
         form: Form
         if name in self._design.gears:

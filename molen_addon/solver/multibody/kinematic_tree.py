@@ -129,7 +129,7 @@ class KinematicTree:
         return mask_of(*frame.position, *(entry for row in frame.attitude.matrix for entry in row))
 
     def planar_turn(self, body: str, reference: str, axis: Array) -> Value | None:
-        """Return a body's angle from `reference`, if they can only differ by a turn about `axis`."""
+        """Return a body's angle from `reference`, if they differ only by a turn about `axis`."""
         return self.frames[body].planar_turn(self.frames[reference], axis)
 
     def views(self, body: str, axis: Array, center: Array | None) -> Iterator[tuple[str, Value]]:
