@@ -45,7 +45,7 @@ def with_bodies(
         usual = _stock(min(sizes) / millimetre) * millimetre
         fellows = [n for n in train.axles if shaft_of(n) == shaft] if alone else names
         given = min((bore for name in fellows if (bore := train.wheels[name].bore)), default=usual)
-        if (joint := train.design.joints.get(shaft)) and joint.pin and joint.type != "ball":
+        if (joint := train.design.joints.get(shaft)) and joint.pin and joint.has_axis:
             given = joint.pin
         for name in names:
             wheel, form = train.wheels[name], forms[name]
