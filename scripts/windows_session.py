@@ -34,7 +34,7 @@ def main() -> None:
     passed("the C module loads", module("solver.autodiff.backends").choose_backend("native"))
 
     live, pool = module("scene.live"), module("scene.workers.pool")
-    live.scheduler.threaded = True  # as with a window; `settle` stands in for the timer
+    live.scheduler.uses_workers = True  # as with a window; `settle` stands in for the timer
     operators.molen.example(example="fourbar")
     live.settle()
     (root,) = module("scene.data.storage").roots_in(bpy.context.scene)

@@ -12,6 +12,7 @@ from ..operators import status
 from ..scene import live
 from ..scene.build import building
 from ..scene.data import storage
+from ..scene.data.window import is_refusal
 from .base import Closed, InTab, OfMechanism, Root, button, labelled, progress, readable_root
 from .fields import draw_fields
 from .text import notice, paragraph, sentence
@@ -47,7 +48,8 @@ class MOLEN_PT_mechanism(InTab):
         else:
             paragraph(layout, context, "There is none in this scene yet.")
         if error := status.error_of(context):
-            notice(layout, context, "Not done", error, alert=True)
+            refused = is_refusal(error)
+            notice(layout, context, "Not done" if refused else "Notice", error, alert=refused)
 
 
 def _icon(now: live.Status) -> str:

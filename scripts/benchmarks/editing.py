@@ -104,11 +104,12 @@ def run() -> bool:
         field, name = fields.field_at(bpy.context, root, PATH)
         setattr(field, name, teeth)
         bpy.ops.ed.undo_push()
-        until(lambda: storage.record_of(root).shown is None)
+        if storage.record_of(root).shown is not None:  # the edit did not wait for its pose
+            until(lambda: storage.record_of(root).shown is None)
 
     cloudpickle.register_pickle_by_value(sys.modules[__name__])  # a worker cannot import it
     molen.register()
-    scheduler.threaded, quick, scheduler.QUICK = True, scheduler.QUICK, 0
+    scheduler.uses_workers = True
     rows: dict[str, list[tuple[float, float]]] = {"afresh": [], "posed": [], "baked": []}
     try:
         _in_worker(_time_poses)
@@ -123,6 +124,7 @@ def run() -> bool:
             bpy.ops.ed.undo_push()
             root = bpy.data.objects["Windmill"]
             _check(bpy, 25)
+            time.sleep(scheduler._DRAG)  # or the edit would be taken for part of a drag
             _in_worker(gc.collect)
             gc.collect()
             start = _in_worker(time.process_time)
@@ -133,7 +135,7 @@ def run() -> bool:
             rows["posed"].append((cpu + at_pose - start, wall))
             rows["baked"].append((cpu + more_cpu + end - start, wall + more_wall))
     finally:
-        scheduler.threaded, scheduler.QUICK = False, quick
+        scheduler.uses_workers = False
         molen.unregister()
     (afresh, _), (posed, _), _ = times = [
         [statistics.median(column) for column in zip(*row, strict=True)] for row in rows.values()

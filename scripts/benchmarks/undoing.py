@@ -54,7 +54,7 @@ def run() -> bool:
         root = live.create(context, molen.load("geared_fourbar").to_dict(), look=False)
         name = root.name
         before = fastest()
-        scheduler.threaded, scheduler.QUICK = True, 0
+        scheduler.uses_workers, scheduler.QUICK = True, 0
         for change in (1, 2, 3):
             root = bpy.data.objects[name]
             driver, table = next(iter(live.document_of(root)["drivers"].items()))
@@ -66,7 +66,7 @@ def run() -> bool:
             assert not live.status_of(root).stale
         after = fastest()
     finally:
-        scheduler.threaded, scheduler.QUICK = False, quick
+        scheduler.uses_workers, scheduler.QUICK = False, quick
         molen.unregister()
     holds = after <= GOAL * before
     print(f"| Fastest of {ROUNDS} | CPU ms | Ratio | Goal |\n| --- | --- | --- | --- |")

@@ -185,7 +185,7 @@ def test_a_video_reports_progress_and_can_be_cancelled(bpy, tmp_path, monkeypatc
     root = bpy.context.active_object
     bpy.ops.molen.rebuild()
     (tmp_path / "a.mp4").write_text("earlier")
-    monkeypatch.setattr(scheduler, "threaded", True)
+    monkeypatch.setattr(scheduler, "uses_workers", True)
     bpy.ops.molen.render_video(filepath=str(tmp_path / "a.mp4"))
     job = tasks.job_of(root)
     while not (job.done or live.status_of(root).progress):

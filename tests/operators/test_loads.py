@@ -55,7 +55,7 @@ def test_old_figures_go_when_the_new_ones_are_cancelled(bpy, monkeypatch):
     root, before = bpy.context.active_object, shown(bpy)
     bpy.ops.molen.rebuild()
     with monkeypatch.context() as patch:
-        patch.setattr(scheduler, "threaded", True)
+        patch.setattr(scheduler, "uses_workers", True)
         assert shown(bpy) == before
         bpy.ops.molen.cancel(export=True)
     assert loads_of(root) == ({}, "This was cancelled. Rebuild finds the loads again.")

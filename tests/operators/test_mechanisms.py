@@ -135,7 +135,7 @@ def test_cancel_stops_only_the_work_of_its_own_bar(bpy, monkeypatch, export):
 
     bpy.ops.molen.example(example="fourbar")
     root, written = bpy.context.active_object, []
-    monkeypatch.setattr(scheduler, "threaded", True)
+    monkeypatch.setattr(scheduler, "uses_workers", True)
     live.run(root, "Writing", lambda job: "file", lambda _, result, error: written.append(result))
     live.edit(root, lambda document: document["drivers"]["crank"].update(rpm=7))
     bpy.ops.molen.cancel(export=export)

@@ -3,7 +3,7 @@ import pytest
 
 import molen_addon as molen
 from molen_addon.model.documents import declared_names, faults_at
-from tests.support.editing import FOURBAR, PAIR, either, studio, threaded  # noqa: F401
+from tests.support.editing import FOURBAR, PAIR, deferred, either, studio  # noqa: F401
 
 pytestmark = pytest.mark.blender
 
@@ -120,16 +120,17 @@ def test_the_status_gives_the_figures(studio):
     from molen_addon.panels.readout import lines_of
 
     root = studio.create()
-    assert [text for text, _ in lines_of(root)] == ["Mobility 1  ·  Period 2 s  ·  pinion × -2"]  # noqa: RUF001
+    figures = "Mobility 1  ·  Period 2 s, 48 frames  ·  pinion × -2"  # noqa: RUF001
+    assert [text for text, _ in lines_of(root)] == [figures]
     studio.teeth(0)
     assert lines_of(root)[1][0].startswith("gears.pinion.teeth")
 
 
-def test_the_viewport_says_that_it_is_behind_while_solving(threaded):
+def test_the_viewport_says_that_it_is_behind_while_solving(deferred):
     from molen_addon.panels.readout import lines_of
 
-    root = threaded.create()
-    threaded.teeth(20)
+    root = deferred.create()
+    deferred.teeth(20)
     assert lines_of(root)[1][0].endswith("...")
-    threaded.live.settle(collisions=True)
+    deferred.live.settle(collisions=True)
     assert len(lines_of(root)) == 1

@@ -22,8 +22,11 @@ class Studio:
         from molen_addon.scene import live
         from molen_addon.scene.data import storage
         from molen_addon.scene.ui import fields
+        from molen_addon.scene.undo import marks, steps
+        from molen_addon.scene.workers import pool
 
         self.bpy, self.live, self.storage, self._fields = bpy, live, storage, fields
+        self.marks, self.steps, self.pool = marks, steps, pool
 
     def create(self, document=PAIR):
         root = self.live.create(self.bpy.context, copy.deepcopy(document), look=False)
@@ -84,7 +87,7 @@ class Studio:
         self.bpy.ops.ed.undo_push(message=name)
 
 
-def _studio(bpy, monkeypatch, threaded, warm=True):
+def _studio(bpy, monkeypatch, uses_workers, warm=True):
     from molen_addon.scene.live import scheduler
     from molen_addon.scene.workers import pool
 
@@ -92,7 +95,7 @@ def _studio(bpy, monkeypatch, threaded, warm=True):
         monkeypatch.setattr(pool, "shut_down", pool.cancel_all)
     else:
         pool.shut_down()
-    monkeypatch.setattr(scheduler, "threaded", threaded)
+    monkeypatch.setattr(scheduler, "uses_workers", uses_workers)
     monkeypatch.setattr(scheduler, "QUICK", 0)  # every result is late
     monkeypatch.setattr(scheduler, "_MARKING", 0)  # no user makes steps as fast as a test
     molen.register()
@@ -106,16 +109,17 @@ def studio(bpy, monkeypatch):
 
 
 @pytest.fixture
-def threaded(bpy, monkeypatch):
+def deferred(bpy, monkeypatch):
+    """As with a window: jobs run in a worker process, and their results arrive late."""
     yield from _studio(bpy, monkeypatch, True)
 
 
 @pytest.fixture
 def cold(bpy, monkeypatch):
-    """As `threaded`, with workers that start and end with the test."""
+    """As `deferred`, with workers that start and end with the test."""
     yield from _studio(bpy, monkeypatch, True, warm=False)
 
 
-@pytest.fixture(params=[False, True], ids=["direct", "threaded"])
+@pytest.fixture(params=[False, True], ids=["direct", "deferred"])
 def either(bpy, monkeypatch, request):
     yield from _studio(bpy, monkeypatch, request.param)

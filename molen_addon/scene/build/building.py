@@ -110,8 +110,11 @@ def _no_solid() -> Solid:
 def pose_of(embodiment: Embodiment, solids: Solids, time: float) -> PosedPieces:
     poses, now = embodiment.poses, {}
     time = time % poses.period if poses.period else time
-    # Outlines and the recipes of solids would take most of the time of sending it.
-    pieces = tuple(replace(piece, slabs=(), solid=_no_solid) for piece in embodiment.pieces)
+    # Outlines, members and the recipes of solids would take most of the time of sending it.
+    pieces = tuple(
+        Piece(p.name, p.body, p.role, p.origin, p.rotation, (), _no_solid, p.band)
+        for p in embodiment.pieces
+    )
     for body, piece in _in_order(pieces)[1].items():
         matrix = poses.matrices(body, np.array([time]))[0]
         turn, shift = matrix[:3, :3], matrix[:3, 3]

@@ -23,6 +23,7 @@ class Workshop:
         self.made: dict[str, bpy.types.Object] = {}
         self.fresh: dict[str, bpy.types.Object] = {}  # those that were not there before
         self.outdated: set[str] = set()  # the parts that have changed under the user's geometry
+        self._replaceable: set[bpy.types.Object] = set()  # found to have Molen's own geometry
         self._earlier = _claim(root)
         self._shelved = shelving.shelved_under(root)
 
@@ -32,13 +33,19 @@ class Workshop:
             shelving.unshelve(self._earlier[name], self.root)
         return self._earlier.get(name)
 
+    def _has_own_geometry(self, item: bpy.types.Object) -> bool:
+        """As in `ownership`, but a mesh that is about to be replaced is read only once."""
+        if item not in self._replaceable and not ownership.has_own_geometry(item):
+            self._replaceable.add(item)
+        return item not in self._replaceable
+
     def holding(self, name: str, stamp: str) -> bpy.types.Mesh | None:
         """The mesh that this part's object keeps: one whose stamp begins so, or the user's own."""
         item: Any = self._existing(name)
         if item is None or item.type != "MESH":
             return None
         current = str(item.get(storage.STAMP)).startswith(stamp)
-        if not current and ownership.has_own_geometry(item):
+        if not current and self._has_own_geometry(item):
             self.outdated.add(name)
         return item.data if current or name in self.outdated else None
 
@@ -70,7 +77,7 @@ class Workshop:
             deltas.note_rest(item)
             _note_geometry(item)
             self.root.users_collection[0].objects.link(item)
-        elif item.data != data and ownership.has_own_geometry(item):
+        elif item.data != data and self._has_own_geometry(item):
             if ownership.checksum_of(data) != item.get(CHECKSUM):
                 self.outdated.add(name)
             bpy.data.batch_remove([data])

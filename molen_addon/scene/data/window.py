@@ -12,6 +12,7 @@ from . import storage
 LAST_ERROR = "molen_error"  # the window manager's property
 _PROGRESS = 0.1  # seconds between two drawings of it
 _drawn = [0.0]
+_notice = [""]  # the last message that told of no refusal
 
 
 def must_wait(root: bpy.types.Object) -> bool:
@@ -44,6 +45,16 @@ def complain(message: str) -> None:
         if getattr(manager, LAST_ERROR, message) != message:
             setattr(manager, LAST_ERROR, message)
             redraw()
+
+
+def inform(message: str) -> None:
+    """As `complain`, for a mishap that Molen has worked round, so that nothing is left undone."""
+    _notice[0] = message
+    complain(message)
+
+
+def is_refusal(message: str) -> bool:
+    return message != _notice[0]
 
 
 def windows() -> list[Any]:

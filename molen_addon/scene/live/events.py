@@ -106,7 +106,7 @@ def _clock_of(scene: bpy.types.Scene) -> tuple[float, int]:
 
 def _retime(scene: bpy.types.Scene) -> None:
     """Bake again what was baked at another frame rate, or for a shorter range."""
-    for root, record in storage.records_in(scene) if scheduler.threaded else ():
+    for root, record in storage.records_in(scene) if scheduler.uses_workers else ():
         if record.fps and not is_timed(record, timing_of(scene, record.options)):
             scheduler.state_of(root).rebake = True
             scheduler.follow(root, again=True)

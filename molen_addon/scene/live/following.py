@@ -191,7 +191,7 @@ def catch_up(seconds: float = math.inf, skipped: Collection[int] = ()) -> None:
 def _soon(root: Root) -> None:
     _due.add(root.session_uid)
     sampling.readings.pop(root.session_uid, None)
-    if not live.scheduler.threaded:
+    if not live.scheduler.uses_workers:
         catch_up()
     elif not bpy.app.timers.is_registered(_tick):
         bpy.app.timers.register(_tick, first_interval=_CALM)

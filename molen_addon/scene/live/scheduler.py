@@ -32,9 +32,10 @@ _DRAG = 0.2  # seconds: an edit this soon after a build belongs to a drag
 _CALM = 0.5  # seconds without an edit before collisions are looked for
 _MARKING = 0.05  # seconds between looks for a new undo step; most show sooner, by their updates
 _TICK, _SLOW_TICK = 0.004, 0.1
-QUICK = 0.04  # seconds: a mechanism that is built within this is waited for, in its edit's step
+QUICK = 0.04  # seconds: a pose or a build that took less is waited for, in its edit's undo step
 
-threaded = not bpy.app.background  # without an event loop, nothing would collect the results
+# Whether jobs run in worker processes. Without an event loop, nothing would collect their results.
+uses_workers = not bpy.app.background
 
 
 @dataclass(eq=False)
@@ -46,6 +47,7 @@ class State:
     order: work.Order | None = None
     job: Job | None = None
     took: float = 0.0  # seconds that the last job needed
+    took_to_pose: float = 0.0  # seconds that the last edit needed until its pose
     ended: float = 0.0  # when it ended
     held: bool = False  # its build waits, since writing it would end Redo
     check: Job | None = None  # the search for collisions
@@ -85,7 +87,7 @@ def follow(root: Root, again: bool = False) -> State:
         if state.check is not None:
             state.check.cancel()
         state.check = state.check_at = None
-        if threaded:
+        if uses_workers:
             wake()
         else:
             _advance(root, state)
@@ -99,17 +101,19 @@ def follow_edit(root: Root) -> None:
 
 
 def finish_quick() -> None:
-    """Build now what is known to be quick, so that the edit's own undo step holds it.
+    """Wait for the results that are known to be quick, so that the edit's undo step holds them.
 
-    In a drag, edits come too fast for that, and the timer shows what it can.
+    That is the whole build, or else the pose. In a drag, edits come too fast to wait for either,
+    and the timer shows what it can.
     """
     now = time.monotonic()
     for root in awaited():
         state = state_of(root)
-        if state.wanted and not state.job and state.took < QUICK and now - state.ended > _DRAG:
+        whole, pose = state.took < QUICK, state.took_to_pose < QUICK
+        if state.wanted and not state.job and (whole or pose) and now - state.ended > _DRAG:
             _advance(root, state)
-            if state.job is not None:
-                state.job.wait(1.5 * QUICK)
+            if state.job and state.order and (whole or state.order.time is not None):
+                state.job.wait(1.5 * QUICK, any_result=not whole)
                 _collect(root, state)
 
 
@@ -121,7 +125,7 @@ def awaited() -> list[Root]:
 
 
 def start_job(root: Root, task: Work, doing: str, purpose: pool.Purpose) -> Job:
-    if not threaded and purpose != "scene":
+    if not uses_workers and purpose != "scene":
         return Job(doing).run(task)
     record = storage.record_of(root)
     tables = ((each or {}).get("constraints") for each in (record.mechanism, record.shown))
@@ -132,7 +136,7 @@ def start_job(root: Root, task: Work, doing: str, purpose: pool.Purpose) -> Job:
 
 def warm_up() -> None:
     """Start the worker process, as an edit may be near. A panel may call this."""
-    if threaded:
+    if uses_workers:
         pool.warm_up()
 
 
@@ -183,7 +187,7 @@ def _advance(root: Root, state: State, patient: bool = False) -> None:
         state.order = _order(root, state)
         state.job = start_job(root, partial(work.solve, state.order), "Solving", "edit")
         _collect(root, state, patient)
-    if state.check_at and time.monotonic() >= state.check_at and threaded:
+    if state.check_at and time.monotonic() >= state.check_at and uses_workers:
         _start_check(root, state)
     if state.check is not None and state.check.done:
         found = state.check.results.pop() if state.check.results else ()
@@ -207,7 +211,7 @@ def _order(root: Root, state: State) -> work.Order:
     lost = state.solved is None or not baked
     # During playback the old motion goes on until the new one is there.
     screens = (window.screen for window in windows())
-    early = threaded and not any(screen.is_animation_playing for screen in screens)
+    early = uses_workers and not any(screen.is_animation_playing for screen in screens)
     now = settings.timing.time_at(scene.frame_current_final) if early else None
     if now is not None and settings.timing.waits:
         now = max(now, 0.0)
@@ -227,11 +231,14 @@ def _collect(root: Root, state: State, patient: bool = False) -> None:
                 state.solved = solved
                 redraw()
             return
-        if threaded and (must_wait(root) or history.must_wait(patient)):
+        if uses_workers and (must_wait(root) or history.must_wait(patient)):
             return
         history.note_build(root)
     while job.results and state.job is job:
         result = job.results.popleft()
+        # A first build makes every solid, so its time says nothing of the next edit's.
+        if isinstance(result, work.Posed) and state.order and state.order.record.shown:
+            state.took_to_pose = result.seconds
         if isinstance(result, work.Posed) and any(
             isinstance(later, work.Finished) for later in job.results
         ):
@@ -250,7 +257,7 @@ def _collect(root: Root, state: State, patient: bool = False) -> None:
         state.job = None
     state.ended = time.monotonic()
     history.mark(awaited(), built=root if writes else None)
-    if threaded:
+    if uses_workers:
         wake()  # to join the build to its step
     redraw()
 

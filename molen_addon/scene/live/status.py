@@ -87,7 +87,7 @@ def _staleness(root: bpy.types.Object, record: storage.Record, state: scheduler.
     if changed := waypoint_copies.changed(record):
         return f"the file {PurePath(changed[0]).name} has changed"
     # This looks at every object, which playback cannot afford at each frame.
-    playing = scheduler.threaded and any(each.screen.is_animation_playing for each in windows())
+    playing = scheduler.uses_workers and any(each.screen.is_animation_playing for each in windows())
     if not playing or time.monotonic() - state.losses[0] > 1:
         state.losses = time.monotonic(), _losses(root, record, state)
     return state.losses[1]

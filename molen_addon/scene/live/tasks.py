@@ -43,7 +43,7 @@ def run(
     """
     job = scheduler.start_job(root, partial(_results, work), doing, purpose)
     _tasks.append(Task(root.session_uid, job, done))
-    if not scheduler.threaded:
+    if not scheduler.uses_workers:
         job.wait()
         _deliver()
     elif not bpy.app.timers.is_registered(_deliver):

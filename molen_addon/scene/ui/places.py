@@ -147,7 +147,7 @@ def keep_in_view(root: Root, names: Sequence[str]) -> None:
                 view.view_location = ((low + high) / 2).tolist()
                 view.view_distance = max(view.view_distance, 1.4 * norm(high - low))
 
-    if scheduler.threaded and not occupancy.has_own_objects(storage.scene_of(root)):
+    if scheduler.uses_workers and not occupancy.has_own_objects(storage.scene_of(root)):
         scheduler.state_of(root).then.append(draw_back)
 
 

@@ -74,8 +74,8 @@ class Job:
     def cancel(self) -> None:
         """Stop the work, if it is still going on."""
 
-    def wait(self, seconds: float | None = None) -> None:
-        """Block until the job is done, or for so long at most."""
+    def wait(self, seconds: float | None = None, any_result: bool = False) -> None:
+        """Block until the job is done or, with `any_result`, has a result; at most `seconds`."""
 
 
 Work = Callable[[Job], Iterator[object]]

@@ -22,10 +22,10 @@ from pathlib import Path
 from typing import Literal
 
 from ...blender_process import command_for
-from ..data.window import complain
+from ..data.window import inform
 from . import transfer
 from .jobs import Failed, Job, Work
-from .worker import READY, JobEnd
+from .worker import READY, REPORT_INTERVAL, JobEnd
 
 # A "scene" job opens a .blend, so it gets a worker of its own, with the user's preferences.
 Purpose = Literal["edit", "task", "scene"]
@@ -34,7 +34,7 @@ _MOST = 3  # workers at once for one purpose; one of them stays when they are id
 # The seconds that a job waits for a busy worker before another is started.
 _QUEUED = {"edit": 0.25, "task": 3.0, "scene": 0.0}
 _STUBBORN = 2.0  # seconds after which a worker is killed if its cancelled job goes on
-_NAP = 0.001
+_NAP = 0.002  # seconds between polls while Blender waits for a job
 
 
 class RemoteJob(Job):
@@ -77,10 +77,10 @@ class RemoteJob(Job):
             for worker in [each for each in _workers if each.job is self]:
                 worker.stop_job()
 
-    def wait(self, seconds: float | None = None) -> None:
+    def wait(self, seconds: float | None = None, any_result: bool = False) -> None:
         end = time.monotonic() + (math.inf if seconds is None else seconds)
         poll()
-        while not self.done and time.monotonic() < end:
+        while not (self.done or (any_result and self.results)) and time.monotonic() < end:
             time.sleep(_NAP)
             poll()
 
@@ -90,6 +90,7 @@ class WorkerProcess:
         self.purpose, self.ready = purpose, False
         self.job: RemoteJob | None = None
         self._number, self._received = -1, 0
+        self._read_at = 0.0  # when the job's progress was last read
         self._meshes = transfer.SentMeshes()
         self._folder = folder = Path(tempfile.mkdtemp(prefix="molen-"))
         # Its own scratch files go where they are cleared away, however it ends.
@@ -113,13 +114,14 @@ class WorkerProcess:
             handle = ctypes.c_void_p(self.process._handle)  # type: ignore[attr-defined]
             ctypes.WinDLL("kernel32").AssignProcessToJobObject(_job_object(), handle)
 
-    def _file(self, suffix: object) -> Path:
-        return self._folder / f"{self._number}.{suffix}"
+    def _file(self, suffix: object) -> str:
+        """Return a path as text, since making `Path` objects would be most of a poll's work."""
+        return f"{self._folder}{os.sep}{self._number}.{suffix}"
 
     def start(self, job: RemoteJob) -> None:
         self.job, self._number, self._received = job, self._number + 1, 0
         assert self.process.stdin is not None
-        self._file("job").write_bytes(job.request)
+        Path(self._file("job")).write_bytes(job.request)
         self.process.stdin.write(b".")
 
     def stop_job(self) -> None:
@@ -127,17 +129,14 @@ class WorkerProcess:
             self.close()
         else:
             with suppress(OSError):
-                self._file("stop").touch()
+                Path(self._file("stop")).touch()
 
     def poll(self) -> None:
         """Take what has arrived, and notice if the process has ended."""
         ended = self.process.poll() is not None
         self.ready = self.ready or (self._folder / READY).exists()
         if job := self.job:
-            with suppress(OSError, ValueError):  # it may be half written
-                report = self._file("progress").read_text("utf-8")
-                share, doing = report[: report.rindex("\n")].split(" ", 1)
-                job.progress, job.doing = float(share), doing
+            self._read_progress(job)
             self._receive(job)
         if job and job.done and self.purpose == "scene":
             self.close()
@@ -146,11 +145,19 @@ class WorkerProcess:
         elif self.job and self.job.cancelled and time.monotonic() > self.job.cancelled + _STUBBORN:
             self.close()
 
+    def _read_progress(self, job: RemoteJob) -> None:
+        if (now := time.monotonic()) - self._read_at > REPORT_INTERVAL:
+            self._read_at = now
+            with suppress(OSError, ValueError):  # it may be half written
+                report = Path(self._file("progress")).read_text("utf-8")
+                share, doing = report[: report.rindex("\n")].split(" ", 1)
+                job.progress, job.doing = float(share), doing
+
     def _receive(self, job: RemoteJob) -> None:
-        while self.job is job and (path := self._file(self._received)).exists():
+        while self.job is job and os.access(path := self._file(self._received), os.F_OK):
             self._received += 1
             try:
-                with path.open("rb") as file:
+                with Path(path).open("rb") as file:
                     result = transfer.load(file, self._meshes)
             except Exception:  # it names a class that only the worker has
                 self.job = None
@@ -177,7 +184,7 @@ class WorkerProcess:
         if not self.ready:
             _give_up(self.purpose, cause)
         elif job is None or job.cancelled or not (job.retried or self.purpose == "scene"):
-            complain(f"Molen's worker process stopped ({cause}); another takes over")
+            inform(f"Molen's worker process stopped ({cause}); another takes over")
             if job is not None:
                 job.retried, job.done = True, bool(job.cancelled)
                 _queue[:0] = [] if job.done else [job]
@@ -213,7 +220,7 @@ def _job_object() -> ctypes.c_void_p:
 
 def _give_up(purpose: Purpose, cause: str) -> None:
     """No worker starts, so the jobs that wait for one run in Blender."""
-    complain(f"Molen's worker process did not start ({cause}), so Blender waits for Molen")
+    inform(f"Molen's worker process did not start ({cause}), so Blender waits for Molen")
     for job in [each for each in _queue if each.purpose == purpose]:
         _queue.remove(job)
         job.run_here()

@@ -31,6 +31,7 @@ from ..build.meshes import MeshArrays
 
 _CACHED = type(functools.cache(abs))
 _REMEMBERED = 6  # messages; an edit makes two
+_TYPE_CODES = {each: each.str for each in map(np.dtype, ("f8", "c16", "f4", "i4", "i8", "?"))}
 _BLENDER = ("bpy", "_bpy", "bmesh", "bpy_extras")
 
 
@@ -55,11 +56,19 @@ class _ResultPickler(cloudpickle.Pickler):  # type: ignore[misc]
     def __init__(self, file: IO[bytes], sent: SentMeshes) -> None:
         super().__init__(file, pickle.HIGHEST_PROTOCOL)
         self.sent, self.meshes = sent, dict[int, object]()
+        self._ordinary: set[type] = set()  # the types that were found to need no special care
 
     def reducer_override(self, item: Any) -> Any:
         kind = type(item)
-        if kind is np.ndarray:
+        if kind in self._ordinary:
             return NotImplemented
+        if kind is np.ndarray:  # NumPy's own way takes thrice as long for a small array
+            code = _TYPE_CODES.get(item.dtype)
+            if code and item.size and item.flags.c_contiguous:
+                return np.ndarray, (item.shape, code, pickle.PickleBuffer(item))
+            return NotImplemented
+        if kind is np.float64:
+            return kind, (float(item),)
         if kind is Solid or kind is MeshArrays:
             self.meshes[id(item)] = item
             return (_sent_before, (id(item),)) if self.sent.find(id(item)) else NotImplemented
@@ -86,6 +95,8 @@ class _ResultPickler(cloudpickle.Pickler):  # type: ignore[misc]
                     return _constraint, (word,)
             if item.__module__.startswith(f"{PACKAGE}.") and "<" not in item.__qualname__:
                 return NotImplemented
+        elif kind is not FunctionType and kind is not _CACHED:
+            self._ordinary.add(kind)
         return super().reducer_override(item)
 
 

@@ -53,6 +53,7 @@ class Solved:
 class Posed:
     document: Document  # as the record has it
     pose: building.PosedPieces
+    seconds: float  # that the work took until here
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +97,8 @@ def _states(order: Order, stored: Document, build: bool, job: Job) -> Iterator[o
             embodiment, settings, lambda x: job.step("Shaping", 0.4 + 0.2 * x)
         )
         if order.time is not None:
-            yield Posed(stored, building.pose_of(embodiment, solids, order.time))
+            pose = building.pose_of(embodiment, solids, order.time)
+            yield Posed(stored, pose, time.monotonic() - began)
         kit = building.kit_of(
             embodiment, settings, solids, lambda x: job.step("Baking", 0.6 + 0.4 * x)
         )

@@ -23,7 +23,8 @@ from . import transfer, work  # noqa: F401 (`work` is loaded before the first jo
 from .jobs import Cancelled, Job
 
 READY = "ready"  # this file says that the process has started
-_LOOK, _REPORT = 0.002, 0.05  # seconds between looks for a cancellation, and between reports
+REPORT_INTERVAL = 0.05  # seconds between reports of progress
+_LOOK = 0.005  # seconds between looks for a cancellation
 _WATCH = 0.5  # seconds between looks at the parent, where the work passes no checkpoint
 
 
@@ -73,10 +74,10 @@ class _ServedJob(Job):
     def check(self) -> None:
         if (now := time.monotonic()) - self._looked < _LOOK:
             return
-        if self.watch_parent() or self._stem.with_suffix(".stop").exists():
+        if self.watch_parent() or os.access(f"{self._stem}.stop", os.F_OK):
             raise Cancelled
         self._looked = now
-        if now - self._reported > _REPORT:
+        if now - self._reported > REPORT_INTERVAL:
             self._reported = now
             with suppress(OSError):
                 report = f"{self.progress} {self.doing}\n"

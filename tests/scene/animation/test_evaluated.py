@@ -152,7 +152,7 @@ def test_sampling_pauses_for_blender_and_starts_again_on_a_change(bpy, root, mon
 
     source = copied(bpy, bpy.data.objects["upper control"])
     turning(bpy, source, 10)
-    monkeypatch.setattr(live.scheduler, "threaded", True)
+    monkeypatch.setattr(live.scheduler, "uses_workers", True)
     monkeypatch.setattr(following, "_SLICE", 0.0)
     turning(bpy, source, 100)
     for _ in range(6):

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.support.editing import PAIR, either, studio, threaded  # noqa: F401
+from tests.support.editing import PAIR, deferred, either, studio  # noqa: F401
 
 pytestmark = pytest.mark.blender
 
@@ -66,12 +66,12 @@ bpy.ops.wm.save_as_mainfile(filepath=sys.argv[1])
 """
 
 
-def test_a_mesh_that_was_unwrapped_is_kept_by_another_blender(threaded, tmp_path):
+def test_a_mesh_that_was_unwrapped_is_kept_by_another_blender(deferred, tmp_path):
     subprocess.run([sys.executable, "-c", _FIRST_BLENDER, path := tmp_path / "a.blend"], check=True)
-    threaded.bpy.ops.wm.open_mainfile(filepath=str(path))
-    threaded.type(("drivers", "pinion", "rpm"), 20)
-    assert threaded.status() == threaded.live.Status()
-    assert "Mine" in threaded.part("wheel").data.uv_layers
+    deferred.bpy.ops.wm.open_mainfile(filepath=str(path))
+    deferred.type(("drivers", "pinion", "rpm"), 20)
+    assert deferred.status() == deferred.live.Status()
+    assert "Mine" in deferred.part("wheel").data.uv_layers
 
 
 @pytest.mark.parametrize("elsewhere", [False, True], ids=["unparented", "on another mechanism"])
@@ -99,16 +99,16 @@ def test_an_entry_may_take_the_name_of_one_that_still_shows(studio):
     assert {root, *studio.storage.made_under(root).values()} == set(studio.bpy.data.objects)
 
 
-def test_a_part_in_edit_mode_beside_the_active_object_is_not_replaced(threaded):
-    root, context = threaded.create(), threaded.bpy.context
-    threaded.bpy.ops.mesh.primitive_cube_add()
-    threaded.part("pinion").select_set(True)
-    threaded.bpy.ops.object.mode_set(mode="EDIT")
+def test_a_part_in_edit_mode_beside_the_active_object_is_not_replaced(deferred):
+    root, context = deferred.create(), deferred.bpy.context
+    deferred.bpy.ops.mesh.primitive_cube_add()
+    deferred.part("pinion").select_set(True)
+    deferred.bpy.ops.object.mode_set(mode="EDIT")
     assert context.active_object.name == "Cube"
-    threaded.teeth(24)
-    assert threaded.status(root).busy
-    threaded.bpy.ops.object.mode_set(mode="OBJECT")
-    assert threaded.shown_teeth() == 24
+    deferred.teeth(24)
+    assert deferred.status(root).busy
+    deferred.bpy.ops.object.mode_set(mode="OBJECT")
+    assert deferred.shown_teeth() == 24
 
 
 def test_edits_leave_nothing_behind(either):

@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 import molen_addon as molen
-from tests.support.editing import PAIR, either, studio, threaded  # noqa: F401
+from tests.support.editing import PAIR, deferred, either, studio  # noqa: F401
 
 pytestmark = pytest.mark.blender
 
@@ -57,35 +57,35 @@ def test_undo_and_redo_though_each_result_came_after_its_step(either):
     assert not preferences.view.show_developer_ui
 
 
-def test_undo_in_the_middle_of_a_solve(threaded):
-    threaded.create()
-    threaded.push()
-    threaded.teeth(24)
-    threaded.push()
-    threaded.live.scheduler.pump()
-    threaded.bpy.ops.ed.undo()
-    assert threaded.shown_teeth() == 18
-    assert threaded.status() == threaded.live.Status()
+def test_undo_in_the_middle_of_a_solve(deferred):
+    deferred.create()
+    deferred.push()
+    deferred.teeth(24)
+    deferred.push()
+    deferred.live.scheduler.pump()
+    deferred.bpy.ops.ed.undo()
+    assert deferred.shown_teeth() == 18
+    assert deferred.status() == deferred.live.Status()
 
 
-def test_undo_back_to_an_opening_builds_it_beside_the_others(threaded):
-    threaded.create()
-    threaded.bpy.ops.molen.example(example="fourbar")
-    threaded.push()
-    threaded.live.settle()
-    place = threaded.bpy.data.objects["Four-bar"].location.x
-    threaded.push()
-    threaded.bpy.ops.ed.undo()
-    threaded.live.settle()
-    assert threaded.bpy.data.objects["Four-bar"].location.x == pytest.approx(place)
+def test_undo_back_to_an_opening_builds_it_beside_the_others(deferred):
+    deferred.create()
+    deferred.bpy.ops.molen.example(example="fourbar")
+    deferred.push()
+    deferred.live.settle()
+    place = deferred.bpy.data.objects["Four-bar"].location.x
+    deferred.push()
+    deferred.bpy.ops.ed.undo()
+    deferred.live.settle()
+    assert deferred.bpy.data.objects["Four-bar"].location.x == pytest.approx(place)
     assert place > 0.07
 
 
-def test_a_file_saved_in_the_middle_of_a_solve_catches_up(threaded, tmp_path):
-    threaded.create()
-    threaded.teeth(24)
-    reopen(threaded, tmp_path / "a.blend")
-    assert threaded.shown_teeth() == 24
+def test_a_file_saved_in_the_middle_of_a_solve_catches_up(deferred, tmp_path):
+    deferred.create()
+    deferred.teeth(24)
+    reopen(deferred, tmp_path / "a.blend")
+    assert deferred.shown_teeth() == 24
 
 
 def test_a_bad_edit_and_the_last_good_state_survive_saving(either, tmp_path):
@@ -163,16 +163,16 @@ def test_a_deleted_part_comes_back_and_takes_its_riders_again(either):
     assert either.part("wheel").parent == either.part("crank")
 
 
-def test_a_root_may_be_deleted_during_a_solve(threaded):
-    root = threaded.create()
-    field = threaded.field("gears", "pinion", "teeth")
-    threaded.teeth(24)
-    threaded.live.scheduler.pump()
-    threaded.bpy.data.objects.remove(root)
-    threaded.live.settle()
+def test_a_root_may_be_deleted_during_a_solve(deferred):
+    root = deferred.create()
+    field = deferred.field("gears", "pinion", "teeth")
+    deferred.teeth(24)
+    deferred.live.scheduler.pump()
+    deferred.bpy.data.objects.remove(root)
+    deferred.live.settle()
     setattr(*field, 30)
-    assert not threaded.live.scheduler.states
-    assert threaded.bpy.data.objects["pinion"].delta_location.x == pytest.approx(0.054)
+    assert not deferred.live.scheduler.states
+    assert deferred.bpy.data.objects["pinion"].delta_location.x == pytest.approx(0.054)
 
 
 @pytest.mark.parametrize("link", [False, True])
@@ -192,28 +192,28 @@ def test_a_mechanism_goes_into_another_file(either, tmp_path, link):
     assert ("linked" in either.bpy.context.window_manager.molen_error) == link
 
 
-def test_disabling_leaves_nothing_behind_and_keeps_the_edit(threaded):
-    threaded.create()
-    threaded.teeth(24)
-    threaded.live.scheduler.pump()
+def test_disabling_leaves_nothing_behind_and_keeps_the_edit(deferred):
+    deferred.create()
+    deferred.teeth(24)
+    deferred.live.scheduler.pump()
     molen.unregister()
-    assert not threaded.bpy.app.timers.is_registered(threaded.live.scheduler.pump)
-    assert not handlers_of(threaded.bpy)
+    assert not deferred.bpy.app.timers.is_registered(deferred.live.scheduler.pump)
+    assert not handlers_of(deferred.bpy)
     molen.register()
-    assert not threaded.status().stale
-    assert threaded.shown_teeth() == 24
+    assert not deferred.status().stale
+    assert deferred.shown_teeth() == 24
 
 
-def test_undo_after_disabling(threaded):
-    threaded.create()
-    threaded.push()
-    threaded.teeth(24)
-    threaded.push()
-    threaded.live.settle()
+def test_undo_after_disabling(deferred):
+    deferred.create()
+    deferred.push()
+    deferred.teeth(24)
+    deferred.push()
+    deferred.live.settle()
     molen.unregister()
-    threaded.bpy.ops.ed.undo()
-    assert threaded.shown_teeth() == 18
-    assert not threaded.bpy.context.preferences.experimental.use_undo_legacy
+    deferred.bpy.ops.ed.undo()
+    assert deferred.shown_teeth() == 18
+    assert not deferred.bpy.context.preferences.experimental.use_undo_legacy
 
 
 @pytest.fixture
@@ -257,28 +257,28 @@ def test_a_changed_waypoint_file_makes_the_bake_stale(studio, project):
     assert not studio.status().stale
 
 
-def test_undo_to_a_new_frame_rate_bakes_for_it(threaded):
-    threaded.create()
-    threaded.bpy.context.view_layer.update()
-    threaded.push()
-    threaded.bpy.context.scene.render.fps = 60
-    threaded.bpy.context.view_layer.update()
-    threaded.push()
-    threaded.live.settle()
-    threaded.push()
-    threaded.bpy.ops.ed.undo()
-    assert not threaded.status().stale
-    assert threaded.shown_teeth() == 18
+def test_undo_to_a_new_frame_rate_bakes_for_it(deferred):
+    deferred.create()
+    deferred.bpy.context.view_layer.update()
+    deferred.push()
+    deferred.bpy.context.scene.render.fps = 60
+    deferred.bpy.context.view_layer.update()
+    deferred.push()
+    deferred.live.settle()
+    deferred.push()
+    deferred.bpy.ops.ed.undo()
+    assert not deferred.status().stale
+    assert deferred.shown_teeth() == 18
 
 
-def test_a_deleted_root_that_something_points_to_is_not_built(threaded):
-    root = threaded.create()
-    threaded.bpy.context.scene["remembered"] = root
-    threaded.live.edit(root, lambda d: d["gears"].update(more={"teeth": 20, "meshes": "pinion"}))
-    only(threaded, root)
-    threaded.bpy.ops.object.delete()
-    threaded.live.settle()
-    assert "more" not in threaded.bpy.data.meshes
+def test_a_deleted_root_that_something_points_to_is_not_built(deferred):
+    root = deferred.create()
+    deferred.bpy.context.scene["remembered"] = root
+    deferred.live.edit(root, lambda d: d["gears"].update(more={"teeth": 20, "meshes": "pinion"}))
+    only(deferred, root)
+    deferred.bpy.ops.object.delete()
+    deferred.live.settle()
+    assert "more" not in deferred.bpy.data.meshes
 
 
 def test_an_export_uses_the_copy_of_a_waypoint_file_that_is_gone(studio, project):

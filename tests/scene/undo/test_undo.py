@@ -7,24 +7,24 @@ from itertools import pairwise
 import pytest
 
 import molen_addon as molen
-from tests.support.editing import threaded  # noqa: F401
+from tests.support.editing import deferred  # noqa: F401
 
 pytestmark = pytest.mark.blender
 
 
 @pytest.fixture
-def s(threaded, capfd):
+def s(deferred, capfd):
     """A pair of gears and a cube of the user's, in an undo step."""
-    threaded.create()
-    threaded.bpy.ops.mesh.primitive_cube_add()
-    threaded.push("Start")
-    yield threaded
+    deferred.create()
+    deferred.bpy.ops.mesh.primitive_cube_add()
+    deferred.push("Start")
+    yield deferred
     assert "Traceback" not in "".join(capfd.readouterr())
 
 
 def names(s):
     """Those of the active step and the one before, and whether there are any after."""
-    stack = s.live.steps.read_stack()
+    stack = s.steps.read_stack()
     return stack.previous and stack.previous.name, stack.active.name, stack.can_redo
 
 
@@ -45,7 +45,7 @@ def cube_x(s):
 
 
 def marked(s):
-    return [each.name for each in s.bpy.data.user_map() if s.live.marks.KEY in each]
+    return [each.name for each in s.bpy.data.user_map() if s.marks.KEY in each]
 
 
 @pytest.mark.parametrize("name", ["Teeth", "Zähne: 24 'x'", "two\nlines", "x" * 63])
@@ -196,7 +196,7 @@ def test_a_saved_file_holds_no_marks(s, tmp_path):
     edit(s, 24)
     assert marked(s)
     s.bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"), compress=False)
-    assert s.live.marks.KEY.encode() not in (tmp_path / "a.blend").read_bytes()
+    assert s.marks.KEY.encode() not in (tmp_path / "a.blend").read_bytes()
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -281,7 +281,7 @@ def test_every_build_makes_its_objects_differ_from_the_step_before(s):
     for count in (20, 22):
         edit(s, count)
         s.live.settle()
-        seen.append({item[s.live.marks.KEY] for item in s.root.children_recursive})
+        seen.append({item[s.marks.KEY] for item in s.root.children_recursive})
     assert seen[0].isdisjoint(seen[1])
     assert "Cube" not in marked(s)
     molen.unregister()

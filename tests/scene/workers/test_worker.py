@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 import molen_addon as molen
-from tests.support.editing import cold, threaded  # noqa: F401
+from tests.support.editing import cold, deferred  # noqa: F401
 
 pytestmark = pytest.mark.blender
 
@@ -27,7 +27,7 @@ def _no_thread_starts(monkeypatch):
 
 
 def workers(s):
-    return [each.process for each in s.live.pool._workers]
+    return [each.process for each in s.pool._workers]
 
 
 def under_way(job):
@@ -46,56 +46,56 @@ def endless(s):
     return root, s.live.scheduler.state_of(root).job
 
 
-def test_an_edit_returns_before_the_objects_change(threaded):
-    root = threaded.create()
-    threaded.teeth(24)
-    assert threaded.live.status_of(root).busy
-    assert threaded.part("pinion").delta_location.x == pytest.approx(0.054)
-    assert threaded.shown_teeth() == 24
+def test_an_edit_returns_before_the_objects_change(deferred):
+    root = deferred.create()
+    deferred.teeth(24)
+    assert deferred.live.status_of(root).busy
+    assert deferred.part("pinion").delta_location.x == pytest.approx(0.054)
+    assert deferred.shown_teeth() == 24
 
 
-def test_the_pose_comes_first_and_is_where_the_bake_puts_it(threaded):
-    root = threaded.create()
-    threaded.bpy.context.scene.frame_set(10)
-    threaded.teeth(24)
-    threaded.pose()
-    pinion = threaded.part("pinion")
-    threaded.bpy.context.view_layer.update()
+def test_the_pose_comes_first_and_is_where_the_bake_puts_it(deferred):
+    root = deferred.create()
+    deferred.bpy.context.scene.frame_set(10)
+    deferred.teeth(24)
+    deferred.pose()
+    pinion = deferred.part("pinion")
+    deferred.bpy.context.view_layer.update()
     posed = pinion.matrix_world.copy()
     assert max(vertex.co.xy.length for vertex in pinion.data.vertices) == pytest.approx(0.026)
-    assert threaded.live.status_of(root).busy
-    threaded.live.settle()
-    threaded.bpy.context.scene.frame_set(10)
+    assert deferred.live.status_of(root).busy
+    deferred.live.settle()
+    deferred.bpy.context.scene.frame_set(10)
     assert [x for row in posed for x in row] == pytest.approx(
         [x for row in pinion.matrix_world for x in row], abs=1e-5
     )
 
 
-def test_a_bad_edit_after_a_pose_still_gets_that_pose_baked(threaded):
-    threaded.create()
-    threaded.teeth(24)
-    threaded.pose()
-    threaded.teeth(0)
-    assert threaded.shown_teeth() == 24
-    assert threaded.status().error
+def test_a_bad_edit_after_a_pose_still_gets_that_pose_baked(deferred):
+    deferred.create()
+    deferred.teeth(24)
+    deferred.pose()
+    deferred.teeth(0)
+    assert deferred.shown_teeth() == 24
+    assert deferred.status().error
 
 
-def test_of_many_quick_edits_the_last_wins(threaded):
-    root = threaded.create()
+def test_of_many_quick_edits_the_last_wins(deferred):
+    root = deferred.create()
     for count in (*range(19, 40), 18):
-        threaded.teeth(count)
-        threaded.live.scheduler.pump()
-    assert threaded.shown_teeth() == 18
-    assert threaded.live.status_of(root) == threaded.live.Status()
+        deferred.teeth(count)
+        deferred.live.scheduler.pump()
+    assert deferred.shown_teeth() == 18
+    assert deferred.live.status_of(root) == deferred.live.Status()
 
 
-def test_a_newer_edit_replaces_a_long_solve(threaded):
-    root, job = endless(threaded)
-    threaded.type(("run", "duration"), 1)
-    threaded.live.settle()
+def test_a_newer_edit_replaces_a_long_solve(deferred):
+    root, job = endless(deferred)
+    deferred.type(("run", "duration"), 1)
+    deferred.live.settle()
     job.wait()
     assert not job.results
-    assert threaded.storage.record_of(root).duration == 1
+    assert deferred.storage.record_of(root).duration == 1
 
 
 def test_a_long_solve_shows_progress_and_can_be_cancelled(cold):
@@ -112,24 +112,24 @@ def test_a_long_solve_shows_progress_and_can_be_cancelled(cold):
     assert not root.children
 
 
-def test_a_new_frame_rate_is_baked_by_itself(threaded):
-    threaded.create()
-    threaded.bpy.context.view_layer.update()
-    threaded.bpy.context.scene.render.fps = 60
-    threaded.bpy.context.view_layer.update()
-    assert not threaded.status().stale
-    assert threaded.shown_teeth() == 18
+def test_a_new_frame_rate_is_baked_by_itself(deferred):
+    deferred.create()
+    deferred.bpy.context.view_layer.update()
+    deferred.bpy.context.scene.render.fps = 60
+    deferred.bpy.context.view_layer.update()
+    assert not deferred.status().stale
+    assert deferred.shown_teeth() == 18
 
 
-def test_a_part_in_edit_mode_is_not_replaced(threaded):
-    root = threaded.create()
-    threaded.live.select(threaded.bpy.context, root, ["pinion"])
-    threaded.bpy.ops.object.mode_set(mode="EDIT")
-    threaded.teeth(24)
-    assert threaded.status().busy
-    assert threaded.part("pinion").delta_location.x == pytest.approx(0.054)
-    threaded.bpy.ops.object.mode_set(mode="OBJECT")
-    assert threaded.shown_teeth() == 24
+def test_a_part_in_edit_mode_is_not_replaced(deferred):
+    root = deferred.create()
+    deferred.live.select(deferred.bpy.context, root, ["pinion"])
+    deferred.bpy.ops.object.mode_set(mode="EDIT")
+    deferred.teeth(24)
+    assert deferred.status().busy
+    assert deferred.part("pinion").delta_location.x == pytest.approx(0.054)
+    deferred.bpy.ops.object.mode_set(mode="OBJECT")
+    assert deferred.shown_teeth() == 24
 
 
 def test_other_work_runs_in_a_worker_that_stays_warm(cold):
@@ -149,7 +149,7 @@ def test_an_edit_that_is_posed_but_cannot_be_baked_is_taken_back(cold):
     from molen_addon.scene.animation import channels
 
     root = cold.create()
-    cold.live.pool.RemoteJob(
+    cold.pool.RemoteJob(
         lambda job: [setattr(channels, "MOST_KEYS", 3)], "Lowering the limit", "edit", ()
     ).wait()
 
@@ -165,12 +165,12 @@ def test_an_edit_that_is_posed_but_cannot_be_baked_is_taken_back(cold):
     assert "third" not in cold.storage.made_under(root)
 
 
-def test_blender_solves_nothing_while_it_builds(threaded, monkeypatch):
+def test_blender_solves_nothing_while_it_builds(deferred, monkeypatch):
     from molen_addon.solver.autodiff.backends import Backend
 
     monkeypatch.setattr(Backend, "fill", None)
-    threaded.create(molen.load("fourbar").to_dict())
-    assert threaded.part("P.trace")
+    deferred.create(molen.load("fourbar").to_dict())
+    assert deferred.part("P.trace")
 
 
 @pytest.mark.parametrize("backend", ["native", "numpy"])
@@ -190,24 +190,69 @@ def test_a_film_arrives_whole(bpy, example, backend):
         assert np.array_equal(*(s.poses.matrices(piece.body, times) for s in (embodiment, copy)))
 
 
-def test_a_quick_edit_is_built_before_its_step_is_made(threaded, monkeypatch):
-    threaded.create()
-    monkeypatch.setattr(threaded.live.scheduler, "QUICK", 60)
-    monkeypatch.setattr(threaded.live.scheduler, "_DRAG", 0)
-    threaded.teeth(24)
-    assert threaded.live.status_of(threaded.root) == threaded.live.Status()
-    assert threaded.part("pinion").matrix_basis.translation.x == pytest.approx(0.06)
+def test_a_quick_edit_is_built_before_its_step_is_made(deferred, monkeypatch):
+    deferred.create()
+    monkeypatch.setattr(deferred.live.scheduler, "QUICK", 60)
+    monkeypatch.setattr(deferred.live.scheduler, "_DRAG", 0)
+    deferred.teeth(24)
+    assert deferred.live.status_of(deferred.root) == deferred.live.Status()
+    assert deferred.part("pinion").matrix_basis.translation.x == pytest.approx(0.06)
 
 
-def test_a_long_solve_does_not_hold_up_another_mechanism(threaded):
-    root = threaded.create()
-    _, job = endless(threaded)
-    threaded.teeth(24, root)
-    while threaded.live.status_of(root).busy:
-        threaded.live.scheduler.pump()
+def test_a_quick_pose_is_in_its_step_though_the_bake_is_slow(deferred, monkeypatch):
+    scheduler = deferred.live.scheduler
+    deferred.create()
+    deferred.push()
+    monkeypatch.setattr(scheduler, "QUICK", 60)
+    monkeypatch.setattr(scheduler, "_DRAG", 0)
+    scheduler.state_of(deferred.root).took = 120
+    deferred.teeth(24)
+    assert deferred.part("pinion").delta_location.x == pytest.approx(0.06)
+    assert scheduler.state_of(deferred.root).took_to_pose > 0
+    deferred.push()
+    assert deferred.shown_teeth() == 24
+    deferred.bpy.ops.ed.undo()
+    assert deferred.shown_teeth() == 18
+    deferred.bpy.ops.ed.redo()
+    assert deferred.shown_teeth() == 24
+
+
+def test_an_edit_waits_for_nothing_that_was_slow(deferred, monkeypatch):
+    state = deferred.live.scheduler.state_of(deferred.create())
+    monkeypatch.setattr(deferred.live.scheduler, "QUICK", 60)
+    monkeypatch.setattr(deferred.live.scheduler, "_DRAG", 0)
+    state.took = state.took_to_pose = 120
+    deferred.teeth(24)
+    assert deferred.part("pinion").delta_location.x == pytest.approx(0.054)
+
+
+def test_arrays_pass_between_processes_unchanged(bpy):
+    import io
+
+    from molen_addon.scene.workers import transfer
+
+    grid = np.arange(6.0).reshape(2, 3)
+    arrays = [grid, grid.T, grid[:, 1], grid[:0], np.array(2.5), grid > 2, grid * 1j]
+    arrays += [grid.astype(kind) for kind in ("f4", "i4", "i8", "u1", ">f8", object)]
+    arrays += [np.frombuffer(grid.tobytes())]  # read-only
+    transfer.dump((arrays, grid[0, 1], grid), file := io.BytesIO())
+    copies, number, again = transfer.load(io.BytesIO(file.getvalue()))
+    assert (type(number), number) == (np.float64, 1)
+    assert again is copies[0]
+    for array, copy in zip(arrays, copies, strict=True):
+        assert np.array_equal(array, copy)
+        assert (copy.dtype.name, copy.flags.writeable) == (array.dtype.name, array.flags.writeable)
+
+
+def test_a_long_solve_does_not_hold_up_another_mechanism(deferred):
+    root = deferred.create()
+    _, job = endless(deferred)
+    deferred.teeth(24, root)
+    while deferred.live.status_of(root).busy:
+        deferred.live.scheduler.pump()
         time.sleep(0.01)
     assert not job.done
-    assert threaded.part("pinion", root).matrix_basis.translation.x == pytest.approx(0.06)
+    assert deferred.part("pinion", root).matrix_basis.translation.x == pytest.approx(0.06)
 
 
 def test_a_series_export_stops_while_it_is_still_solving(cold, tmp_path):
@@ -224,7 +269,7 @@ def test_a_series_export_stops_while_it_is_still_solving(cold, tmp_path):
 
 
 def test_work_that_ignores_its_cancellation_is_killed(cold, monkeypatch):
-    monkeypatch.setattr(cold.live.pool, "_STUBBORN", 0.1)
+    monkeypatch.setattr(cold.pool, "_STUBBORN", 0.1)
     root = cold.create()
     cold.live.run(root, "Asleep", lambda job: (job.step("", 0.5), time.sleep(600)), print)
     under_way(job := cold.live.tasks.job_of(root))
@@ -236,6 +281,8 @@ def test_work_that_ignores_its_cancellation_is_killed(cold, monkeypatch):
 
 @pytest.mark.parametrize("busy", [False, True])
 def test_a_worker_that_dies_is_reported_and_replaced(cold, busy):
+    from molen_addon.scene.data.window import is_refusal
+
     cold.create()
     (first,) = workers(cold)
     if busy:
@@ -247,6 +294,7 @@ def test_a_worker_that_dies_is_reported_and_replaced(cold, busy):
     cold.teeth(24)
     assert cold.shown_teeth() == 24
     assert "worker process stopped" in cold.bpy.context.window_manager.molen_error
+    assert not is_refusal(cold.bpy.context.window_manager.molen_error)
     assert first not in workers(cold) != []
 
 
@@ -259,7 +307,7 @@ def test_work_that_kills_its_worker_twice_fails(cold):
 
 @pytest.mark.parametrize("command", [["no-such-program"], [sys.executable, "-c", "exit(3)"]])
 def test_with_no_worker_blender_does_the_work(cold, monkeypatch, command):
-    monkeypatch.setattr(cold.live.pool, "command_for", lambda *_: command)
+    monkeypatch.setattr(cold.pool, "command_for", lambda *_: command)
     cold.create()
     assert cold.shown_teeth() == 18
     assert "did not start" in cold.bpy.context.window_manager.molen_error
@@ -267,7 +315,7 @@ def test_with_no_worker_blender_does_the_work(cold, monkeypatch, command):
 
 def test_disabling_ends_the_workers_and_removes_their_files(cold):
     under_way(endless(cold)[1])
-    (worker,) = cold.live.pool._workers
+    (worker,) = cold.pool._workers
     molen.unregister()
     assert worker.process.poll() is not None
     assert not worker._folder.exists()
@@ -275,7 +323,7 @@ def test_disabling_ends_the_workers_and_removes_their_files(cold):
 
 _KILLED = """
 import os, sys, time, bpy, molen_addon
-from molen_addon.scene.live import pool
+from molen_addon.scene.workers import pool
 def asleep(job):
     job.step("Asleep", 0.5)
     yield time.sleep(int(sys.argv[1]))
@@ -307,13 +355,13 @@ def test_a_worker_ends_when_blender_is_killed(seconds):
 
 
 @pytest.mark.parametrize("holds", ["numbers", "blender", "a lock"])
-def test_a_constraint_of_the_users_own(threaded, monkeypatch, holds):
+def test_a_constraint_of_the_users_own(deferred, monkeypatch, holds):
     """One that cannot go to a worker, or that reads Blender's data, is solved in Blender."""
     from molen_addon.model.design import CONSTRAINTS
 
     monkeypatch.setattr(CONSTRAINTS, "classes", dict(CONSTRAINTS.classes))
-    threaded.bpy.context.scene["height"], solved_in = 40.0, []
-    source = {"numbers": 40.0, "blender": threaded.bpy, "a lock": threading.Lock()}[holds]
+    deferred.bpy.context.scene["height"], solved_in = 40.0, []
+    source = {"numbers": 40.0, "blender": deferred.bpy, "a lock": threading.Lock()}[holds]
 
     @dataclass(frozen=True)
     class Level(molen.Constraint, kind="level"):
@@ -334,10 +382,10 @@ def test_a_constraint_of_the_users_own(threaded, monkeypatch, holds):
         .constraint("guide", Level("C"))
         .driver("crank", rpm=60)
     )
-    root = threaded.create(mechanism.to_dict())
-    assert not threaded.status().error
-    threaded.bpy.context.scene.frame_set(7)
-    place = root.matrix_world.inverted() @ threaded.part("C").matrix_world.translation
+    root = deferred.create(mechanism.to_dict())
+    assert not deferred.status().error
+    deferred.bpy.context.scene.frame_set(7)
+    place = root.matrix_world.inverted() @ deferred.part("C").matrix_world.translation
     assert place.xy[:] == pytest.approx([(100**2 - 20**2) ** 0.5 / 1000, 0.04], abs=1e-4)
     assert bool(solved_in) == (holds != "numbers")
     assert CONSTRAINTS.classes["level"] is Level
