@@ -18,6 +18,7 @@ from ...geometry.gears.form import Form
 from ...geometry.outlines import Points, disc
 from ...geometry.solids import chords
 from ...model.design import Design
+from ...model.names import DerivedName
 from ..autodiff.expr import Value
 from .kinematic_tree import KinematicTree
 from .placed_wheels import Wheel
@@ -137,7 +138,7 @@ def roller(
     def edge(tolerance: float) -> Points:
         return disc(0, radius, chords(radius, tolerance, 48))
 
-    name, frame = f"{owner.name}.roller", placed(owner, at)
+    name, frame = DerivedName(owner.name, "roller"), placed(owner, at)
     return Attachment(name, body, wheels, *frame, edge, {pin: 0j}, radius, spins=True)
 
 

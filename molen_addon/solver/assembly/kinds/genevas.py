@@ -15,6 +15,7 @@ from ....geometry.arrays import parallel
 from ....geometry.genevas import GenevaDimensions, Lock, Star
 from ....model.design import Design
 from ....model.errors import InputError, MechanismError, listing
+from ....model.names import DerivedName
 from ....model.parts.genevas import GenevaCrank, GenevaWheel
 from ...autodiff.expr import Value, atan2, corner, cos, nearest, sin
 from ...multibody.couplings import Coupling, Facts, Fit, Kind, flat, roller, shaped, turn_of
@@ -127,7 +128,9 @@ def _crank(tree: KinematicTree, name: str) -> Fit:
     form = Lock(width=design.genevas[name].width or width, sizes=sizes)
     crank = wheels[name]
     stepping = tuple(_wheels_of(design, name))
-    pin = roller(crank, sizes.crank * toward, sizes.pin, crank.body, f"{name}.pin", stepping)
+    pin = roller(
+        crank, sizes.crank * toward, sizes.pin, crank.body, DerivedName(name, "pin"), stepping
+    )
     reach, settled = sizes.crank + sizes.pin, {"pin_radius": sizes.pin}
     return Fit(shaped(crank, form, toward), reach, (), (pin,), None, settled)
 
