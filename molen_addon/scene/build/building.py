@@ -18,6 +18,7 @@ from ...api.solving import embodiment_of
 from ...embodiment.build import Embodiment
 from ...geometry.piece import Piece, Solid
 from ...model.keys import GROUND
+from ...model.names import is_derived
 from ...solver.autodiff.backends import choose_backend, fallback_notice
 from ..animation import tilting
 from ..animation.channels import ChannelKeys
@@ -237,7 +238,7 @@ def build(
     renamed = (
         f"{name!r} is too long a name for Blender; its object is {item.name!r}"
         for name, item in shop.made.items()
-        if is_new and "." not in name and not item.name.startswith(name)
+        if is_new and not is_derived(name) and not item.name.startswith(name)
     )
     built = replace(
         record,
