@@ -21,7 +21,7 @@ ORDER = {
         *("__main__",),
     ],
     ("solver",): [
-        *("autodiff", "multibody", "assembly", "mass", "planning", "dynamics", "continuation"),
+        *("autodiff", "multibody", "assembly", "mass", "planning", "continuation", "dynamics"),
         *("motions", "ik", "trajectory", "results", "pipeline", "batch"),
     ],
     ("scene",): ["data", "animation", "build", "render", "undo", "workers", "live", "export", "ui"],
