@@ -21,10 +21,11 @@ from ..solver.results.columns import Columns
 from ..solver.results.history import History, sample_count
 from ..solver.trajectory.extremes import find_extremes
 from ..solver.trajectory.poses import PoseSampler
-from ..solver.trajectory.time_grid import round_rate
+from ..solver.trajectory.time_grid import round_rate, time_grid
 from .columns import ColumnTable, NoSuchColumnError
 
 SUFFIXES = (*WRITERS, ".svg")
+_CHARTED = 1 << 18  # the most times that a chart takes for itself
 
 
 def suffix_of(path: str | os.PathLike[str]) -> str:
@@ -129,14 +130,25 @@ class Result(ColumnTable):
         """Draw these columns against time, as an SVG chart."""
         if Path(path).suffix.lower() != ".svg":
             raise InputError(f"cannot write {path}: a chart's name must end in .svg")
-        chosen = {name: self[name] for name in columns_named(self, columns)}
-        if not chosen:
+        if not (names := columns_named(self, columns)):
             raise InputError("name at least one column to plot")
+        times, chosen = self._charted(names)
         title = self._history.trajectory.model.assembly.design.name
         labels = {name: _axis_label(name, self._history.units[name]) for name in chosen}
-        chart = chart_svg(title, self["time"], chosen, labels)
+        chart = chart_svg(title, times, chosen, labels)
         with replacing(path) as scratch:
             scratch.write_bytes(chart.encode())
+
+    def _charted(self, names: Sequence[str]) -> tuple[Array, dict[str, Array]]:
+        """Return times and these columns there: the samples, unless a default rate skips moves."""
+        if not self._rate_warnings():
+            return self["time"], {name: self[name] for name in names}
+        trajectory = self._motion.trajectory
+        # It ends just short of a jam, where the speeds are still finite.
+        times = time_grid(trajectory, 0.0, self._motion.whole_poses.duration, 8, 2, _CHARTED).times
+        formulas = {name: self._formulas.group_of(name)[name] for name in names if name != "time"}
+        found = dict(zip(formulas, trajectory.sampler([*formulas.values()])(times), strict=True))
+        return times, {name: found.get(name, times) for name in names}
 
     def _repr_html_(self) -> str:
         """Jupyter shows this. As an image, the drawing's ids cannot clash with another cell's."""

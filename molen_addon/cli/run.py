@@ -87,6 +87,6 @@ def _write(result: Result, args: argparse.Namespace) -> None:
                 else:
                     result.save(output, view=args.view)
         show(f"wrote {output}")
-    sampled = args.plot or set(map(suffix_of, args.output)) - {".svg"}
+    sampled = set(map(suffix_of, args.output)) - {".svg"}
     for warning in result.warnings if sampled else result._motion_warnings():
         warn(f"{args.file}: {warning}")

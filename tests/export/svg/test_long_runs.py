@@ -1,5 +1,7 @@
 """Pictures, scenes and verdicts of long default runs lose neither their end nor a brief move."""
 
+from xml.etree import ElementTree
+
 import numpy as np
 import pytest
 
@@ -9,7 +11,7 @@ from molen_addon.api.solving import embodiment_of, poses_of
 from molen_addon.export.svg import animated_svg
 from molen_addon.scene.animation.channels import track_of
 from tests.support.motions import arm, fourbar
-from tests.support.pictures import scale_of
+from tests.support.pictures import SVG, scale_of
 
 TWITCH = {"motion": "keys", "times": [0, 333, 333.2, 333.4, 900], "values": [0, 0, 90, 0, 0]}
 
@@ -82,3 +84,11 @@ def test_a_picture_plays_a_long_run_beside_a_fast_motor(player, motion, end):
     shown = player.centers(["A", *names], result["time"][chosen]) / scale_of(svg)
     # A browser holds the time in single precision, which is 0.3 mm of the crank's way by then.
     assert np.abs(shown[:, 1:] - shown[:, :1] - solved[chosen]).max() < 1
+
+
+def test_a_chart_shows_the_ticks_that_the_default_rate_skips(tmp_path):
+    result = molen.load("clock").set("run", None).simulate()
+    assert not result["second_hand.speed"].any()
+    result.plot(tmp_path / "chart.svg", ["second_hand.speed", "time"])
+    labels = [each.text for each in ElementTree.parse(tmp_path / "chart.svg").iter(SVG + "text")]
+    assert any(text.replace("\N{MINUS SIGN}", "-") == "-60" for text in labels)  # the peak is -75
