@@ -179,7 +179,9 @@ def with_rates(values: Callable[[Array], Array], start: float, end: float) -> Sa
 def _first_steps(start: float, end: float, marks: ArrayLike) -> Array:
     """Return a survey's first sample times, spaced unevenly so that no period can alias."""
     even = np.append(start + (end - start) * _FIRST_SHARES, end)
-    return np.union1d(even, np.clip(marks, start, end))
+    times = np.union1d(even, np.clip(marks, start, end))
+    apart = np.append(np.diff(times) > _FINEST * (end - start), True)  # by more than rounding
+    return np.append(start, times[apart][1:])
 
 
 def _survey(
@@ -278,7 +280,8 @@ def smooth_keys(
     # Where the fourth derivative passes through zero, the fifth counts, so use the neighbours.
     steps = times[1:] - times[:-1]
     density = (wanted / steps)[np.clip(np.arange(-1, len(steps) + 1), 0, len(steps) - 1)]
-    wanted = np.maximum(wanted, steps * (density[:-2] + density[2:]) / 2)
+    # That is bounded, as a neighbour may be so short that its error is only noise.
+    wanted = np.maximum(wanted, (steps * (density[:-2] + density[2:]) / 2).clip(max=2 * _RESOLVED))
     counts = np.append(0, np.cumsum(wanted + 1e-9))
     times = np.interp(np.linspace(0, counts[-1], int(counts[-1]) + 2), counts, times)
     for _ in range(_ROUNDS):

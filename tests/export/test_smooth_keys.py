@@ -55,3 +55,14 @@ def test_a_fast_fit_is_the_smooth_one_and_falls_back_at_a_jump():
     assert fast.times.tolist() == smooth_keys(wave, 0, 1, 1e-5, 1000).times.tolist()
     keys = choose_keys(lambda t: (1.0 * (t > 0.3)[None], 0 * t[None]), 0, 1, 1e-4, fast=True)
     assert keys.at(np.array([0.3 - 1e-8, 0.3 + 1e-8]))[0].tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("gap", [1e-16, 1e-12, 1e-8, 1e-5])
+def test_marks_that_nearly_coincide_cost_few_keys(gap):
+    def noisy(times):
+        return np.sin(times)[None] + 1e-10 * np.sin(1e13 * times), np.cos(times)[None]
+
+    plain = smooth_keys(noisy, 0, 2, 1e-6, 10_000)
+    marked = smooth_keys(noisy, 0, 2, 1e-6, 10_000, [0, gap, 1, 1 + gap, 2 - gap, 2])
+    assert len(marked.times) < len(plain.times) + 40
+    assert (marked.times[0], marked.times[-1]) == (0, 2)
