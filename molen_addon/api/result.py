@@ -16,6 +16,7 @@ from ..export.series.writers import WRITERS
 from ..export.svg import animated_svg, chart_svg
 from ..geometry.arrays import Array
 from ..model.errors import InputError, suggestion
+from ..model.names import parse_name, role_of
 from ..solver.pipeline import SolvedMotion
 from ..solver.results.columns import Columns
 from ..solver.results.history import History, sample_count
@@ -183,7 +184,7 @@ def _axis_label(name: str, unit: str) -> str:
 
     An IK error gets its own, since it would look like zero beside positions.
     """
-    word = name.rpartition(".")[2]
+    word = role_of(parse_name(name)) or name
     if word == "ik_error":
         return f"error, {unit}"
     if unit != "1":
