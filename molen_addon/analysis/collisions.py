@@ -112,7 +112,11 @@ class _Excuses:
     def __init__(self, embodiment: Embodiment) -> None:
         poses = embodiment.poses
         self.design, gearing = poses.assembly.design, poses.assembly.gearing
-        pairs = [(tie.first, tie.second) for tie in gearing.ties if tie.belt is None]
+        pairs = [
+            (constraint.first, constraint.second)
+            for constraint in gearing.ratio_constraints
+            if constraint.belt is None
+        ]
         pairs += [(name, pulley) for name, run in gearing.belts.items() for pulley in run.pulleys]
         for name, joint in self.design.joints.items():
             pairs += () if joint.has_axis else itertools.combinations(self.design.holders[name], 2)

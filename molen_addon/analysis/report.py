@@ -67,7 +67,9 @@ def _examine(design: Design, backend: Backend, found: Report) -> None:
     model = solver.model
     own_rows = sum(len(equation.rows) for equation in model.declared)
     _count(
-        assembly.body_graph, len(assembly.gearing.ties) + len(assembly.couplings) + own_rows, found
+        assembly.body_graph,
+        len(assembly.gearing.ratio_constraints) + len(assembly.couplings) + own_rows,
+        found,
     )
 
     try:

@@ -37,10 +37,12 @@ def mesh_marks(plane: Plane, wheel: Wheel, loops: Sequence[Points]) -> Iterator[
     """For each mate, a stroke on the line of centres, beside the pitch point."""
     gearing, center = plane.assembly.gearing, plane.flat(wheel.center)
     length = 3 * wheel.form.module if isinstance(wheel.form, Toothed) else 0.2 * wheel.radius
-    for tie in gearing.ties:
-        if tie.belt or wheel.name not in (tie.first, tie.second):
+    for constraint in gearing.ratio_constraints:
+        if constraint.belt or wheel.name not in (constraint.first, constraint.second):
             continue
-        mate = gearing.wheels[tie.second if tie.first == wheel.name else tie.first]
+        mate = gearing.wheels[
+            constraint.second if constraint.first == wheel.name else constraint.first
+        ]
         if mate.name not in plane.wheels:
             continue
         other = plane.flat(mate.center)

@@ -121,8 +121,12 @@ def test_the_mates_of_a_long_planet_lie_side_by_side_and_in_mesh():
     assert high.center[2] + high.form.width / 2 - low.center[
         2
     ] + low.form.width / 2 == pytest.approx(24)
-    for tie in (tie for tie in gearing.ties if "long_1" in (tie.first, tie.second)):
-        running = Running(gearing, tie)
+    for constraint in (
+        constraint
+        for constraint in gearing.ratio_constraints
+        if "long_1" in (constraint.first, constraint.second)
+    ):
+        running = Running(gearing, constraint)
         assert running.worst(steps=2) < 0.01 < running.overlap(0, nudge=0.2)
 
 

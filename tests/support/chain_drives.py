@@ -22,12 +22,14 @@ def laid(size, *pulleys, **belt):
 
 
 class Travelling:
-    """A loop's links or teeth and its wheels, each moved as the ties say."""
+    """A loop's links or teeth and its wheels, each moved as the ratios say."""
 
     def __init__(self, gearing):
         self.run = run = gearing.belts["loop"]
         self.band, self.pitch = run.strap.band(), run.strap.strand.pitch
-        self.ratios = {run.pulleys[0]: 1} | {tie.second: float(tie.ratio) for tie in gearing.ties}
+        self.ratios = {run.pulleys[0]: 1} | {
+            constraint.second: float(constraint.ratio) for constraint in gearing.ratio_constraints
+        }
         self.wheels = {name: gearing.wheels[name] for name in run.pulleys}
         self.solids = {name: manifold_of(each.form.solid()) for name, each in self.wheels.items()}
         self.copied = [_joined(manifold_of(each.solid).decompose()) for each in self.band.repeats]

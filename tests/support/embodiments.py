@@ -45,7 +45,7 @@ def overlaps(embodiment, samples=48):
     Gears in mesh and belts on their pulleys are left to their own tests.
     """
     poses, pieces, gearing = embodiment.poses, embodiment.pieces, embodiment.poses.assembly.gearing
-    mates = [{tie.first, tie.second} for tie in gearing.ties]
+    mates = [{constraint.first, constraint.second} for constraint in gearing.ratio_constraints]
     mates += [{name, pulley} for name, run in gearing.belts.items() for pulley in run.pulleys]
     times = np.linspace(0, min(poses.period or np.inf, poses.duration), samples, endpoint=False)
     found, seen, volumes = set(), set(), []

@@ -36,16 +36,18 @@ def motion(wheel, amount):
 class Running:
     """The solids of two mates, to be turned against each other."""
 
-    def __init__(self, gearing, tie=None):
-        self.tie = tie or gearing.ties[0]
-        self.wheels = [gearing.wheels[name] for name in (self.tie.first, self.tie.second)]
+    def __init__(self, gearing, constraint=None):
+        self.constraint = constraint or gearing.ratio_constraints[0]
+        self.wheels = [
+            gearing.wheels[name] for name in (self.constraint.first, self.constraint.second)
+        ]
         self.solids = [manifold_of(wheel.form.solid()) for wheel in self.wheels]
         self.module = self.wheels[0].form.module
 
     def posed(self, pitches, nudge=0.0):
         first = self.wheels[0]
         pitch = first.form.pitch if first.slides else math.tau / first.form.teeth
-        amounts = (pitches + nudge) * pitch, pitches * pitch * float(self.tie.ratio)
+        amounts = (pitches + nudge) * pitch, pitches * pitch * float(self.constraint.ratio)
         return [
             solid.transform(motion(wheel, amount))
             for solid, wheel, amount in zip(self.solids, self.wheels, amounts, strict=True)

@@ -76,7 +76,9 @@ class Pinning:
             if plate.declared_thickness or any(slot.thickness for slot in plate.slots)
         }
         self.shafts = {post: self.shaft(post) for post in self.layout.posts}
-        mates: list[Sequence[str]] = [(t.first, t.second) for t in self.gearing.ties if not t.belt]
+        mates: list[Sequence[str]] = [
+            (t.first, t.second) for t in self.gearing.ratio_constraints if not t.belt
+        ]
         mates += [(name, *run.pulleys) for name, run in self.gearing.belts.items()]
         mates += [(name, *plate.touches) for name, plate in self.stacked.items() if plate.touches]
         self.stack = laminate(plane, self.layout, mates, solids, stock / self.mm)

@@ -36,19 +36,23 @@ def determined_pins(model: CompiledModel, meets_change_point: Callable[[], bool]
         pair.axis[2] == 0 if pair.only_slides else pair.only_turns and parallel(pair.axis, _Z)
         for pair in body_graph.pairs
     )
-    tied = {name for tie in assembly.gearing.ties for name in (tie.first, tie.second)}
+    coupled = {
+        name
+        for constraint in assembly.gearing.ratio_constraints
+        for name in (constraint.first, constraint.second)
+    }
     rows = sum(len(equation.rows) for equation in plan.equations)
     if (
         not planar
         or model.declared
         or rows != len(plan.unknowns)
-        or any(set(each.parts) - tied for each in model.system.repeated)
-        or any(body_graph.wheels[name].carrier != GROUND for name in tied)
+        or any(set(each.parts) - coupled for each in model.system.repeated)
+        or any(body_graph.wheels[name].carrier != GROUND for name in coupled)
         or any(each.frame != GROUND for each in assembly.couplings)
         or meets_change_point()
     ):
         return []
-    geared = {body_graph.wheels[name].body for name in tied} - {GROUND}
+    geared = {body_graph.wheels[name].body for name in coupled} - {GROUND}
     geared |= {move.body for each in assembly.couplings for move in (each.lead, each.follow)}
     rollers = {pin for each in assembly.attachments.values() for pin in each.pins}
     return [

@@ -60,7 +60,7 @@ class Problem:
         quantities = [model.quantities.get(name) for name in list(model.moves)[self.drivers :]]
         self.scales = np.array([size if q and q.kind == "travel" else 1.0 for q in quantities])
         # The inputs whose whole turns change nothing, as no limit, wheel or loop counts them.
-        counted = model.assembly.gearing.ties or model.declared or model.plan.unknowns
+        counted = model.assembly.gearing.ratio_constraints or model.declared or model.plan.unknowns
         self.endless = np.array(
             [bool(q and q.kind == "angle" and not (q.limits or counted)) for q in quantities]
         )

@@ -19,7 +19,6 @@ from ...model.names import owner_of
 from ..autodiff.calculus import Substitution, partials
 from ..autodiff.expr import Expr, Value, mask_of
 from .constraints.base import Constraint, Pose
-from .constraints.ratios import Roll
 from .couplings import Coupling
 from .kinematic_tree import KinematicTree
 from .pairs.base import KinematicPair
@@ -78,17 +77,19 @@ def pair_equations(tree: KinematicTree) -> Iterator[Equation]:
         yield Equation(pair.label, parts, pair.turning_rows(closure), scale, exact=True)
 
 
-def tie_equations(tree: KinematicTree, ties: Iterable[RatioConstraint]) -> Iterator[Equation]:
+def ratio_equations(tree: KinematicTree, ratios: Iterable[RatioConstraint]) -> Iterator[Equation]:
     """Yield z2 a2 - z1 a1 = 0 for each mesh or belt, where z1 / z2 is its ratio.
 
     Both angles are relative to the body that holds the two axles. That body may itself move, so
     planetaries and differentials need nothing more. The factors are whole numbers, which floats
     hold exactly.
     """
-    for tie in ties:
-        parts = (tie.first, tie.second)
-        label = f"belt {tie.belt!r}" if tie.belt else f"the mesh of {listing(parts)}"
-        yield Equation(label, parts, Roll(tie).residual(Pose(tree, {})), 1.0, exact=True)
+    for constraint in ratios:
+        parts = (constraint.first, constraint.second)
+        label = f"belt {constraint.belt!r}" if constraint.belt else f"the mesh of {listing(parts)}"
+        _, (first, second) = tree.common_view(parts)
+        row = constraint.ratio.denominator * second - constraint.ratio.numerator * first
+        yield Equation(label, parts, [row], 1.0, exact=True)
 
 
 def coupling_equations(tree: KinematicTree, couplings: Iterable[Coupling]) -> Iterator[Equation]:

@@ -93,7 +93,7 @@ class Gearing:
     """All the wheels and belts in the assembled pose, and the ratio constraints between them."""
 
     wheels: Mapping[str, Wheel] = field(default_factory=dict)
-    ties: tuple[RatioConstraint, ...] = ()
+    ratio_constraints: tuple[RatioConstraint, ...] = ()
     belts: Mapping[str, BeltRun] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
     # Plain data for `molen check`, by its key there: "gears", "meshes", "belts".

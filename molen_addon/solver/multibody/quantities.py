@@ -50,13 +50,13 @@ class Quantity:
         return (shown - self.zero) / self.gain
 
 
-def measure(tree: KinematicTree, ties: Sequence[RatioConstraint] = ()) -> dict[str, Quantity]:
+def measure(tree: KinematicTree, ratios: Sequence[RatioConstraint] = ()) -> dict[str, Quantity]:
     """Return the quantity of each link, wheel and joint, by name.
 
     A rod between ball joints, a ball joint and a joint that joins nothing have none.
     """
     headings = {name: _heading(tree, name) for name in tree.body_graph.design.links}
-    return dict((*_links(tree, headings), *_wheels(tree, ties), *_joints(tree, headings)))
+    return dict((*_links(tree, headings), *_wheels(tree, ratios), *_joints(tree, headings)))
 
 
 def _travel(tree: KinematicTree, name: str) -> Value:
@@ -99,8 +99,14 @@ def _links(tree: KinematicTree, headings: Headings) -> Iterator[tuple[str, Quant
             yield name, Quantity("angle", turn, axis=pair.axis)
 
 
-def _wheels(tree: KinematicTree, ties: Sequence[RatioConstraint]) -> Iterator[tuple[str, Quantity]]:
-    mates = {a: b for tie in ties[::-1] for a, b in permutations((tie.first, tie.second))}
+def _wheels(
+    tree: KinematicTree, ratios: Sequence[RatioConstraint]
+) -> Iterator[tuple[str, Quantity]]:
+    mates = {
+        a: b
+        for constraint in ratios[::-1]
+        for a, b in permutations((constraint.first, constraint.second))
+    }
     for name, wheel in tree.body_graph.wheels.items():
         slides = wheel.slides and wheel.body != GROUND
         move = None if slides else tree.planar_turn(wheel.body, GROUND, wheel.axis)

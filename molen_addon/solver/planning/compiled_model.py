@@ -16,7 +16,7 @@ from ..multibody.equations import (
     coupling_equations,
     declared_equations,
     pair_equations,
-    tie_equations,
+    ratio_equations,
 )
 from ..multibody.fixed_axes import add_fixed_axes
 from ..multibody.kinematic_tree import KinematicTree
@@ -48,10 +48,10 @@ class CompiledModel:
         self.assembly = assembly
         self.backend = backend
         self.tree = tree = KinematicTree(assembly.body_graph)
-        ties = tie_equations(tree, assembly.gearing.ties)
-        equations = [*pair_equations(tree), *ties, *coupling_equations(tree, assembly.couplings)]
+        ratios = ratio_equations(tree, assembly.gearing.ratio_constraints)
+        equations = [*pair_equations(tree), *ratios, *coupling_equations(tree, assembly.couplings)]
         equations += add_fixed_axes(tree, equations, backend)
-        self.quantities = measure(tree, assembly.gearing.ties)
+        self.quantities = measure(tree, assembly.gearing.ratio_constraints)
         self.masses = Masses(assembly, self.quantities)
         self.declared = list(declared_equations(tree, self.quantities))
         self.equations = [*equations, *self.declared]
@@ -180,7 +180,10 @@ class CompiledModel:
                 locked = list(dict.fromkeys([name, *freedom.locked_parts()]))
                 verb = "are" if len(locked) > 1 else "is"
                 mend = "take out a link that braces them, or free a joint from the ground"
-                if any({tie.first, tie.second} <= {*locked} for tie in self.assembly.gearing.ties):
+                if any(
+                    {constraint.first, constraint.second} <= {*locked}
+                    for constraint in self.assembly.gearing.ratio_constraints
+                ):
                     mend = (
                         "a ring of meshes or belts turns only if its ratios multiply to +1, so take"
                         " a mesh out, put an idler in, or free a wheel that is held"

@@ -68,12 +68,12 @@ def place_wheels(
         for mesh, axes in train.meshes.items()
         for a, b in instance_pairs(train, *mesh)
     ]
-    ties = [phases.ratio_constraint(wheels, contact) for contact in contacts]
+    ratios = [phases.ratio_constraint(wheels, contact) for contact in contacts]
     wheels = phases.phased(train, wheels, contacts)
     belts = {}
     for name, belt in design.belts.items():
         belts[name], more, turned = lay_belt(name, belt, wheels, design.up)
-        ties += more
+        ratios += more
         wheels |= {wheel.name: wheel for wheel in turned}
     facts = {
         "gears": {
@@ -100,7 +100,7 @@ def place_wheels(
         *_warnings(placement, fits),
         *(text for run in belts.values() for text in run.warnings),
     )
-    return Gearing(wheels, tuple(ties), belts, warnings, facts, angles)
+    return Gearing(wheels, tuple(ratios), belts, warnings, facts, angles)
 
 
 def _declared_angles(train: GearGraph) -> dict[Pair, float]:

@@ -28,7 +28,7 @@ def test_two_pulleys_give_the_textbook_length_and_an_exact_ratio(crossed):
         2 * math.sqrt(150**2 - step**2) + math.pi * 131.3 / 2 + 2 * step * math.asin(step / 150)
     )
     assert gearing.facts["belts"]["belt"]["length"] == approx(length, rel=1e-12)
-    assert gearing.ties[0].ratio == Fraction(-3 if crossed else 3, 10)
+    assert gearing.ratio_constraints[0].ratio == Fraction(-3 if crossed else 3, 10)
 
 
 @pytest.mark.parametrize("crossed", [False, True])

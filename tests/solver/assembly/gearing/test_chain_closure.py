@@ -187,7 +187,9 @@ def test_a_chain_on_an_arm_keeps_its_far_wheel_level(backend):
 
 def test_a_smooth_idler_turns_with_the_pitch_line_and_leaves_the_ratio_exact():
     wheels = (None, [30, 9], {"diameter": 12}), (20, [0, 0]), (30, [65, 0])
-    first, second = (tie.ratio for tie in laid("GT2", *wheels, outside="p0").ties)
+    first, second = (
+        constraint.ratio for constraint in laid("GT2", *wheels, outside="p0").ratio_constraints
+    )
     assert second / first == Fraction(2, 3)
     assert float(first) == approx(-math.pi * (12 + 2 * (1.52 - 0.76 - 0.254)) / 40)
 
@@ -198,7 +200,7 @@ def test_a_flat_belt_takes_an_idler_on_its_back():
         pulleys={name: {"diameter": d, "at": at} for name, (d, at) in sizes.items()},
         belts={"loop": {"around": list(sizes), "outside": "idler"}},
     )
-    assert [tie.ratio for tie in gearing.ties] == [-2, 1]
+    assert [constraint.ratio for constraint in gearing.ratio_constraints] == [-2, 1]
     dip = math.asin(30 / math.hypot(50, 20)) - math.atan2(20, 50)
     assert facts(gearing)["length"] == approx(40 * math.pi + 100 + 2 * math.sqrt(2000) + 60 * dip)
     assert_watertight(gearing.belts["loop"].strap.solid())

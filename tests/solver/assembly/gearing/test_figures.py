@@ -52,7 +52,7 @@ def test_a_worm_pushes_its_wheel_as_a_screw_pushes_its_nut(hand, ratio):
         worm={"kind": "worm", "hand": hand}, z={"teeth": 30, "meshes": "worm", "axis": [0, -1, 0]}
     )
     assert gearing.wheels["z"].center[0] > 0
-    assert gearing.ties[0].ratio == Fraction(ratio, 30)
+    assert gearing.ratio_constraints[0].ratio == Fraction(ratio, 30)
 
 
 def test_the_smock_mill_de_sweachmermolen():

@@ -126,7 +126,7 @@ def test_bevels_on_crossing_shafts_slide_to_the_apex_and_take_the_angle_of_the_a
     """)
     assert gearing.facts["gears"]["a"]["pitch_cone"] == approx(22.5)
     assert gearing.wheels["a"].center == approx([0, 0, -10 / math.tan(math.pi / 8)])
-    assert gearing.ties[0].ratio == 1  # the axis of b points away from the apex
+    assert gearing.ratio_constraints[0].ratio == 1  # the axis of b points away from the apex
 
 
 def test_a_worm_takes_its_shaft_angle_from_the_axes():
@@ -148,7 +148,7 @@ def test_a_rack_starts_centred_and_travels_as_its_pinion_pushes_it(toward, trave
     assert rack.center == approx([0, math.copysign(15, toward), 0])
     assert rack.axis == approx(travel)
     assert rack.limits == approx((-7.5 * math.pi, 7.5 * math.pi))
-    assert gearing.ties[0].ratio == 15
+    assert gearing.ratio_constraints[0].ratio == 15
 
 
 def test_a_rack_on_a_sliding_link_lies_along_its_guide():
@@ -243,7 +243,7 @@ def test_the_order_of_entries_changes_nothing():
     first, rng = gears(**entries), np.random.default_rng(0)
     for _ in range(5):
         other = gears(**{name: entries[name] for name in rng.permutation(list(entries)).tolist()})
-        assert other.ties == first.ties
+        assert other.ratio_constraints == first.ratio_constraints
         for name, wheel in first.wheels.items():
             assert other.wheels[name].form == wheel.form
             assert (other.wheels[name].center == wheel.center).all()

@@ -220,8 +220,8 @@ def test_a_cycloidal_train_is_conjugate_in_every_mesh_though_its_mates_differ():
         last=cycloidal(9, meshes="idler", toward=120),
     )
     assert_sound(gearing)
-    for tie in gearing.ties:
-        running = Running(gearing, tie)
+    for constraint in gearing.ratio_constraints:
+        running = Running(gearing, constraint)
         assert running.worst(9) < RUNNING
         # The teeth touch at every moment, on both sides: the least lead or lag would bind.
         for moment in np.arange(5) / 5:
