@@ -14,7 +14,10 @@ from .linkage import drawn
 def add_cam(
     document: Document, place: Mapping[str, Any], base: float, swings: bool, flat: bool
 ) -> str:
-    """`place` is an `at` or a `joint`; `base` is the base radius. The follower is toward +Y."""
+    """Add a cam with its follower, which stands toward +Y, and return the cam's name.
+
+    `place` holds an `at` or a `joint` key. `base` is the base radius.
+    """
     center = drawn(document, place["joint"]) if "joint" in place else vector([*place["at"], 0][:3])
     height = 1.0 if flat else 1.25
 
@@ -38,7 +41,7 @@ def add_cam(
 def add_geneva(
     document: Document, place: Mapping[str, Any], slots: int, distance: float
 ) -> list[str]:
-    """Returns the crank, then the wheel."""
+    """Add a Geneva drive, and return the names of its crank and its wheel."""
     crank = add(document, "genevas", "crank", {"kind": "crank", **place})
     wheel = {"slots": slots, "crank": crank, "distance": tidy(distance)}
     return [crank, add(document, "genevas", "wheel", wheel)]

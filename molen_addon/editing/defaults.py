@@ -1,4 +1,4 @@
-"""First values for keys and entries that are added in the sidebar: valid, and near at hand."""
+"""Sets keys from the sidebar, and chooses valid starting values for new keys and entries."""
 
 from __future__ import annotations
 
@@ -43,11 +43,11 @@ _USUAL |= {"spokes": 5, "density": 1000, "copies": 3}
 
 @dataclass(frozen=True)
 class Hints:
-    """What the solved mechanism says of the entry in hand."""
+    """What the solved mechanism suggests for the entry that is being edited."""
 
-    length: float = 10.0  # a handy one
-    values: Mapping[str, Any] = field(default_factory=dict)  # by key: what holds while it is unset
-    near: tuple[str, ...] = ()  # the names to take first
+    length: float = 10.0  # a length that suits the mechanism's size
+    values: Mapping[str, Any] = field(default_factory=dict)  # by key: its value while unset
+    near: tuple[str, ...] = ()  # the names to prefer where a key refers to another entry
 
 
 def _reads(kind: ValueType, raw: Any) -> bool:
@@ -59,6 +59,10 @@ def _reads(kind: ValueType, raw: Any) -> bool:
 
 
 def seed(document: Document, path: Path, hints: Hints, kind: ValueType | None = None) -> Any:
+    """Return a starting value for the key at `path`, of its own type or else of `kind`.
+
+    It is the key's default if it has one, else the value in `hints`, else a usual one for the type.
+    """
     spot = locate(document, path)
     kind, name = kind or spot.type, spot.key.name if spot.key else ""
     if not spot.given and spot.raw not in (None, []) and _reads(kind, spot.raw):
@@ -111,7 +115,7 @@ def _number(kind: Number, spot: Spot, hints: Hints) -> float:
 
 
 def choices(document: Document, path: Path) -> list[str]:
-    """The names that may stand there."""
+    """List the names that the key at `path` may refer to."""
     kind = locate(document, path).form
     return _others(document, path, kind, Hints()) if isinstance(kind, Name) else []
 
@@ -151,7 +155,11 @@ def complete(document: Document, path: Path, hints: Hints) -> None:
 
 
 def assign(document: Document, path: Path, value: Any, hints: Hints) -> None:
-    """Set a value. A new variant gets its own keys, and a new key ousts one that excludes it."""
+    """Set the key at `path`, or remove it if `value` is None.
+
+    Changing a table's variant, such as a driver's `motion`, keeps only the keys that still apply
+    and adds the required ones. Setting a new key removes any key that excludes it.
+    """
     holder, step = locate(document, path[:-1]), path[-1]
     was_given, kind = holder.child(step).given, holder.form
     put(document, path, value)
@@ -179,7 +187,7 @@ def assign(document: Document, path: Path, value: Any, hints: Hints) -> None:
 
 
 def append(document: Document, path: Path, hints: Hints) -> None:
-    """One more item: a name that is not listed yet, the next number, or else the last again."""
+    """Add an item to a list: a name not listed yet, the next number, or else the last again."""
     spot = locate(document, path)
     kind = spot.form
     assert isinstance(kind, ListOf)

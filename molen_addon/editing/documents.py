@@ -13,6 +13,7 @@ from ..model.keys import GROUND
 
 
 def those_in(document: Document, names: Iterable[str], *sections: str) -> list[str]:
+    """Return those of the names that are declared in one of these sections."""
     titles = declared_names(document)
     return [name for name in names if titles.get(name) in sections]
 
@@ -23,7 +24,7 @@ def _free(document: Document, names: Iterable[str]) -> str:
 
 
 def new_name(document: Document, stem: str) -> str:
-    """The stem, as "gear", or else "gear2" and so on."""
+    """Return an unused name: the stem itself, such as "gear", or else "gear2" and so on."""
     numbered = (f"{stem}{number}" for number in itertools.count(2))
     return _free(document, itertools.chain([stem], numbered))
 
@@ -36,7 +37,7 @@ def add(document: Document, section: str, stem: str, entry: dict[str, Any]) -> s
 
 
 def joint_name(document: Document) -> str:
-    """A to Z, then A2 to Z2."""
+    """Return the first unused name of A to Z, then A2 to Z2, and so on."""
     rounds = itertools.chain([""], map(str, itertools.count(2)))
     return _free(document, (a + b for b in rounds for a in string.ascii_uppercase))
 
@@ -46,13 +47,13 @@ def metres_of(document: Document) -> float:
 
 
 def tidy(value: float, digits: int = 6) -> float:
-    """As someone would type it: Blender's 32-bit numbers give 39.3 back as 39.29999924."""
+    """Round a number as a user would type it. Blender's 32-bit floats make 39.3 into 39.299999."""
     rounded = float(f"{value:.{digits}g}")
     return int(rounded) if rounded.is_integer() else rounded
 
 
 def position(point: Iterable[float]) -> list[float]:
-    """As a file has it: with no height where that is 0."""
+    """Return a point as a file has it: rounded, and without z if that is 0."""
     values = [float(each) for each in point]
     dust = 1e-6 * max(map(abs, values))
     x, y, *z = (tidy(each) if abs(each) > dust else 0 for each in values)
@@ -60,5 +61,5 @@ def position(point: Iterable[float]) -> list[float]:
 
 
 def listed(value: Any) -> list[str]:
-    """The names in a key that takes one name or several."""
+    """Return the names in a key that takes either one name or a list."""
     return [value] if isinstance(value, str) else list(value or ())

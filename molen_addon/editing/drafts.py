@@ -1,4 +1,8 @@
-"""As much as can be shown of a mechanism that is still being designed."""
+"""Solves as much as can be shown of a mechanism that is still being designed.
+
+`draft_of` leaves out joints that nothing holds, and grounds links that float. If the rest cannot
+run, it is shown standing in its assembled pose.
+"""
 
 from __future__ import annotations
 
@@ -33,11 +37,11 @@ from ..solver.trajectory.extent import USUAL_SPAN
 from ..solver.trajectory.poses import PoseSampler
 
 _BEAD = 0.003  # metres: the radius of a loose joint, where nothing else gives a scale
-_PEG = "."  # an unseen joint, which stands in where there is no part yet
+_DUMMY = "."  # an unseen joint, which stands in where there is no part yet
 
 
 class Resting(Trajectory):
-    """The assembled pose, held for ever."""
+    """A trajectory that stays in the assembled pose."""
 
     def __init__(self, assembly: Assembly, backend: Backend) -> None:
         design = replace(assembly.design, drivers={}, targets={})
@@ -64,10 +68,13 @@ class Resting(Trajectory):
 
 @dataclass(frozen=True, eq=False)
 class Draft:
-    """A film of a declaration. If it cannot run, the film stands still, or ends where it jams."""
+    """The poses of a possibly unfinished mechanism, with what is wrong or missing.
+
+    If the mechanism cannot run, the poses stand still, or end where it jams.
+    """
 
     poses: PoseSampler
-    loose: Mapping[str, Array]  # the joints that nothing holds, which the film leaves out
+    loose: Mapping[str, Array]  # the joints that nothing holds, which the poses leave out
     error: str = ""  # why it does not run as declared
     wanting: str = ""  # what it still lacks, which is no error while it is being built
     faults: tuple[str, ...] = ()  # the joints and parts that those two are about
@@ -75,12 +82,13 @@ class Draft:
     @property
     def is_resting(self) -> bool:
         return (
-            isinstance(self.poses.trajectory, Resting) or _PEG in self.poses.assembly.design.joints
+            isinstance(self.poses.trajectory, Resting)
+            or _DUMMY in self.poses.assembly.design.joints
         )
 
     def embodiment(self) -> Embodiment:
         assembly = self.poses.assembly
-        if _PEG not in assembly.design.joints:
+        if _DUMMY not in assembly.design.joints:
             embodiment = build_embodiment(self.poses)
         else:
             embodiment = Embodiment(
@@ -89,11 +97,11 @@ class Draft:
         return replace(embodiment, pieces=(*embodiment.pieces, *self.beads()))
 
     def beads(self) -> list[Piece]:
-        """A ball for each loose joint."""
+        """Return a small ball to mark each loose joint."""
         if not self.loose:
             return []
         assembly = self.poses.assembly
-        if _PEG not in assembly.design.joints:
+        if _DUMMY not in assembly.design.joints:
             radius = 0.7 * proportions_of(self.poses).radius
         else:
             span = float(np.ptp(list(self.loose.values()), axis=0).max())
@@ -105,7 +113,7 @@ class Draft:
         ]
 
     def report(self) -> dict[str, Any]:
-        """What is quick to say of it, under the keys that `check` uses."""
+        """Return the figures that are quick to work out, under the keys that `check` uses."""
         trajectory = self.poses.trajectory
         period = None if self.error else trajectory.least_period
         whole = bool(self.error) or self.is_resting or self.poses.is_whole
@@ -119,12 +127,12 @@ class Draft:
 
 
 def draft_of(document: Mapping[str, Any], backend: Backend) -> Draft:
-    """Raises MolenError only if the parts cannot be put together."""
-    design, loose = _attached(document)
+    """Solve a document as far as possible. Raises MolenError only if it cannot be assembled."""
+    design, loose = _without_loose_joints(document)
     beads = {name: at for name, at in loose.items() if name not in design.joints}
-    design, adrift = _moored(design)
+    design, adrift = _with_floating_links_grounded(design)
     error, lacks, faults = "", [], (*loose, *adrift)
-    if _PEG in design.joints:
+    if _DUMMY in design.joints:
         lacks.append("it has no parts yet")
     elif loose:
         lacks.append(f"nothing holds {listing(loose)}; add a link, or fix it to the ground")
@@ -163,8 +171,8 @@ def _still(assembly: Assembly, backend: Backend) -> PoseSampler:
     )
 
 
-def _moored(design: Design) -> tuple[Design, list[str]]:
-    """With one joint grounded in each group of links that nothing joins to the ground."""
+def _with_floating_links_grounded(design: Design) -> tuple[Design, list[str]]:
+    """Ground one joint in each floating group of links. Return the design, and those links."""
     groups = [set(holders) for holders in design.holders.values()]
     for group, joint in zip(groups, design.joints.values(), strict=True):
         group.update([joint.slides.on] if joint.slides else [])
@@ -185,8 +193,11 @@ def _moored(design: Design) -> tuple[Design, list[str]]:
     return replace(design, joints=joints) if adrift else design, adrift
 
 
-def _attached(document: Mapping[str, Any]) -> tuple[Design, dict[str, Array]]:
-    """The design without its loose joints, and those. One that a part names is grounded."""
+def _without_loose_joints(document: Mapping[str, Any]) -> tuple[Design, dict[str, Array]]:
+    """Return the design without its loose joints, and their positions.
+
+    A loose joint that another entry refers to stays in the design, as a ground joint.
+    """
     with suppress(InputError):
         return read_design(document), {}
     design = read_entries(document)
@@ -202,7 +213,7 @@ def _attached(document: Mapping[str, Any]) -> tuple[Design, dict[str, Array]]:
             for name, shape in design.shapes.items()
             if shape.on == GROUND and shape.coaxial is None
         }
-        peg = {_PEG: Joint(at=(0.0, 0.0, 0.0), ground=True)}
+        peg = {_DUMMY: Joint(at=(0.0, 0.0, 0.0), ground=True)}
         name, units, up = design.name, design.units, design.up
         return Design(name=name, units=units, up=up, joints=peg, shapes=shapes), loose
     if not loose:

@@ -1,4 +1,4 @@
-"""What a drag does to a declaration. Lengths are in the file's units."""
+"""Changes a document when a joint or a target is dragged. Lengths are in the file's units."""
 
 from __future__ import annotations
 
@@ -22,16 +22,16 @@ from ..solver.assembly.assembly import Assembly, close_body_graph
 from ..solver.multibody.body_graph import BodyGraph, build_body_graph, slider
 from ..solver.trajectory.poses import PoseSampler
 
-_DIGITS = 5  # kept of a mechanism's size
+_DIGITS = 5  # significant digits of the mechanism's size that a dragged length keeps
 
 
 def point_of(raw: ArrayLike) -> Array:
-    """Raises BadValueError unless it is [x, y] or [x, y, z]."""
+    """Return a position as a vector. Raises BadValueError unless it is [x, y] or [x, y, z]."""
     return vector(Position().read(raw))
 
 
 def tidy(value: float, size: float) -> float:
-    """A length as a file holds it, without digits that no hand could mean."""
+    """Round a length to about 1e-5 of the mechanism's `size`, which is finer than any drag."""
     written: float = Number().write(round(float(value), _DIGITS - math.floor(math.log10(size))))
     return written
 
@@ -116,12 +116,12 @@ def move_joint(
 
 
 def _reshaped(poses: PoseSampler, time: float, name: str, shift: Array) -> BodyGraph:
-    """The linkage as assembled, but for where the bodies hold one joint."""
+    """Return the assembled linkage's body graph, with one joint shifted within its bodies."""
     assembly = poses.assembly
     design, pins = assembly.design, assembly.body_graph.pins
     shapes: dict[str, dict[str, Array]] = {}
-    for joint, hub in pins.items():
-        for body, at in hub.points.items():
+    for joint, pair in pins.items():
+        for body, at in pair.points.items():
             shapes.setdefault(body, {})[joint] = at
     for body in [GROUND] if design.joints[name].ground else pins[name].points:
         turn = poses.matrices(body, np.array([time]))[0, :3, :3]
@@ -156,17 +156,18 @@ def _measure(link: Document, points: list[Array], size: float) -> None:
     if "length" in link:
         link["length"] = rounded[0]
     if "lengths" in link:
-        # Nearly flat, a triangle's height would magnify the rounding of its sides.
+        # Nearly in a line, a triangle's height would magnify the rounding of its sides.
         link["lengths"] = rounded if 2.05 * max(sides) < sum(sides) else sides
 
 
 def _aim(table: Document, key: str, direction: Array, was: Any) -> None:
+    """Write a direction into a table, unless it still equals `was`."""
     if norm(direction - unit(was)) > 1e-9:
         table[key] = Position().write(tuple(np.round(direction, 12).tolist()))
 
 
 def _riders(document: Document, assembly: Assembly) -> Iterator[tuple[Document, Any, str]]:
-    """Each table whose positions are drawn on a body, with its entry and that body."""
+    """Yield each table whose positions are drawn on a body, with its entry and that body."""
     design, wheels = assembly.design, assembly.gearing.wheels
     by_entry = {wheel.entry: wheel for wheel in wheels.values()}
     for title, kind, name, entry in design.entries():
@@ -178,6 +179,7 @@ def _riders(document: Document, assembly: Assembly) -> Iterator[tuple[Document, 
 
 
 def _carry(table: Document, entry: Any, matrix: Array, size: float) -> None:
+    """Move a table's positions and `axis` by the 4 x 4 matrix that moved its body."""
     if norm(matrix - np.eye(4)) < 1e-12 * size:
         return
     for declared in keys_of(type(entry)).values():

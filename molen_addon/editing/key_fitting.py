@@ -1,4 +1,8 @@
-"""A table for `motion = "keys"` that passes through something sampled on every frame."""
+"""Fits a `motion = "keys"` table to an animation that was sampled on every frame.
+
+Slopes come from finite differences. Keys are then dropped as long as cubic Hermite interpolation
+stays within a tolerance of the samples.
+"""
 
 from __future__ import annotations
 
@@ -17,9 +21,10 @@ _FLOAT32 = 4e-7  # of their size: what is only the rounding of Blender's numbers
 
 
 def keys_table(samples: Array, fps: float, beside: float, kept: Iterable[int]) -> dict[str, Any]:
-    """`samples` is (3, k, frames): `beside` frames before each frame, on it, and as far after.
+    """Return the table: a driver's for one channel (k = 1), or a target's for three.
 
-    With one row it is a driver's table, and with three a target's. It keeps the frames `kept`.
+    `samples` is (3, k, frames): taken `beside` frames before each frame, on it, and as far after.
+    The frames in `kept` always get a key.
     """
     values, size = samples[1], float(np.abs(samples[1]).max())
     tolerance = _TOLERANCE * float(np.ptp(values, axis=1).max()) + _FLOAT32 * size
@@ -42,7 +47,10 @@ def keys_table(samples: Array, fps: float, beside: float, kept: Iterable[int]) -
 
 
 def _slopes(before: Array, on: Array, after: Array, step: float, frame: float) -> Array:
-    """From values a step either side. At a corner or a jump it is the gentler side's, or none."""
+    """Estimate slopes from values a `step` either side of each frame.
+
+    At a corner or a jump the slope is the gentler side's, or 0 if the sides disagree in sign.
+    """
     left, right = (on - before) / step, (after - on) / step
     gentler = np.where(np.abs(left) < np.abs(right), left, right) * (left * right > 0)
     found = np.where(np.abs(left - right) <= np.abs(gentler), (left + right) / 2, gentler)

@@ -25,7 +25,7 @@ class Shown:
     time: float = 0.0
 
     def _paths(self, document: Document, names: Sequence[str], times: Array) -> dict[str, Array]:
-        """(times, 3) for each of these joints that the film moves."""
+        """Return the positions (times, 3) of those of these joints that the last solution has."""
         if self.poses is None:
             return {}
         assembly = self.poses.assembly
@@ -37,13 +37,13 @@ class Shown:
         return found
 
     def joints(self, document: Document, names: Sequence[str] | None = None) -> dict[str, Array]:
-        """Where joints are seen; by default all."""
+        """Return where the joints are seen now; by default all of them."""
         names = list(document.get("joints", ())) if names is None else names
         paths = self._paths(document, names, vector([self.time]))
         return {name: paths[name][0] if name in paths else drawn(document, name) for name in names}
 
     def ways_back(self, document: Document, names: Sequence[str]) -> dict[str, Array]:
-        """The moving joints' paths from now to time 0, and on to the assembled pose."""
+        """Return the joints' paths from now back to time 0, and on to the assembled pose."""
         if self.poses is None:
             return {}
         time = self.time % self.poses.period if self.poses.period else self.time
@@ -56,6 +56,7 @@ class Shown:
 
 
 def drawn(document: Document, joint: str) -> Array:
+    """Return a joint's sketched position."""
     return vector([*document["joints"][joint].get("at", ()), 0, 0, 0][:3])
 
 
@@ -64,6 +65,7 @@ def is_ground(document: Document, joint: str) -> bool:
 
 
 def is_held(document: Document, joint: str) -> bool:
+    """Return whether a joint is on the ground or on any link."""
     links = document.get("links", {}).values()
     return is_ground(document, joint) or any(joint in link.get("joints", ()) for link in links)
 
@@ -112,7 +114,10 @@ def _check(document: Document, body: Sequence[str], seen: Mapping[str, Array]) -
 def _sizes(
     document: Document, body: Sequence[str], seen: Mapping[str, Array]
 ) -> dict[str, float | list[float]]:
-    """Nothing where the sketch has the right size, so that dragging a joint resizes the link."""
+    """Return the `length` or `lengths` key that a new link needs to have the size that is seen.
+
+    There is none if the sketch already has that size, so that dragging a joint resizes the link.
+    """
     sides = list(zip(body, (*body[1:], body[0]), strict=True))
     wanted = [norm(seen[a] - seen[b]) for a, b in sides]
     sketched = [norm(drawn(document, a) - drawn(document, b)) for a, b in sides]
@@ -132,7 +137,7 @@ def _carried(
     free: Sequence[str],
     bars: Sequence[tuple[str, str]],
 ) -> dict[str, Array]:
-    """Where the free joints end, if the others go their ways and the bars keep their lengths."""
+    """Return where the free joints end up, as the others follow `ways` and bars keep length."""
     index = {name: number for number, name in enumerate(seen)}
     points, loose = vector(list(seen.values())), [index[name] for name in free]
     first, second = np.array([[index[a], index[b]] for a, b in bars], dtype=int).reshape(-1, 2).T

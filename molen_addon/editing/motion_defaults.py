@@ -30,7 +30,10 @@ def driver_table(
     limits: tuple[float, float] | None = None,
     earlier: Mapping[str, Any] | None = None,
 ) -> Document:
-    """For something whose angle or travel is `value` as assembled."""
+    """Return a driver's keys for a motion. `value` is its angle or travel as assembled.
+
+    `earlier` is the table that it replaces, if any.
+    """
     value = float(Number().write(round(value, 3))) if not slides else tidy(value, size)
     swing = round_number(size / 8) if slides else 30
     if limits is not None and (room := min(value - limits[0], limits[1] - value)) > 0:
@@ -47,7 +50,10 @@ def driver_table(
 def target_table(
     motion: str, at: Array, base: Array, size: float, earlier: Mapping[str, Any] | None = None
 ) -> Document:
-    """For a joint at `at`. The path stays on the side of `base`, where an arm can reach."""
+    """Return a target's keys for a motion, for a joint that is at `at`.
+
+    The path lies on the side toward `base`, where an arm can reach it.
+    """
     reach = round_number(size / 6)
     inward = (base - at) / (norm(base - at) or 1.0)
     across = vector([-inward[1], inward[0], 0]) if inward[:2].any() else vector([1, 0, 0])
@@ -70,7 +76,7 @@ def target_table(
 
 
 def base_of(document: Document) -> Array:
-    """The middle of the ground joints."""
+    """Return the mean position of the ground joints."""
     joints = document.get("joints", {}).values()
     grounded = [point_of(joint["at"]) for joint in joints if joint.get("ground")]
     return vector(np.mean(grounded, axis=0) if grounded else [0, 0, 0])
@@ -79,7 +85,7 @@ def base_of(document: Document) -> Array:
 def _completed(
     section: str, motion: str, wishes: Document, earlier: Mapping[str, Any] | None, at: Array
 ) -> Document:
-    """With what the earlier motion had that this one takes too, and every key that it needs."""
+    """Return the keys `wishes`, plus the required ones, and those of `earlier` that still fit."""
     variants = SECTIONS[section]
     keys = keys_of(variants.classes[motion])
     table = ({} if motion == variants.default else {variants.tag: motion}) | wishes
@@ -97,7 +103,7 @@ def _completed(
 
 
 def _any_value(kind: ValueType, at: Array) -> Any:
-    """For a motion that is not Molen's own."""
+    """Return some valid value for a required key of a motion that a user has defined."""
     if isinstance(kind, Number):
         return min(max(1, kind.least), kind.most)
     if isinstance(kind, Position):

@@ -29,7 +29,11 @@ _TOOK = "Took the driver off {!r}, which now follows"
 
 
 def fit_motors(document: Document, touched: Sequence[str], add: bool = True) -> list[str]:
-    """After these parts were added or joined. Returns what was done, in sentences."""
+    """Add, change or remove plain drivers after the parts `touched` were added or joined.
+
+    It aims at one driver for each degree of freedom, and adds one only with `add`. Return what was
+    done, as sentences for the user.
+    """
     said: list[str] = []
     if not document.get("targets"):
         with suppress(MolenError):  # the status will say what is wrong
@@ -40,7 +44,7 @@ def fit_motors(document: Document, touched: Sequence[str], add: bool = True) -> 
 
 
 def free_links(document: Document) -> list[str]:
-    """Take the plain driver off each link, so that a target can lead it. Says so in sentences."""
+    """Remove each link's plain driver, so that a target can lead it. Return that in sentences."""
     drivers = document.get("drivers", {})
     names = [name for name in those_in(document, drivers, "links") if drivers[name] == MOTOR]
     for name in names:
@@ -51,7 +55,7 @@ def free_links(document: Document) -> list[str]:
 
 
 def _finished(document: Document) -> Document:
-    """Without the joints that are still waiting for a link."""
+    """Return the document without the joints that are still waiting for a link."""
     joints = document.get("joints", {})
     return document | {"joints": {k: v for k, v in joints.items() if is_held(document, k)}}
 
@@ -89,7 +93,10 @@ def _fit(document: Document, touched: Sequence[str], add: bool) -> Iterator[str]
 
 
 def _drivable(document: Document, names: Sequence[str]) -> list[str]:
-    """Wheels, and links that are pivoted on the ground, the shortest first: cranks are short."""
+    """List the parts to try driving: wheels, then links on the ground, the shortest first.
+
+    A short link is the likeliest to be a crank.
+    """
     reach: dict[str, float] = {}
     for name, link in document.get("links", {}).items():
         joints = link["joints"]
@@ -104,7 +111,7 @@ def _drivable(document: Document, names: Sequence[str]) -> list[str]:
 
 
 def _stop(document: Document, duration: float | None = None) -> MechanismError | None:
-    """The jam or the limit that ends its run, if any."""
+    """Return the jam or the limit that ends the mechanism's run, if any."""
     try:
         return Solver(read_design(_finished(document)), choose_backend()).solve(duration).stop
     except MechanismError as error:
@@ -112,7 +119,7 @@ def _stop(document: Document, duration: float | None = None) -> MechanismError |
 
 
 def _drive(document: Document, names: Sequence[str]) -> str:
-    """Turn the first that can go all the way round; or else rock the first within its range."""
+    """Drive the first of these parts that can turn fully; or else rock the first in its range."""
 
     def driving(name: str, driver: dict[str, Any]) -> Document:
         return document | {"drivers": document["drivers"] | {name: driver}}

@@ -19,7 +19,7 @@ _SPEEDS = ("speed", "speeds", "velocities")
 
 
 def speed_up(document: dict[str, Any], factor: Fraction) -> None:
-    """Change a declaration, in exact fractions where its keys take them."""
+    """Make a document's motion `factor` times as fast, in exact fractions where keys allow."""
     for section, variants in (("drivers", DRIVERS), ("targets", TARGETS)):
         for name, table in document.get(section, {}).items():
             if "file" in table:

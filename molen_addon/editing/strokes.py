@@ -1,4 +1,7 @@
-"""A linkage as it is drawn: click by click, each one linked to the last until the pen lifts."""
+"""Turns the clicks of the Draw Linkage tool into joints and links.
+
+Each click is linked to the one before it, unless the pen was lifted between them.
+"""
 
 from __future__ import annotations
 
@@ -15,7 +18,7 @@ from .linkage import Shown, add_joint, add_links, is_ground
 
 @dataclass(frozen=True)
 class Click:
-    """Clicks at one place are on one joint."""
+    """One click of the drawing tool. Clicks at the same place are on the same joint."""
 
     at: tuple[float, float, float]  # as seen, in the file's units
     joint: str = ""  # the existing joint that it is on
@@ -24,7 +27,7 @@ class Click:
 
 
 def grid_step(pixel: float) -> float:
-    """The least of 1, 2, 5, 10 ... that spans three pixels, so that clicks give round numbers."""
+    """Return the least of 1, 2, 5, 10 ... that spans three pixels, for snapping clicks."""
     power = 10.0 ** math.floor(math.log10(3 * pixel))
     return next(each * power for each in (1, 2, 5, 10) if each * power >= 3 * pixel)
 

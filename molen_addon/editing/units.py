@@ -18,7 +18,7 @@ Change = Callable[[Document], object]
 
 
 def keeping_size(change: Change) -> Change:
-    """The same change; but if it is one of the units, every length is converted too."""
+    """Wrap a change so that, if it changes the document's `units`, all lengths are converted."""
 
     def converting(document: Document) -> None:
         old = units_of(document)
@@ -48,7 +48,7 @@ def _convert(document: Document, old: str, new: str) -> None:
 
 
 def _followers(document: Document) -> dict[str, str]:
-    """The part that each cam lifts. In a faulty declaration, one at its joint that slides."""
+    """Return the part that each cam lifts. In an invalid document, guess one that slides."""
     with suppress(MolenError, KeyError, ValueError):
         design = read_entries(document)
         return dict(zip(design.cams, Cams().held(design), strict=True))

@@ -17,12 +17,14 @@ from ..solver.motions.targets.waypoints import Route
 
 
 class Arrival(NamedTuple):
+    """A waypoint's position, and the time at which the target first reaches it."""
+
     at: Array
     time: float  # when it is first reached
 
 
 def stops_of(design: Design, name: str) -> list[Arrival]:
-    """None, unless this joint's target has waypoints."""
+    """List the arrivals of a joint's target; empty unless it follows waypoints."""
     route = design.targets[name]
     if isinstance(route, Route):
         with suppress(InputError):  # its file may have gone since it was solved
@@ -35,7 +37,7 @@ def stops_of(design: Design, name: str) -> list[Arrival]:
 def arrivals(
     stops: Sequence[Arrival], loops: bool, start: float, end: float, most: int
 ) -> Iterator[tuple[int, float]]:
-    """The first so many waypoints that are reached between two times, as index and time."""
+    """Yield (index, time) for at most `most` waypoints that are reached between two times."""
     lap = stops[-1].time
     laps = range(math.floor(max(start, 0) / lap) - 1, math.ceil(end / lap)) if loops else range(1)
     every = ((index, n * lap + stop.time) for n in laps for index, stop in enumerate(stops))
@@ -43,7 +45,10 @@ def arrivals(
 
 
 def points_of(document: dict[str, Any], name: str) -> list[dict[str, Any]]:
-    """The list in a declaration, to be changed in place. A path file's points are taken into it."""
+    """Return a target's list of waypoints, to be changed in place.
+
+    If they come from a path file, they are first copied into the document.
+    """
     table = document.get("targets", {}).get(name)
     if not isinstance(table, dict) or table.get("motion") != "waypoints":
         raise InputError(f"{name!r} has no target that follows waypoints")

@@ -29,7 +29,7 @@ _STEMS = {"spur": "gear", "internal": "ring"}
 
 
 def usual_module(document: Document) -> float:
-    """A stock size: 2 mm, or ten teeth to the inch."""
+    """Return a stock module in the document's units: 2 mm, or a diametral pitch of 10."""
     return 0.1 if document.get("units") == "in" else tidy(0.002 / metres_of(document))
 
 
@@ -55,7 +55,7 @@ def _teeth(document: Document, gear: str) -> int:
 
 
 def usual_teeth(document: Document, mate: str, kind: str) -> int:
-    """For a new mate: a plain ratio, and no fewer than the 17 teeth that are free of undercut."""
+    """Suggest a new gear's teeth: a plain ratio to its mate, and enough to avoid undercut."""
     other, teeth = kind_of(document, mate), _teeth(document, mate)
     if kind == "bevel" and (earlier := mates_of(document, mate)):
         return _teeth(document, earlier[0])  # all mates of one bevel are alike
@@ -79,7 +79,7 @@ def _check_kinds(mate: str, other: str, kind: str) -> None:
 
 
 def clear_place(at: Array, radius: float, wheels: Mapping[str, Wheel]) -> Array:
-    """The point, moved along X until a wheel of this radius is clear of the others there."""
+    """Return the point, moved along X until a wheel of this radius there clears the others."""
     at = vector(at).copy()
     for wheel in sorted(wheels.values(), key=lambda each: each.center[0] + each.radius):
         if norm((wheel.center - at)[:2]) < wheel.radius + radius:
@@ -89,7 +89,7 @@ def clear_place(at: Array, radius: float, wheels: Mapping[str, Wheel]) -> Array:
 
 
 def add_gear(document: Document, place: Mapping[str, Any], teeth: int, module: float) -> str:
-    """`place` holds the keys that mount it: `at`, `joint`, `on` or `coaxial`."""
+    """Add a gear and return its name. `place` has its `at`, `joint`, `on` or `coaxial` key."""
     return add(document, "gears", "gear", {"teeth": teeth, "module": tidy(module), **place})
 
 
@@ -100,7 +100,10 @@ def add_pulley(document: Document, place: Mapping[str, Any], diameter: float) ->
 def add_meshing_gear(
     document: Document, mate: str, kind: str, teeth: int, toward: float | None = None
 ) -> str:
-    """Without `toward`, in degrees, it stands where it is clear."""
+    """Add a gear in mesh with `mate`, and return its name.
+
+    `toward` is its direction from the mate, in degrees. By default it stands where there is room.
+    """
     _check_kinds(mate, kind_of(document, mate), kind)
     entry: dict[str, Any] = {} if kind == "spur" else {"kind": kind}
     entry |= {"teeth": teeth, "meshes": [mate]}
@@ -112,13 +115,13 @@ def add_meshing_gear(
 
 
 def _entry(document: Document, name: str) -> dict[str, Any]:
-    """A gear's or a pulley's; empty for anything else."""
+    """Return a gear's or a pulley's table; an empty one for anything else."""
     found: dict[str, Any] = document.get("gears", {}).get(name)
     return found or document.get("pulleys", {}).get(name, {})
 
 
 def _trains(document: Document) -> dict[str, list[str]]:
-    """For each part, all that meshes and shafts keep at a set distance from it."""
+    """Return, for each part, all the parts that meshes and shafts keep at a set distance."""
     wheels = {**document.get("gears", {}), **document.get("pulleys", {})}
 
     def neighbours(name: str) -> Iterator[str]:
@@ -168,7 +171,10 @@ def mesh(document: Document, mover: str, mate: str, wheels: Mapping[str, Wheel])
 
 
 def _hang_from(document: Document, mover: str, mate: str, wheels: Mapping[str, Wheel]) -> None:
-    """Let each gear of a loose train name the one that it is now placed from, keeping its side."""
+    """Reorder a free train's `meshes`, so that it is laid out starting from the new `mate`.
+
+    Each gear then names first the one that it is placed from, and keeps its side by `toward`.
+    """
     gears, steps, reached = document["gears"], [(mover, mate)], {mover, mate}
     for name, source in steps:
         entry = gears[name]
@@ -197,7 +203,7 @@ def _toward(source: Wheel, wheel: Wheel) -> float | list[float]:
 
 
 def usual_size(document: Document, pulleys: Sequence[str], chain: bool) -> str:
-    """A chain's or a timing belt's: one that they have, or else one to suit the smallest."""
+    """Suggest a chain or timing belt size: one that the pulleys have, or one that suits them."""
     entries = [document["pulleys"][name] for name in pulleys]
     belts = document.get("belts", {}).values()
     theirs = [*entries, *(each for each in belts if {*each.get("around", ())} & {*pulleys})]
@@ -214,7 +220,7 @@ def usual_size(document: Document, pulleys: Sequence[str], chain: bool) -> str:
 def add_belt(
     document: Document, pulleys: Sequence[str], crossed: bool = False, size: str | None = None
 ) -> str:
-    """With the size of a chain or a timing belt, smooth pulleys get the teeth that fit them."""
+    """Add a belt and return its name. With a `size`, smooth pulleys get teeth to fit it."""
     if crossed and (size or len(pulleys) != 2):
         raise InputError("only a flat belt round two pulleys can be crossed", pulleys)
     smooth = [name for name in pulleys if size and "diameter" in document["pulleys"][name]]

@@ -1,4 +1,4 @@
-"""What the building operators share."""
+"""The base class and helpers of the operators that add joints and parts."""
 
 from __future__ import annotations
 
@@ -35,10 +35,13 @@ def motor_property() -> Any:
 
 
 class Adding(Action):
-    """Define `add`, which changes a document. With no current mechanism, it gets a new one."""
+    """Base class of operators that add to a mechanism. A subclass defines `add`.
+
+    If there is no current mechanism, a new one is started.
+    """
 
     bl_options: ClassVar[Any] = {"REGISTER", "UNDO"}  # type: ignore[misc]
-    # What must be selected: its sections, the fewest and the most of it, and how to ask for it.
+    # What must be selected: its sections, the least and greatest count, and the poll message.
     needs: ClassVar[tuple[tuple[str, ...], int, int | None, str] | None] = None
     links: ClassVar[bool] = False  # it changes the linkage, whose driver is then chosen afresh
 
@@ -48,13 +51,16 @@ class Adding(Action):
             return False
         if cls.needs is None:
             return True
-        sections, fewest, most, plea = cls.needs
-        cls.poll_message_set(plea)
+        sections, fewest, most, message = cls.needs
+        cls.poll_message_set(message)
         count = len(chosen(context, *sections))
         return fewest <= count <= (most or count)
 
     def add(self, context: Any, root: Root, document: Document) -> Sequence[str]:
-        """Returns the names to select. They must meet `needs`, or there is no redo panel."""
+        """Change the document, and return the names to select.
+
+        They must meet `needs`, or Blender shows no redo panel.
+        """
         raise NotImplementedError
 
     def picked(self, context: Any) -> list[str]:
@@ -62,12 +68,13 @@ class Adding(Action):
         return chosen(context, *self.needs[0])
 
     def default(self, name: str, value: Any) -> Any:
-        """The property's value, which is this one unless it was given."""
+        """Return a property's value, after setting it to `value` if the caller did not give it."""
         if not self.properties.is_property_set(name):
             setattr(self, name, value)
         return getattr(self, name)
 
     def look(self, context: Any, spot: Any) -> None:
+        """Turn the viewport to where a mechanism's first parts appear."""
         places.show_room(context, spot)
 
     def act(self, context: Any) -> None:

@@ -34,7 +34,7 @@ def selected_part(context: Any) -> bpy.types.Object | None:
 
 
 def _parts(context: Any) -> dict[str, bpy.types.Object]:
-    """Of every mechanism in the scene, by their objects' names."""
+    """Return the part objects of every mechanism in the scene, by object name."""
     made = (
         each
         for root in storage.roots_in(context.scene)
@@ -181,7 +181,10 @@ class MOLEN_OT_run_to_end(Edit):
 
 
 def _option(name: str, default: Any, kept: Callable[[Any], Any]) -> dict[str, Any]:
-    """A property of a root that is one of its options. Nothing else is stored."""
+    """Return the arguments for a Blender property that reads and writes one of a root's options.
+
+    The property stores nothing itself. `kept` converts a value to what is stored.
+    """
 
     def get(root: bpy.types.Object) -> Any:
         with suppress(MolenError, KeyError, TypeError, ValueError, OverflowError):

@@ -1,4 +1,4 @@
-"""What the studio's operators share: one edit, one undo step, and errors reported."""
+"""Base classes of the operators: each makes one undo step, and reports errors to the user."""
 
 from __future__ import annotations
 
@@ -16,7 +16,10 @@ from . import status
 
 
 class Action(bpy.types.Operator):
-    """Define `act`. It may raise a MolenError, before it has changed anything."""
+    """Base class of operators. A subclass defines `act`.
+
+    `act` may raise a MolenError, which is reported; but only before it has changed anything.
+    """
 
     bl_options: ClassVar[Any] = {"UNDO"}  # type: ignore[misc]
 

@@ -1,4 +1,4 @@
-"""What operators share that work on a finished mechanism, such as those that write files."""
+"""The base class and helpers of the operators that need a solved mechanism, such as exports."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -18,6 +18,8 @@ from .base import Edit
 
 
 class Outcome(NamedTuple):
+    """How an export ended: the files that it wrote and its warnings, or its error."""
+
     files: Sequence[Path] = ()
     warnings: Sequence[str] = ()
     error: str = ""
@@ -30,7 +32,7 @@ outcomes: dict[int, tuple[str, Outcome | None]] = {}
 
 
 def built_state(root: bpy.types.Object) -> live.Solved:
-    """Wait for the solve in hand. Raises InputError unless the objects show the declaration."""
+    """Wait for the solve, and return it. Raises InputError if the mechanism is not finished."""
     live.solved(root)
     scheduler.settle()
     solved, state = live.solved(root), live.status_of(root)
@@ -46,18 +48,21 @@ def built_state(root: bpy.types.Object) -> live.Solved:
 
 
 def document_for(root: bpy.types.Object) -> dict[str, Any]:
-    """The declaration as it is solved."""
+    """Return the declaration to solve, with the stored copies of its path files filled in."""
     record = storage.record_of(root)
     return waypoint_copies.filled_in(record.mechanism, record.copies)
 
 
 class Export(Edit):
-    """Asks for a file, and writes it in the background. Define `suffixes` and `work`."""
+    """Base class of operators that ask for a file name and write the file in a worker process.
+
+    A subclass defines `suffixes` and `work`.
+    """
 
     bl_options: ClassVar[Any] = set()  # type: ignore[misc]
     suffixes: ClassVar[tuple[str, ...]]
-    ending: ClassVar[str] = ""  # of the name that is offered
-    purpose: ClassVar[pool.Purpose] = "task"  # "scene" if its work is one of `errands`
+    ending: ClassVar[str] = ""  # added to the mechanism's name, in the file name that is offered
+    purpose: ClassVar[pool.Purpose] = "task"  # "scene" if it needs a copy of the scene
 
     if TYPE_CHECKING:
         filepath: str
@@ -66,7 +71,7 @@ class Export(Edit):
         check_existing: bpy.props.BoolProperty(default=True, options={"HIDDEN"})
 
     def suffix(self) -> str:
-        """For a name that has none."""
+        """Return the suffix to add to a file name that has none."""
         return self.suffixes[0]
 
     def work(self, context: Any, root: bpy.types.Object, path: Path) -> Work:
@@ -89,7 +94,7 @@ class Export(Edit):
         return {"RUNNING_MODAL"}
 
     def check(self, context: Any) -> bool:
-        """The file browser then warns of the file that would really be replaced."""
+        """Add the suffix, so that the file browser warns of the file that would be replaced."""
         typed = self.filepath
         if bpy.path.basename(typed) and Path(typed).suffix.lower() not in self.suffixes:
             self.filepath += self.suffix()

@@ -31,7 +31,10 @@ _SNAP = 12  # pixels: the least step
 
 
 def mover(sight: Sight, handle: Handle) -> Callable[[Array], Document]:
-    """What gives the declaration with the handle moved by a shift. It holds no Blender data."""
+    """Return a function from a shift of the handle to the changed document.
+
+    The function holds no Blender data.
+    """
     original, name = live.document_of(sight.root), handle.name
     poses, time, size, joint = sight.poses, sight.time, sight.size, sight.design.joints.get(name)
     shown = sight.solved.document.get("targets", {}).get(name)
@@ -123,7 +126,7 @@ class MOLEN_OT_drag(Edit):
         return {"RUNNING_MODAL"}
 
     def _plane(self, sight: Sight, region: Any) -> Array:
-        """The normal of the plane to move in: the mechanism's, if it has one, or the view's."""
+        """Return the normal of the plane to drag in: the mechanism's if any, or the view's."""
         if not is_spatial(sight.poses.trajectory.model):
             return vector([0, 0, 1])
         axes = vector([pivot.axis for pivot in sight.poses.assembly.pivots.values()])
@@ -133,7 +136,7 @@ class MOLEN_OT_drag(Edit):
         return unit(vector(region.data.view_matrix)[2, :3] @ sight.to_world[:3, :3])
 
     def _under(self, region: Any, pixel: Array) -> Array:
-        """The point of the plane, or of the chosen axis, that a pixel shows."""
+        """Return the point of the drag plane that is under a pixel."""
         rays: Any = view3d_utils
         where = region, region.data, pixel.tolist()
         eye = (self._inward @ [*rays.region_2d_to_origin_3d(*where), 1])[:3]

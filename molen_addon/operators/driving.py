@@ -30,6 +30,7 @@ _CHANNELS = [
 
 
 def needed_sight(context: Any, root: Root) -> Sight:
+    """Return the mechanism as the viewport shows it. Raises if it is not assembled yet."""
     if (sight := sight_of(context.scene, root)) is None:
         raise InputError("the mechanism is not put together yet; see its status")
     return sight
@@ -58,7 +59,7 @@ def _quantity(sight: Sight, name: str) -> Any:
 
 
 def _place(sight: Sight, name: str) -> Array:
-    """Of a joint's target if it has one, and else of the joint, as it shows now."""
+    """Return the present position of a joint's target if it has one, or else of the joint."""
     if name not in sight.now.joints or sight.design.joints[name].ground:
         raise InputError(f"a target leads a joint that can move, and {name!r} is none")
     return sight.now.targets.get(name, sight.now.joints[name])
@@ -85,7 +86,10 @@ def _table(sight: Sight, section: str, name: str, motion: str) -> Document:
 
 
 def _declare(context: Any, root: Root, section: str, name: str, motion: str = "") -> list[str]:
-    """A new one takes over from the driver that Molen gave. Returns that, in sentences."""
+    """Add a driver or a target, or change its `motion`.
+
+    A new one replaces the plain driver that Molen added. Return sentences that say so.
+    """
     table, said = _table(needed_sight(context, root), section, name, motion), list[str]()
 
     def declare(document: Document) -> None:
@@ -101,6 +105,8 @@ def _declare(context: Any, root: Root, section: str, name: str, motion: str = ""
 
 
 class Named(Edit):
+    """Base class of operators on one joint or part: the one `name`d, or else the selected one."""
+
     if TYPE_CHECKING:
         name: str
     else:
@@ -110,6 +116,7 @@ class Named(Edit):
 
 
 def _fresh(context: Any, root: Root, name: str) -> str:
+    """Return the name to give a driver or a target. Raises if it is unknown, or has one already."""
     name, document = _named(context, name), live.document_of(root)
     if name not in declared_names(document):
         raise InputError(f"there is no joint or part {name!r}")
@@ -275,7 +282,10 @@ class MOLEN_OT_follow(Named):
 
 
 def _control(sight: Sight, section: str, name: str) -> tuple[bpy.types.Object, str]:
-    """An Empty that stands for where the thing is, free to move only as that can."""
+    """Make an Empty for the user to animate, placed like the driven part or the target.
+
+    Return it with the data path to follow, which is empty for a target.
+    """
     metres, assembly = sight.design.metres, sight.poses.assembly
     moved = _quantity(sight, name) if section == "drivers" else None
     at = (

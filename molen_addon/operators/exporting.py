@@ -35,7 +35,7 @@ _CHARTED = (
 
 
 def charted(document: dict[str, Any], backend: str | None) -> Result:
-    """The run, as finely as a chart can show it."""
+    """Simulate the whole run, with as many samples as a chart can show."""
     mechanism = Mechanism(**document)
     duration = float(mechanism._solve(None, backend).duration)
     return mechanism.simulate(duration, _CHART_SAMPLES / (duration or 1), backend=backend)
@@ -111,7 +111,7 @@ class MOLEN_OT_export_chart(Export):
 
 
 def _columns_of(names: list[str], result: Result, document: dict[str, Any]) -> list[str]:
-    """A joint's place, unless it is fixed; and a part's angle or travel, with its rates."""
+    """List the columns to chart: a moving joint's position, or an angle or travel with rates."""
     columns, owners = [], {owner_of(each) for each in map(parse_name, result) if is_derived(each)}
     for name in names:
         moves = name in document.get("joints", ()) and not document["joints"][name].get("ground")
@@ -180,8 +180,8 @@ class MOLEN_OT_export_gltf(Export):
         scene, embodiment = context.scene, built_state(root).embodiment
         frames = scene.frame_end + 1 - scene.frame_start
         steps, doubts = output.gltf_steps(embodiment, fps_of(scene), frames)
-        errand = client.prepare(context, path, "gltf", root=root.name, steps=steps)
-        return lambda job: Outcome([path], [*doubts, *errand(job)])
+        export = client.prepare(context, path, "gltf", root=root.name, steps=steps)
+        return lambda job: Outcome([path], [*doubts, *export(job)])
 
 
 CLASSES = (MOLEN_OT_export_svg, MOLEN_OT_export_chart, MOLEN_OT_export_series, MOLEN_OT_export_gltf)

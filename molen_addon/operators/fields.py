@@ -1,4 +1,4 @@
-"""What a field's own property cannot do: add and reset a key, and lengthen or reorder a list."""
+"""Operators for the buttons beside fields: set or reset a key, and lengthen or reorder a list."""
 
 import json
 from typing import TYPE_CHECKING, Any, ClassVar

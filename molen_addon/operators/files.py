@@ -80,7 +80,7 @@ class MOLEN_OT_save(Edit):
         return {"RUNNING_MODAL"}
 
     def check(self, context: Any) -> bool:
-        """The name and the format follow each other, whichever was changed."""
+        """Keep the file name's suffix and the format in step, whichever was changed."""
         before = self.filepath, self.format
         suffix = Path(self.filepath).suffix.lower()
         if suffix in SUFFIXES and self.format != self.named:

@@ -21,10 +21,15 @@ def _at() -> Any:
 
 
 class Placing(Adding):
+    """Base class of operators that add one joint at a position."""
+
     links = True
 
     def spot(self, context: Any, root: Root, document: Document, link: str = "") -> list[float]:
-        """Under the 3D cursor, in the link's plane if any; or beside a joint that is there."""
+        """Return the position: as given, or under the 3D cursor, in the plane of `link` if any.
+
+        If a joint is there already, it is moved aside.
+        """
         if not self.properties.is_property_set("at"):
             joints, plane = places.shown(context, root).joints(document), list[Any]()
             if link:

@@ -1,4 +1,4 @@
-"""What the active mechanism asks of its drivers, as figures and as a chart."""
+"""Finds the torque, force and power that the drivers need, for the Loads panel and its chart."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -24,7 +24,10 @@ _waiting: set[int] = set()
 
 
 def loads_of(root: bpy.types.Object) -> tuple[Loads, str]:
-    """The "loads" of `check`, and its error. Until a worker has found them, the last ones."""
+    """Return the "loads" of `check`, and an error text, starting a worker for them if needed.
+
+    Until that worker is done, it returns the previous answer.
+    """
     solved, owner = live.solved(root), root.session_uid
     is_new = solved and (owner not in _asked or _asked[owner]() is not solved)
     if solved and is_new and not live.status_of(root).busy:

@@ -29,7 +29,10 @@ _asked: list[tuple[object, float]] = []
 
 
 def known_loop(root: bpy.types.Object, solved: live.Solved) -> Fraction | str | None:
-    """For a panel: the seconds, or why there are none; None until edits have come to rest."""
+    """Return the seamless loop's length in seconds, or a text that says why there is none.
+
+    Return None while it is not known yet. A worker finds it once edits have paused.
+    """
     looks = looping.looks_of(root)
     if solved in _known and _known[solved][0] == looks:
         return _known[solved][1]
@@ -41,6 +44,7 @@ def known_loop(root: bpy.types.Object, solved: live.Solved) -> Fraction | str | 
 
 
 def _catch_up() -> float | None:
+    """Timer: start the search for the loop, once edits have paused and the solve is done."""
     root = live.selected(bpy.context)[0]
     if root is None or (solved := live.solved(root)) is None:
         return None
@@ -66,8 +70,10 @@ def frames_of(scene: bpy.types.Scene) -> int:
 
 
 class _Loop(Edit):
+    """Base class of operators that fit the frame range or the speed to a seamless loop."""
+
     def fit(self, context: Any, root: bpy.types.Object, seconds: Fraction) -> tuple[int, LoopFit]:
-        """The first frame, and what follows it."""
+        """Return the first frame, and the number of frames and the speed that make the loop."""
         raise NotImplementedError
 
     def change(self, context: Any, root: bpy.types.Object) -> None:

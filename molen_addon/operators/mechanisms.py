@@ -20,8 +20,10 @@ from .base import Action, Edit
 
 
 class Builder(Action):
+    """Base class of operators that build a whole mechanism."""
+
     def attempt(self, context: Any, work: Callable[[], bpy.types.Object]) -> Any:
-        """Start a build, and tell the user as much as is known of it."""
+        """Call `work` to start a build, and report the errors and warnings known so far."""
         try:
             with self.reporting_warnings():
                 root = work()
@@ -41,6 +43,7 @@ class Builder(Action):
 def build_in_view(
     context: Any, mechanism: Mechanism, source: str, root: bpy.types.Object | None
 ) -> bpy.types.Object:
+    """Build a mechanism under a new root, or in place of that of `root`, and return the root."""
     if root is None:
         return live.create(context, mechanism.to_dict(), source)
     live.replace_document(root, mechanism.to_dict(), source)
@@ -49,7 +52,10 @@ def build_in_view(
 
 
 def _open(context: Any, source: str) -> bpy.types.Object:
-    """What was changed in the sidebar is never replaced."""
+    """Load and build a file or an example.
+
+    It replaces a mechanism from the same source, unless that was changed in the sidebar.
+    """
     records = storage.records_in(context.scene)
     same = (r for r, each in records if each.source == source and r.is_editable and not each.edited)
     return build_in_view(context, load(source), source, next(same, None))

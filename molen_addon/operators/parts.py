@@ -50,7 +50,7 @@ def choice_of(context: Any) -> Any:
 
 
 def listed(context: Any, root: bpy.types.Object) -> Any:
-    """The view, with its entries brought up to date."""
+    """Return the parts list's `MOLEN_PG_parts`, with its entries brought up to date."""
     view, names = view_of(context), declared_names(storage.record_of(root).mechanism)
     if [(each.name, each.section) for each in view.entries] != list(names.items()):
         view.entries.clear()

@@ -88,7 +88,7 @@ def _question(search: Any) -> str:
 
 
 def is_answered(search: Any) -> bool:
-    """False once a field has changed."""
+    """Return whether the listed trains still answer the search, with no field changed since."""
     return bool(search.asked == _question(search))
 
 

@@ -1,4 +1,4 @@
-"""Furnishing the scene for a render, and rendering it to a file while the user works on."""
+"""Setting the scene up for a render, and rendering it to a file in the background."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -101,8 +101,8 @@ class _Render(Export):
         for other in storage.roots_in(context.scene):
             with suppress(MolenError):  # it shows what it can
                 built_state(other)
-        errand = client.prepare(context, path, self.task)
-        return lambda job: Outcome([path], errand(job))
+        render = client.prepare(context, path, self.task)
+        return lambda job: Outcome([path], render(job))
 
 
 class MOLEN_OT_render_still(_Render):

@@ -25,8 +25,10 @@ Points = list[dict[str, Any]]
 
 
 class OnPath(Named):
+    """Base class of operators on a target's waypoints."""
+
     def target(self, root: Root) -> str:
-        """By default, the first that has waypoints."""
+        """Return the name of the target: as given, or else the first that has waypoints."""
         targets = live.document_of(root).get("targets", {})
         routes = (name for name, table in targets.items() if table.get("motion") == "waypoints")
         return self.name or next(routes, "")
@@ -124,6 +126,8 @@ class MOLEN_OT_choose_waypoint(OnPath):
 
 
 class PathFile(OnPath):
+    """Base class of operators that ask for a path file."""
+
     if TYPE_CHECKING:
         filepath: str
     else:
@@ -170,7 +174,7 @@ class MOLEN_OT_save_path(PathFile):
         return super().invoke(context, event)
 
     def check(self, context: Any) -> bool:
-        """The file browser then warns of the file that would really be replaced."""
+        """Add the suffix, so that the file browser warns of the file that would be replaced."""
         typed = self.filepath
         if bpy.path.basename(typed) and Path(typed).suffix.lower() != ".json":
             self.filepath = bpy.path.ensure_ext(typed, ".csv")

@@ -56,12 +56,13 @@ def at_property() -> Any:
 
 
 class Standing(Adding):
-    """A wheel on an axle of its own."""
+    """Base class of operators that add a wheel on an axle of its own."""
 
     if TYPE_CHECKING:
         at: Any
 
     def place(self, context: Any, root: Root, document: Document, radius: float) -> dict[str, Any]:
+        """Return the key that places it: `at` if given, the selected joint, or a clear spot."""
         if not self.properties.is_property_set("at"):
             if joints := chosen(context, "joints"):
                 return {"joint": joints[-1]}

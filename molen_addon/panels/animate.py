@@ -50,7 +50,7 @@ class MOLEN_PT_animate(Closed, InTab):
 
 
 def _speed_text(document: dict[str, Any], factor: Fraction) -> str:
-    """A lone driver's new speed; else the share of the present one."""
+    """Word a change of speed: as the only driver's new rpm, or else as a percentage."""
     drivers = list(document.get("drivers", {}).values())
     if len(drivers) == 1 and "rpm" in drivers[0]:
         return f"{float(Rate().read(drivers[0]['rpm']) * factor):.5g} rpm"

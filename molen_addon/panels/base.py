@@ -15,7 +15,7 @@ _LABELS = 0.4  # their share of the width, as in Blender's own panels
 
 
 def readable_root(context: Any) -> Root | None:
-    """That of the current mechanism, unless its record is damaged or from a later release."""
+    """Return the current mechanism's root, unless its record is damaged or too new to read."""
     root = storage.current_root(context)
     try:
         return root if root is not None and storage.record_of(root) else None
@@ -24,18 +24,20 @@ def readable_root(context: Any) -> Root | None:
 
 
 def can_edit(context: Any, root: Root) -> bool:
-    """In Edit Mode and the like, Blender would make no undo step of a field's change."""
+    """Return whether fields may be edited. In modes like Edit Mode they get no undo step."""
     return root.is_editable and context.mode in ("OBJECT", "POSE")
 
 
 class InTab(bpy.types.Panel):
+    """Base class of the panels in the sidebar's Molen tab."""
+
     bl_space_type = "VIEW_3D"
     bl_region_type = "UI"
     bl_category = "Molen"
 
 
 class OfMechanism(InTab):
-    """It shows while there is a current mechanism. Define `fill`."""
+    """Base class of panels that show while there is a current mechanism. Define `fill`."""
 
     @classmethod
     def poll(cls, context: Any) -> bool:
@@ -50,13 +52,13 @@ class OfMechanism(InTab):
 
 
 class Closed:
-    """For a panel that is seldom used."""
+    """A mixin that makes a seldom used panel start closed."""
 
     bl_options: Any = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
 
 def labelled(layout: Any, text: str, active: bool = True) -> Any:
-    """A caption on the left, as a split property has. Returns the row on its right."""
+    """Draw a caption on the left, as a split property has, and return the row on its right."""
     split = layout.split(factor=_LABELS, align=True)
     left = split.row()
     left.alignment, left.active = "RIGHT", active
@@ -65,6 +67,7 @@ def labelled(layout: Any, text: str, active: bool = True) -> Any:
 
 
 def button(layout: Any, operator: str, values: dict[str, Any], **looks: Any) -> None:
+    """Draw an operator's button, with these `values` for its properties."""
     properties = layout.operator(operator, translate=False, **looks)
     for name, value in values.items():
         setattr(properties, name, value)

@@ -11,7 +11,7 @@ from .text import notice, paragraph
 
 
 def outcome(layout: Any, context: Any, root: Root, kinds: tuple[str, ...]) -> None:
-    """How far an export of one of these operators is, or how the last one ended."""
+    """Draw the progress of an export by one of the operators `kinds`, or how the last ended."""
     kind, last = outcomes.get(root.session_uid, ("", None))
     if kind not in kinds:
         return

@@ -35,7 +35,7 @@ def draw_fields(
     path: Path,
     only: Collection[str] | None = None,
 ) -> None:
-    """The table at `path`, such as ("drivers", "crank"); or just these keys of it."""
+    """Draw fields for the table at `path`, such as ("drivers", "crank"), or `only` some keys."""
     column = layout.column()
     column.use_property_split = False
     column.enabled = can_edit(context, root)
@@ -50,6 +50,8 @@ def _button(layout: Any, path: Path, action: str, icon: str = "NONE", text: str 
 
 @dataclass(frozen=True)
 class _Form:
+    """Draws the fields of one mechanism. With `typed`, numbers are shown as exact text."""
+
     context: Any
     root: bpy.types.Object
     typed: bool
@@ -72,7 +74,10 @@ class _Form:
             row.label(icon="BLANK1")
 
     def more(self, layout: Any, path: Path) -> None:
-        """A menu takes no arguments, so it learns its table from a field that is lent to it."""
+        """Draw the "More" menu of a table's unset keys.
+
+        A menu takes no arguments, so it finds its table from a field that is put in its context.
+        """
         row = layout.row(align=True)
         row.context_pointer_set(_TABLE, field_at(self.context, self.root, path)[0])
         row.menu("MOLEN_MT_keys")
@@ -120,7 +125,7 @@ class _Form:
             _button(side, path, "switch", "ARROW_LEFTRIGHT")
 
     def value(self, layout: Any, path: Path, spot: Spot, text: str) -> None:
-        """`text` stands inside a number's field, as X, Y and Z do in Blender's own."""
+        """Draw one value's field. `text` stands inside a number's field, like Blender's X, Y, Z."""
         if isinstance(spot.form, Position) and isinstance(spot.raw, list) and len(spot.raw) < 4:
             for index, axis in enumerate("XYZ"):
                 self.value(layout, (*path, index), spot.child(index), f"{axis} {text}".strip())
@@ -135,14 +140,14 @@ class _Form:
             row.label(text="")
 
     def tensor(self, layout: Any, path: Path, spot: Spot) -> None:
-        """The six entries that differ, since `assign` keeps it symmetric."""
+        """Draw a symmetric tensor's six distinct entries. `assign` mirrors each change."""
         for i, j in ((0, 0), (1, 1), (2, 2), (0, 1), (0, 2), (1, 2)):
             row = layout.split(factor=0.25, align=True)
             row.label(text="XYZ"[i] + "XYZ"[j], translate=False)
             self.value(row, (*path, i, j), spot.child(i).child(j), "")
 
     def items(self, body: Any, row: Any, path: Path, spot: Spot) -> bool:
-        """Returns whether the items' own buttons take the place of the key's."""
+        """Draw a list, and return whether its items' own buttons replace those of the key."""
         kind = spot.form
         assert isinstance(kind, ListOf)
         count = len(items_in(kind, spot.raw))

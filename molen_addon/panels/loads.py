@@ -12,7 +12,7 @@ from .text import notice, paragraph
 
 
 def figures(load: dict[str, Any]) -> list[tuple[str, str]]:
-    """A driver's lines, each as a caption and a value."""
+    """Return a driver's peak and RMS figures, each as a caption and a value."""
     kind, unit = load["kind"], load["unit"]
     return [
         (f"Peak {kind}", f"{load['peak']:.4g} {unit}"),

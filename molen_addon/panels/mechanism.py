@@ -59,7 +59,10 @@ def _icon(now: live.Status) -> str:
 
 
 def figures(solved: live.Solved, record: storage.Record, active: str = "") -> list[tuple[str, str]]:
-    """Captions and values. The ratios are the active part's, and then the farthest from 1."""
+    """Return the status figures, each as a caption and a value.
+
+    The speed ratios shown are the `active` part's, and then those farthest from 1.
+    """
     report, drivers = solved.report, list(solved.document.get("drivers", ()))
     found = [("Mobility", str(report["mobility"]))]
     if report["period"]:

@@ -20,7 +20,7 @@ _handlers: list[Any] = []
 
 
 def lines_of(root: bpy.types.Object) -> list[tuple[str, tuple[float, float, float]]]:
-    """The figures, the gravest thing that there is to say, and the work in hand."""
+    """Return the lines and their colours: the figures, the worst problem, and any running job."""
     now, solved, lines = live.status_of(root), live.solved(root), []
     if solved is not None:
         pairs = figures(solved, storage.record_of(root))

@@ -20,7 +20,7 @@ _FEATURED = ("geared_fourbar", "planetary", "jansen", "windmill")
 
 
 def thumbnail(example: str) -> int:
-    """An icon's number; 0 for an example that has no picture."""
+    """Return the icon id of an example's picture, or 0 if it has none."""
     if not _previews:
         _previews.append(bpy.utils.previews.new())
     if example not in _previews[0]:

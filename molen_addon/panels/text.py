@@ -11,7 +11,7 @@ _MARGINS = 64  # pixels beside the text in a box, the sidebar's tabs included
 
 
 def sentence(text: str) -> str:
-    """Each line of a message, with a capital and a full stop."""
+    """Give each line of a message a capital and a full stop."""
     return "\n".join(f"{line[:1].upper()}{line[1:].rstrip('.')}." for line in text.splitlines())
 
 
@@ -24,7 +24,7 @@ def notice(layout: Any, context: Any, title: str, text: str, alert: bool = False
 
 
 def paragraph(layout: Any, context: Any, text: str) -> None:
-    """A label does not wrap, so a paragraph is a column of them."""
+    """Draw wrapped text, as a column of labels, since a label does not wrap."""
     scale = context.preferences.system.ui_scale
     blf.size(0, context.preferences.ui_styles[0].widget.points * scale)
     column = layout.column(align=True)
