@@ -1,4 +1,4 @@
-"""Reading and changing what a root declares."""
+"""Reading and changing a mechanism's declaration. Every sidebar edit arrives at `edit`."""
 
 from __future__ import annotations
 
@@ -24,20 +24,21 @@ Root = bpy.types.Object
 
 
 def document_of(root: Root) -> Document:
-    """A copy of what the user declared, bad edits included."""
+    """Return a copy of the declaration, even if it does not describe a valid mechanism."""
     document: Document = json.loads(json.dumps(storage.record_of(root).mechanism))
     return document
 
 
 def options_of(root: Root) -> dict[str, Any]:
-    """A copy of the studio's settings for this mechanism, which no file holds."""
+    """Return a copy of the mechanism's Blender-only options, which no mechanism file holds."""
     return copy.deepcopy(storage.record_of(root).options)
 
 
 def edit(root: Root, change: Callable[[Document], object]) -> None:
-    """Store the changed declaration at once, and start solving it.
+    """Let `change` alter a copy of the declaration, store that at once, and start solving it.
 
-    A bad mechanism raises nothing. InputError means that the record cannot be changed at all.
+    An invalid mechanism raises nothing here; its error shows in `status_of`. InputError means that
+    the record cannot be changed at all.
     """
     document = document_of(root)
     change(document)
@@ -46,7 +47,7 @@ def edit(root: Root, change: Callable[[Document], object]) -> None:
 
 
 def replace_document(root: Root, document: Document, source: str) -> None:
-    """Take what was read from a file or an example, and build it."""
+    """Replace the declaration with one read from a file or an example, and build it."""
     _declare(root, document, edited=False, source=source, baked=False)
 
 
@@ -56,7 +57,7 @@ def set_source(root: Root, source: str) -> None:
 
 
 def set_options(root: Root, **values: Any) -> None:
-    """None removes an option. One that `Settings` has causes a rebuild."""
+    """Change options, and rebuild if one of them is in `Settings`. None removes an option."""
     record, scene = writable(root), storage.scene_of(root)
     merged = {k: v for k, v in (record.options | values).items() if v is not None}
     options = json.loads(json.dumps(merged, default=_plain))
@@ -75,7 +76,7 @@ def rebuild(root: Root) -> None:
 
 
 def cancel(root: Root, only_tasks: bool = False) -> None:
-    """Stop the solve, which leaves the objects out of date; or, if there is none, the tasks."""
+    """Stop the solve, which leaves the objects out of date. If there is none, stop the tasks."""
     state = scheduler.state_of(root)
     if (state.wanted or state.job) and not only_tasks:
         state.halt()
@@ -85,9 +86,10 @@ def cancel(root: Root, only_tasks: bool = False) -> None:
 
 
 def create(context: Any, document: Document, source: str = "", look: bool = True) -> Root:
-    """A new mechanism, which may be unfinished.
+    """Add a mechanism to the scene, and return its root. The declaration may be unfinished.
 
-    With `look`, it is stood beside the others once it is built, and the viewport turns to it.
+    With `look`, it is placed beside the other mechanisms once it is built, and the viewport turns
+    to it unless the scene has objects of the user's.
     """
     title = document.get("name")
     root = building.new_root(context.scene, title if isinstance(title, str) and title else "")
@@ -100,6 +102,7 @@ def create(context: Any, document: Document, source: str = "", look: bool = True
 
 
 def _present(root: Root) -> None:
+    """Turn the viewport to a new mechanism, unless the scene has objects of the user's."""
     scene = storage.scene_of(root)
     if occupancy.has_own_objects(scene) or not any(each.scene == scene for each in windows()):
         return
@@ -109,6 +112,7 @@ def _present(root: Root) -> None:
 
 
 def _declare(root: Root, document: Document, **others: Any) -> None:
+    """Store a declaration, with `others` as further fields of the record, and start solving."""
     record, text = writable(root), json.dumps(document, default=_plain)
     history.open_edit(root, "" if "baked" in others else text)
     title = document.get("name")
@@ -121,13 +125,14 @@ def _declare(root: Root, document: Document, **others: Any) -> None:
 
 
 def writable(root: Root) -> storage.Record:
+    """Return the root's record. Raises InputError if the root is linked from another file."""
     if not root.is_editable:
         raise InputError("this mechanism is linked from another file; make it local to change it")
     return storage.record_of(root)
 
 
 def _plain(value: Any) -> Any:
-    """NumPy's values, Blender's vectors and exact fractions, as JSON can hold them."""
+    """Convert NumPy's values, Blender's vectors and exact fractions to what JSON can hold."""
     if isinstance(value, np.generic | np.ndarray):
         return value.tolist()
     return list(value) if hasattr(value, "__len__") else str(value)

@@ -1,4 +1,4 @@
-"""Undo, redo, loading and saving."""
+"""Handlers that keep live editing in step with undo, redo, loading, saving and the frame rate."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _newest = [0]  # the greatest session_uid among the objects seen so far
 
 
 def catch_up() -> None:
-    """Build whatever was saved or undone in the middle of a solve."""
+    """Build the mechanisms that were saved, or returned to by undo, in the middle of a solve."""
     for root, record in storage.all_records():
         if root.is_editable and (record.shown is not None or not record.baked):
             selection.resume(root)
@@ -35,6 +35,7 @@ def _before_undo(*_: Any) -> None:
 
 
 def _after_undo(*_: Any) -> None:
+    """Drop the jobs and results that no longer fit the records, and solve those again."""
     history.after_undo()
     now = {root.session_uid: record for root, record in storage.all_records()}
     for uid, state in list(scheduler.states.items()):
@@ -95,6 +96,7 @@ def _new_objects() -> list[bpy.types.Object]:
 
 
 def _disown_copies() -> None:
+    """Make the user's duplicates of parts into ordinary objects."""
     for root, _ in storage.all_records():
         if root.is_editable:
             storage.disown_copies(root)

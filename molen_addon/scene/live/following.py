@@ -26,14 +26,16 @@ from . import sampling
 
 LINKS = "molen_follows"
 KEPT = ("response", "damping_ratio")  # the keys of a table that sampling leaves alone
-_CALM = 0.1  # seconds
-_SLICE = 0.1  # seconds for which a heavy rig is sampled, before Blender handles its events again
-_OTHER_DURATION = 10  # that of a run which names none, and does not repeat
+_CALM = 0.1  # seconds from a change until it is sampled
+_SLICE = 0.1  # seconds for which a slow control is sampled, before Blender handles its events again
+_OTHER_DURATION = 10  # seconds: of a run that declares no duration, and does not repeat
 
 Root = bpy.types.Object
 
 
 class ControlLink(NamedTuple):
+    """The link from a driver or target to the user's object that it follows."""
+
     section: str  # "drivers" or "targets"
     name: str
     item: bpy.types.Object | None  # None once it is deleted
@@ -54,7 +56,7 @@ def _digest(table: Any) -> int:
 
 
 def _stored(root: Root) -> Iterator[ControlLink]:
-    """Anyone can edit a custom property, so what is no link is passed over."""
+    """Yield the links on a root. Anyone can edit a custom property, so bad ones are skipped."""
     tables: Any = root.get(LINKS)
     for each in tables.values() if hasattr(tables, "values") else ():
         link = ControlLink(*map(each.get, ControlLink._fields)) if hasattr(each, "get") else None
@@ -63,7 +65,7 @@ def _stored(root: Root) -> Iterator[ControlLink]:
 
 
 def links_of(root: Root) -> list[ControlLink]:
-    """Those whose entry still has keys. One that was renamed is known by its table."""
+    """Return the links whose entries still have keys. A renamed entry is found by its table."""
     found, document = [], storage.record_of(root).mechanism
     for link in _stored(root):
         if not isinstance(entries := document.get(link.section), dict):
@@ -80,7 +82,7 @@ def link_of(root: Root, name: str) -> ControlLink | None:
 
 
 def fault_of(root: Root, link: ControlLink) -> str:
-    """Why its keys are not those of its object any more; empty if they are."""
+    """Return why an entry's keys no longer follow its object, or "" if they do."""
     if link.item is None or not link.item.users_scene:
         return "The object that it followed is gone. It keeps the last keys."
     return _faults.get((root.session_uid, link.name), "")
@@ -94,7 +96,7 @@ def _store(root: Root, links: list[ControlLink]) -> None:
 
 
 def follow(root: Root, section: str, name: str, item: bpy.types.Object, path: str = "") -> None:
-    """Raises InputError, and changes nothing, if it cannot be sampled."""
+    """Make an entry follow an object. Raises InputError, and changes nothing, if it cannot."""
     link = ControlLink(section, name, item, path)
     try:
         _take(root, [*(each for each in links_of(root) if each.name != name), link], [link])
@@ -103,7 +105,7 @@ def follow(root: Root, section: str, name: str, item: bpy.types.Object, path: st
 
 
 def release(root: Root, name: str) -> None:
-    """The keys stay as they are, and can then be edited."""
+    """Stop an entry from following its object. It keeps its keys, which can then be edited."""
     if storage.has(root, LINKS):
         _store(root, [link for link in links_of(root) if link.name != name])
 
@@ -133,6 +135,7 @@ def _units_of(link: ControlLink, document: dict[str, Any]) -> str:
 
 
 def _outlasts(table: dict[str, Any], document: dict[str, Any]) -> bool:
+    """Return whether a table's keys go on past the end of the declared run."""
     try:
         duration = Rate().read(document.get("run", {}).get("duration", _OTHER_DURATION))
     except BadValueError:
@@ -145,7 +148,7 @@ def _measures_of(root: Root) -> object:
 
 
 def refresh(root: Root) -> None:
-    """Sample again all that can be. What cannot keeps its keys, and says why."""
+    """Sample all of a mechanism's links again. One that fails keeps its keys and says why."""
     links = links_of(root)
     _timings[root.session_uid] = _measures_of(root)
     if root.session_uid not in sampling.readings:  # else it goes on after a pause
@@ -162,7 +165,7 @@ def refresh(root: Root) -> None:
 
 
 def is_sampling(root: Root) -> bool:
-    """Whether a heavy rig has changed, and its new motion is still being read."""
+    """Return whether a control that is slow to evaluate has changed, and is still being read."""
     return root.session_uid in _due & _heavy
 
 
@@ -189,6 +192,7 @@ def catch_up(seconds: float = math.inf, skipped: Collection[int] = ()) -> None:
 
 
 def _soon(root: Root) -> None:
+    """Have a mechanism's links sampled again: by the timer, or at once if there is none."""
     _due.add(root.session_uid)
     sampling.readings.pop(root.session_uid, None)
     if not live.scheduler.uses_workers:
@@ -212,6 +216,7 @@ def _tick() -> float | None:
 
 
 def _updated(scene: Any, graph: Any) -> None:
+    """After a dependency graph update, sample again the links that it may have changed."""
     if sampling.stepping[0]:
         return
     changed = {update.id.original for update in graph.updates}

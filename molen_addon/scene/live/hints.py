@@ -1,4 +1,4 @@
-"""What the solved mechanism knows of an entry: its unit, its angle, and its unset keys' values."""
+"""What the sidebar shows beside an entry's fields: units, readings, and values for unset keys."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ def _quantity(root: bpy.types.Object, name: object) -> Any:
 
 
 def unit_of(root: bpy.types.Object, path: Path) -> str:
-    """Of the number or the position there. A driver's and a limit's are those of what moves."""
+    """Return the unit of the value at `path`. A driver's or a limit's is that of what moves."""
     document = storage.record_of(root).mechanism
     spot = locate(document, path)
     unit = units.unit_of(str(path[0]), spot.key.name if spot.key else "", spot.form)
@@ -43,6 +43,7 @@ def unit_of(root: bpy.types.Object, path: Path) -> str:
 
 
 def _tidy(value: Any) -> Any:
+    """Round away floating-point noise, and make whole numbers into integers."""
     if isinstance(value, np.ndarray | list | tuple):
         return [_tidy(each) for each in value]
     if not isinstance(value, float):
@@ -52,7 +53,7 @@ def _tidy(value: Any) -> Any:
 
 
 def hints_for(root: bpy.types.Object, path: Path) -> Hints:
-    """So that setting a key leaves the mechanism as it is, where that can be."""
+    """Return values for an entry's unset keys that leave the mechanism as it is, if possible."""
     state = solved(root)
     if state is None:
         return Hints()
@@ -115,7 +116,7 @@ def hints_for(root: bpy.types.Object, path: Path) -> Hints:
 
 
 def _mass_values(mass_properties: MassProperties, to_drawing: Array) -> dict[str, Any]:
-    """What a part's mass keys come to, to six digits."""
+    """Return the effective values of a part's mass keys, to six digits."""
     turn = to_drawing[:3, :3]
     tensor, size = turn @ mass_properties.tensor @ turn.T, np.trace(mass_properties.tensor) or 1.0
     rows = ((tensor + tensor.T) / 2).round(6 - math.floor(math.log10(size))) + 0.0
@@ -130,7 +131,7 @@ def _mass_values(mass_properties: MassProperties, to_drawing: Array) -> dict[str
 
 
 def readings(root: bpy.types.Object, name: str) -> list[tuple[str, str]]:
-    """Where a joint or part is at the current frame, as captions and values."""
+    """Return where a joint or part is at the current frame, as captions and values."""
     state, scene = solved(root), storage.scene_of(root)
     if state is None:
         return []

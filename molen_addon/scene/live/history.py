@@ -49,6 +49,7 @@ _deriving, _joining = [False], [False]
 
 
 def _now() -> tuple[UndoStack, _Changes]:
+    """Return the undo stack and the changes since its active step, which a new step resets."""
     stack = steps.read_stack()
     if stack.active != _changes[0].step or stack.active is None:
         if _changes[0].step is not None:  # what is older than that step is not of the new one
@@ -59,7 +60,7 @@ def _now() -> tuple[UndoStack, _Changes]:
 
 @contextmanager
 def derived() -> Iterator[None]:
-    """Wrap edits that follow from the user's data, as a timer makes them. They get no step."""
+    """Wrap edits that Molen derives from the user's data in a timer. They get no undo step."""
     before, _deriving[0] = _deriving[0], True
     try:
         yield
@@ -69,7 +70,7 @@ def derived() -> Iterator[None]:
 
 
 def open_edit(root: Root, declaration: str = "") -> None:
-    """Note an edit whose step is to come. Give a new `declaration` before it is stored."""
+    """Record an edit whose undo step is to come. Call this before a new `declaration` is stored."""
     if _deriving[0]:
         return
     edits, uid = _now()[1].edits, root.session_uid
@@ -80,14 +81,17 @@ def open_edit(root: Root, declaration: str = "") -> None:
 
 
 def blocks_redo(root: Root) -> bool:
-    """Whether building this mechanism now would cost the user the steps to redo."""
+    """Return whether building this mechanism now would cost the user the steps to redo."""
     stack, changes = _now()
     lost_anyway = changes.edits or changes.built
     return stack.can_redo and not lost_anyway and root.session_uid not in changes.reversible
 
 
 def must_wait(patient: bool) -> bool:
-    """Whether the user is in the middle of a change, which joining a step would cut in two."""
+    """Return whether the user is in the middle of a change, which joining would cut in two.
+
+    With `patient`, that includes the drag of a slider, which can only be guessed at.
+    """
     changes = _now()[1]
     if changes.edits or changes.step is None:
         return False
@@ -98,7 +102,7 @@ def must_wait(patient: bool) -> bool:
 
 
 def note_update(graph: Any, awaited: Sequence[Root]) -> None:
-    """Call this after each update of the dependency graph."""
+    """Watch for new undo steps and slider drags. Call this after each dependency graph update."""
     now = time.monotonic()
     if _joining[0]:  # the marks must stay as they are
         pass
@@ -115,24 +119,25 @@ def note_update(graph: Any, awaited: Sequence[Root]) -> None:
 
 
 def note_build(root: Root) -> None:
+    """Record that a build is about to be written, which the active step lacks."""
     stack, changes = _now()
     changes.built |= not (stack.can_redo and root.session_uid in changes.reversible)
     changes.own_update = True
 
 
 def mark(awaited: Sequence[Root], built: Root | None = None) -> None:
-    """Say which mechanisms await a build. Call this between any two steps while there are some."""
+    """Renew the marks of the mechanisms that await a build. Call this between any two steps."""
     if awaited or built or marks.are_awaiting():
         marks.renew(awaited, _now()[0], built)
 
 
 def is_due() -> bool:
-    """Whether there may be a build that no step holds."""
+    """Return whether there may be a build that no undo step holds."""
     return _changes[0].built
 
 
 def commit() -> bool:
-    """Join the builds since the last step to it. Returns whether that is still to be done."""
+    """Join the latest builds to the active step. Return whether that must be tried again later."""
     if not is_due():
         return False
     stack, changes = _now()
@@ -157,12 +162,13 @@ def _join(step: UndoStep) -> None:
 
 
 def before_undo() -> None:
-    """An edit that a script made with no step gets one now, which the undo then takes back."""
+    """Give a step to a build that has none, as after a script's edit, for the undo to take back."""
     if _changes[0].built and _now()[1].built:
         steps.push()
 
 
 def after_undo() -> None:
+    """Find the mechanisms that can be built at this step without ending Redo."""
     _changes[0] = _Changes()
     if roots := marks.awaited_at_step():
         stack, changes = _now()
@@ -172,12 +178,13 @@ def after_undo() -> None:
 
 
 def reset() -> None:
-    """A file that is loaded has an undo history of its own."""
+    """Forget the undo history, when another file has been loaded."""
     _changes[0] = _Changes()
     marks.forget()
 
 
 def shut_down() -> None:
+    """Put any last build into an undo step, and remove the marks and the joining operators."""
     if _changes[0].built:
         stack, changes = _now()
         if changes.built and stack.active is not None and not changes.edits:

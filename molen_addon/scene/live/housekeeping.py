@@ -1,4 +1,4 @@
-"""What Molen does to its mechanisms when a .blend is opened or saved."""
+"""The handlers for opening, appending and saving: migrate old objects, and keep paths relative."""
 
 from __future__ import annotations
 
@@ -37,6 +37,7 @@ def _after_save(*_: Any) -> None:
 
 
 def _after_import(imported: Any, *_: Any) -> None:
+    """Hide again the solids that the user's meshes replace. Append and Link lose that state."""
     attaching.hide_replaced(each.id for each in imported.import_items)
     _after_load()
 

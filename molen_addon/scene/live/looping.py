@@ -1,4 +1,4 @@
-"""A mechanism as the camera sees it, for finding its loop: with the user's changes."""
+"""Describing how a mechanism looks, with the user's changes, so as to find its seamless loop."""
 
 from __future__ import annotations
 
@@ -27,20 +27,20 @@ _PAINTED = ("ShaderNodeVertexColor", "ShaderNodeAttribute", "ShaderNodeUVMap")
 
 
 def exact_fps(scene: bpy.types.Scene) -> Fraction:
-    """Blender keeps the 1.001 of 29.97 in 32 bits."""
+    """Return the frame rate as a fraction. Blender keeps the 1.001 of 29.97 in only 32 bits."""
     return scene.render.fps / Fraction(scene.render.fps_base).limit_denominator(10_000)
 
 
 class Seen(NamedTuple):
-    """What moves, as plain data."""
+    """The moving things that show in a render, as plain data that a worker can take."""
 
     pieces: dict[str, Hashable]  # those that show as they were built, each with its material's id
     shapes: list[PointCloud]  # the user's own meshes
-    runs: list[LoopCandidate]
+    runs: list[LoopCandidate]  # the belts and chains
 
 
 def period_of(embodiment: Embodiment, seen: Seen) -> Fraction:
-    """The seconds after which it looks the same. This makes solids, and reads no Blender data."""
+    """Return the seconds after which the mechanism looks the same. Reads no Blender data."""
     shapes = list(seen.shapes)
     for piece in (piece for piece in embodiment.pieces if piece.name in seen.pieces):
         solid = transformed(solid_of(piece).solid, piece.rotation, piece.origin)
@@ -50,6 +50,7 @@ def period_of(embodiment: Embodiment, seen: Seen) -> Fraction:
 
 
 def seen_of(root: bpy.types.Object, embodiment: Embodiment) -> Seen:
+    """Collect a mechanism's visible moving parts, belts and attached meshes from Blender."""
     made, metres = storage.made_under(root), embodiment.poses.assembly.design.metres
     own, shapes, runs = set(made.values()), list[PointCloud](), []
     pieces: dict[str, Hashable] = {}
@@ -72,7 +73,7 @@ def seen_of(root: bpy.types.Object, embodiment: Embodiment) -> Seen:
 
 
 def looks_of(root: bpy.types.Object) -> Hashable:
-    """A cheap summary of the objects, which changes with most things that change their loop."""
+    """Return a cheap summary of the objects, which changes with most changes to their loop."""
     return tuple(
         (
             item.session_uid,
@@ -88,6 +89,7 @@ def looks_of(root: bpy.types.Object) -> Hashable:
 
 
 def _riders(item: bpy.types.Object, own: set[bpy.types.Object]) -> Iterator[bpy.types.Object]:
+    """Yield the user's objects that are attached to a part, however indirectly."""
     for child in item.children:
         if child not in own:
             yield child
@@ -95,7 +97,7 @@ def _riders(item: bpy.types.Object, own: set[bpy.types.Object]) -> Iterator[bpy.
 
 
 def _within(item: Any, ancestor: bpy.types.Object) -> Array:
-    """From an object's coordinates to its ancestor's, without the rounding of the world's."""
+    """Return the matrix from an object's space to its ancestor's, free of world-space rounding."""
     matrix = np.eye(4)
     while item != ancestor:
         matrix = np.array(item.matrix_parent_inverse) @ np.array(item.matrix_basis) @ matrix
@@ -109,7 +111,7 @@ def _is_as_built(item: Any) -> bool:
 
 
 def _is_textured(owner: Any) -> bool:
-    """Whether a material, or a group within one, varies over the surface."""
+    """Return whether a material, or a node group within one, varies over the surface."""
     tree = getattr(owner, "node_tree", None)
     return tree is not None and any(
         node.bl_idname.startswith(("ShaderNodeTex", *_PAINTED)) or _is_textured(node)
@@ -118,7 +120,11 @@ def _is_textured(owner: Any) -> bool:
 
 
 def _shapes_of(item: Any, piece: Piece, matrix: Array) -> Iterator[PointCloud]:
-    """One for each material. What its vertices do not tell of gets a mark like no other."""
+    """Yield an object's points, as one cloud for each material.
+
+    An object whose vertices do not tell how it looks, such as a textured one, yields a triangle
+    with no symmetry instead.
+    """
 
     def shape(look: Hashable, points: Array, triangles: Any) -> PointCloud:
         placed = points @ matrix[:3, :3].T + matrix[:3, 3]

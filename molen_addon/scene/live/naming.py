@@ -1,4 +1,4 @@
-"""Renaming an entry: in the declaration, in the options, and on the objects, which stay."""
+"""Renaming a joint or part in the declaration, in the options, and on its existing objects."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from .editing import document_of, edit, writable
 
 
 def rename(root: bpy.types.Object, old: str, new: str) -> None:
-    """Raises InputError, and changes nothing, if the new name will not do."""
+    """Rename an entry everywhere. Raises InputError, and changes nothing, if `new` is refused."""
     record, document = writable(root), document_of(root)
     names = renaming.rename(document, old, new)
     for made, item in storage.made_under(root).items():
@@ -50,7 +50,7 @@ def rename(root: bpy.types.Object, old: str, new: str) -> None:
 
 
 def _swapped(value: Any, names: Mapping[str, str]) -> Any:
-    """Within an option's lists and tables, text is taken to be names."""
+    """Return an option's value with the new names. Any text in a list or table counts as a name."""
     if isinstance(value, dict):
         return {names.get(key, key): _swapped(each, names) for key, each in value.items()}
     if isinstance(value, list):

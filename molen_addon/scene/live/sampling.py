@@ -27,7 +27,7 @@ _FEWEST = 8  # readings between two pauses, so that slow scenes get done too
 
 Root = bpy.types.Object
 
-stepping = [False]  # a scene is being stepped through, whose updates are no news
+stepping = [False]  # a temporary scene is being sampled, so updates are not the user's
 sources: dict[int, set[int]] = {}  # by root: the objects that move what it follows, by their ids
 # What a scene has given so far, by root, and then by object and path. Empty it on any change.
 readings: dict[int, dict[tuple[int, str], list[Any]]] = {}
@@ -39,7 +39,7 @@ class SamplingPaused(Exception):
 
 
 def frames_of(root: Root) -> tuple[Timing, int]:
-    """What a mechanism's frames mean, and the scene's last."""
+    """Return how a mechanism's time maps to frames, and the scene's last frame."""
     scene = storage.scene_of(root)
     return timing_of(scene, storage.record_of(root).options), scene.frame_end
 
@@ -47,9 +47,10 @@ def frames_of(root: Root) -> tuple[Timing, int]:
 def table_of(
     root: Root, item: bpy.types.Object, path: str, name: str, units: str
 ) -> dict[str, Any]:
-    """Of the object's property for the driver `name`; with no `path`, of its place for a target.
+    """Sample an object's animation into the table of the driver or target `name`.
 
-    The property is read in `units`, which may be others than the mechanism has now.
+    A driver follows the property at `path`. A target has no `path`, and follows the object's place.
+    The property is read in `units`, which need not be the mechanism's present ones.
     """
     if item == root or (storage.root_of(item) == root and _rides(item)):
         raise _circular(item)
@@ -78,18 +79,18 @@ def _circular(item: bpy.types.Object) -> InputError:
 
 
 def _rides(item: bpy.types.Object | None) -> bool:
-    """Whether it is a part, or hangs on one."""
+    """Return whether an object is a part, or is parented to one."""
     return item is not None and (storage.has(item, storage.NAME) or _rides(item.parent))
 
 
 def _split(path: str) -> tuple[str, int]:
-    """A data path, as an F-curve names it."""
+    """Split a data path into the path and the array index by which an F-curve names it."""
     stem, _, index = path.removesuffix("]").rpartition("[")
     return (stem, int(index)) if index.isdecimal() else (path, 0)
 
 
 def _factor(item: bpy.types.Object, path: str, metres: float) -> float:
-    """From Blender's unit for a property to the file's. A plain number is taken as it is."""
+    """Return the factor from a property's unit in Blender to the file's; 1 for a plain number."""
     try:
         value = item.path_resolve(path)
     except ValueError:
@@ -105,7 +106,7 @@ def _factor(item: bpy.types.Object, path: str, metres: float) -> float:
 
 
 def _is_plain(root: Root, item: Any, path: str) -> bool:
-    """Whether the object's own F-curves say all, which are far quicker to read than a scene."""
+    """Return whether the object's own F-curves, which are quick to read, give all its motion."""
     data = item.animation_data
     if data and (data.drivers or data.nla_tracks or data.action_influence != 1):
         return False
@@ -120,7 +121,7 @@ def _is_plain(root: Root, item: Any, path: str) -> bool:
 
 
 def _from_curves(root: Root, item: Any, path: str, frames: list[float]) -> Array:
-    """(k, frames)."""
+    """Evaluate the F-curves: shape (1, frames) for a property, or (3, frames) for a place."""
     curves = {(c.data_path, c.array_index): c for c in fcurves_of(item) if not c.is_empty}
     rows = []
     for each in [path] if path else [f"location[{axis}]" for axis in range(3)]:
@@ -134,9 +135,10 @@ def _from_curves(root: Root, item: Any, path: str, frames: list[float]) -> Array
 
 
 def _from_scene(root: Root, item: Any, path: str, frames: list[float]) -> Array:
-    """In a scene of only these two, so that the user's frame, caches and unkeyed changes stay.
+    """Evaluate the object with its constraints, parents and drivers; shaped as `_from_curves`.
 
-    Blender evaluates whatever they depend on there too.
+    This uses a temporary scene of only the root and the object, so that the user's frame, caches
+    and unkeyed changes stay. Blender evaluates whatever the two depend on there too.
     """
     found = readings.setdefault(root.session_uid, {}).setdefault((item.session_uid, path), [])
     if len(found) < len(frames):

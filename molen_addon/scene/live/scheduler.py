@@ -1,7 +1,10 @@
-"""When each root's jobs start, and when their results reach it.
+"""Starting a job for each changed declaration, and writing its results to the objects.
 
-Nothing here is saved or undone, and no Blender data is held: a root is known by its
-`session_uid`, which survives undo and renaming, and which a duplicate does not share.
+`follow` notices a change, the timer `pump` starts the job (`work.solve`) and collects its results,
+and `_apply` writes them. Without a window there is no timer, so the job runs at once, in Blender.
+
+Nothing here is saved or undone, and no Blender data is held: a root is known by its `session_uid`,
+which survives undo and renaming, and which a duplicate does not share.
 """
 
 from __future__ import annotations
@@ -40,26 +43,29 @@ uses_workers = not bpy.app.background
 
 @dataclass(eq=False)
 class State:
+    """The jobs and the latest results of one mechanism."""
+
     asked: str | None = None  # the declaration that was last seen, as text
     record: storage.Record | None = None  # the record that held it
     wanted: bool = False  # a job is to start when it can
-    rebake: bool = False  # and is to bake, whatever the record says
-    order: work.Order | None = None
+    rebake: bool = False  # that job is to bake, even if the record says that it is baked
+    order: work.Order | None = None  # the input of the latest job
     job: Job | None = None
     took: float = 0.0  # seconds that the last job needed
     took_to_pose: float = 0.0  # seconds that the last edit needed until its pose
-    ended: float = 0.0  # when it ended
+    ended: float = 0.0  # when results were last applied
     held: bool = False  # its build waits, since writing it would end Redo
     check: Job | None = None  # the search for collisions
-    check_at: float | None = None
+    check_at: float | None = None  # when that search is to start
     solved: work.Solved | None = None
     failed: Failed | None = None
     collisions: tuple[str, ...] = ()
     losses: tuple[float, str] = 0.0, ""  # when deleted objects were looked for, and the finding
-    then: list[Callable[[Root], None]] = field(default_factory=list)  # after the next build
+    then: list[Callable[[Root], None]] = field(default_factory=list)  # called after the next build
     chosen: list[str] = field(default_factory=list)  # the names that were selected, in order
 
     def halt(self) -> None:
+        """Cancel its jobs, and any that was about to start."""
         for job in (self.job, self.check):
             if job is not None:
                 job.cancel()
@@ -76,7 +82,7 @@ def state_of(root: Root) -> State:
 
 
 def follow(root: Root, again: bool = False) -> State:
-    """Start solving, if the declaration has not been seen yet. A panel may call this."""
+    """Start solving if the declaration is new, or in any case with `again`. Safe in a panel."""
     state, record = state_of(root), storage.record_of(root)
     if record is not state.record or state.asked is None:
         text = json.dumps(record.mechanism)
@@ -95,7 +101,7 @@ def follow(root: Root, again: bool = False) -> State:
 
 
 def follow_edit(root: Root) -> None:
-    """Start on a change that has just been stored, whose undo step is still to come."""
+    """Start solving a change that has just been stored, and whose undo step is still to come."""
     follow(root, again=True)
     history.mark(awaited())
 
@@ -118,13 +124,14 @@ def finish_quick() -> None:
 
 
 def awaited() -> list[Root]:
-    """The roots that are being solved, or are about to be."""
+    """Return the roots that are being solved, or are about to be."""
     busy = {uid for uid, state in states.items() if state.wanted or state.job}
     roots = (root for root, _ in storage.all_records()) if busy else ()
     return [root for root in roots if root.session_uid in busy]
 
 
 def start_job(root: Root, task: Work, doing: str, purpose: pool.Purpose) -> Job:
+    """Run `task` in a worker process, or at once if there is no window to poll from."""
     if not uses_workers and purpose != "scene":
         return Job(doing).run(task)
     record = storage.record_of(root)
@@ -141,12 +148,13 @@ def warm_up() -> None:
 
 
 def wake() -> None:
+    """Start the timer, unless it is running."""
     if not bpy.app.timers.is_registered(pump):
         bpy.app.timers.register(pump, persistent=True)
 
 
 def pump() -> float | None:
-    """The timer's function. Returns the seconds until it is next needed."""
+    """Start jobs, apply results and join them to undo steps. Return the timer's next interval."""
     working = _step(patient=True)
     joined = history.is_due()
     working |= history.commit()
@@ -160,7 +168,7 @@ def pump() -> float | None:
 
 
 def _step(patient: bool) -> bool:
-    """Start jobs and take their results. Returns whether anything is left to do."""
+    """Advance every mechanism, and return whether work is left. See `history.must_wait`."""
     working = pool.poll()
     active = {uid for uid, s in states.items() if s.wanted or s.job or s.check or s.check_at}
     if not active:
@@ -177,6 +185,7 @@ def _step(patient: bool) -> bool:
 
 
 def _advance(root: Root, state: State, patient: bool = False) -> None:
+    """Apply one mechanism's results, replace an outdated job, and start what is due."""
     _collect(root, state, patient)
     stale = state.job and (state.job.done or time.monotonic() - state.job.began > _GRACE)
     if state.wanted and state.job and stale:
@@ -203,6 +212,7 @@ def _start_check(root: Root, state: State) -> None:
 
 
 def _order(root: Root, state: State) -> work.Order:
+    """Gather from Blender all that the next job needs, as plain data."""
     record, scene = storage.record_of(root), scene_of(root)
     settings = settings_of(scene, record.options)
     baked = (record.baked and not state.rebake) or not root.is_editable
@@ -219,6 +229,7 @@ def _order(root: Root, state: State) -> work.Order:
 
 
 def _collect(root: Root, state: State, patient: bool = False) -> None:
+    """Apply the results that have arrived, unless that would disturb the user or end Redo."""
     job = state.job
     if job is None or not (job.results or job.done):
         return
@@ -246,7 +257,7 @@ def _collect(root: Root, state: State, patient: bool = False) -> None:
         if isinstance(result, work.Finished):  # it is the last
             state.job, state.took = None, result.seconds
         try:
-            _take(root, state, result)
+            _apply(root, state, result)
         except Exception as error:
             state.failed = failure(error)
             print(state.failed.trace, end="")
@@ -262,7 +273,8 @@ def _collect(root: Root, state: State, patient: bool = False) -> None:
     redraw()
 
 
-def _take(root: Root, state: State, result: object) -> None:
+def _apply(root: Root, state: State, result: object) -> None:
+    """Write one result to the mechanism's state, its record and its objects."""
     order = state.order
     assert order is not None
     if isinstance(result, Failed):

@@ -1,4 +1,4 @@
-"""Joints and parts by their declared names, in step with the viewport's selection."""
+"""Translating between the viewport's selection and the declared names of joints and parts."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _AWAITED = "molen_awaited"
 
 
 def entry_of(item: bpy.types.Object, names: Iterable[str]) -> str | None:
-    """The declared name that an object shows: "A" for "A.post", and "planet" for "planet_2"."""
+    """Return the declared name behind an object: "A" for "A.post", "planet" for "planet_2"."""
     made = owner_of(storage.name_of(item))
     stem, _, number = made.rpartition("_")
     if made in names:
@@ -31,7 +31,7 @@ def entry_of(item: bpy.types.Object, names: Iterable[str]) -> str | None:
 
 
 def _entry_behind(item: bpy.types.Object | None, names: Iterable[str]) -> str | None:
-    """The declared name that an object shows, or that of the part which it is attached to."""
+    """Return the declared name of an object, or of the part that it is attached to."""
     while item is not None and not (
         storage.has(item, storage.NAME) or storage.has(item, storage.RECORD)
     ):
@@ -40,7 +40,7 @@ def _entry_behind(item: bpy.types.Object | None, names: Iterable[str]) -> str | 
 
 
 def _clickable(layer: Any, item: bpy.types.Object) -> list[bpy.types.Object]:
-    """A part's object; or, where that is hidden, what is attached to it."""
+    """Return a part's object or, if that cannot be clicked, the objects attached to it."""
     if item.visible_get(view_layer=layer) and not item.hide_select:
         return [item]
     attached = (child for child in item.children if not storage.has(child, storage.NAME))
@@ -48,7 +48,7 @@ def _clickable(layer: Any, item: bpy.types.Object) -> list[bpy.types.Object]:
 
 
 def _objects_of(layer: Any, root: Root, names: list[str]) -> dict[str, list[bpy.types.Object]]:
-    """What to select for each of these names, if there is anything."""
+    """Return the objects to select for each of these names that has any."""
     declared, found = declared_names(storage.record_of(root).mechanism), dict[str, list[Any]]()
     for made, item in storage.made_under(root).items():
         name = entry_of(item, declared)
@@ -58,7 +58,7 @@ def _objects_of(layer: Any, root: Root, names: list[str]) -> dict[str, list[bpy.
 
 
 def selected(context: Any) -> tuple[Root | None, list[str]]:
-    """The current mechanism, and its selected names. The active one is last."""
+    """Return the current mechanism's root and its selected names, with the active one last."""
     root = storage.current_root(context)
     try:
         names = declared_names(storage.record_of(root).mechanism) if root else {}
@@ -79,7 +79,7 @@ def selected(context: Any) -> tuple[Root | None, list[str]]:
 
 
 def select(context: Any, root: Root, names: Iterable[str]) -> None:
-    """The last becomes active. One whose object is still being built is selected when it is."""
+    """Select these names and make the last active. One with no object yet is selected later."""
     state, wanted = scheduler.state_of(root), list(names)
     state.chosen = wanted
     if not _select(context.view_layer, root, wanted) and _again not in state.then:
@@ -97,6 +97,7 @@ def resume(root: Root) -> None:
 
 
 def _again(root: Root) -> None:
+    """After a build, select the names that had no object, unless the user has moved on."""
     if storage.has(root, _AWAITED):
         del root[_AWAITED]
     layer = bpy.context.view_layer
@@ -105,7 +106,7 @@ def _again(root: Root) -> None:
 
 
 def _select(layer: Any, root: Root, wanted: list[str]) -> bool:
-    """Whether each has an object."""
+    """Select the objects of these names, and return whether every name has one."""
     layer.update()
     shown = _objects_of(layer, root, wanted)
     for item in list(layer.objects.selected):

@@ -1,4 +1,4 @@
-"""What there is to say about a mechanism now."""
+"""What the sidebar says about a mechanism: progress, errors, warnings, and what is out of date."""
 
 from __future__ import annotations
 
@@ -19,18 +19,20 @@ from . import scheduler, tasks
 
 @dataclass(frozen=True)
 class Status:
+    """A mechanism's condition, as plain text and numbers."""
+
     busy: bool = False
     doing: str = ""
     progress: float = 0.0  # from 0 to 1
     error: str = ""  # a bad edit, a jam, or a record that cannot be read
     wanting: str = ""  # what a half-built mechanism lacks
-    faults: tuple[str, ...] = ()  # the joints and parts that those two are about
-    warnings: tuple[str, ...] = ()  # collisions among them, once they have been looked for
+    faults: tuple[str, ...] = ()  # the joints and parts that `error` and `wanting` are about
+    warnings: tuple[str, ...] = ()  # these include collisions, once they have been looked for
     stale: str = ""  # why the objects or their motion are not what is declared
 
 
 def solved(root: bpy.types.Object) -> Solved | None:
-    """The last finished good state. After undo or loading, asking for it has it found again."""
+    """Return the last valid solution. After undo or loading, asking starts the solve for it."""
     try:
         return scheduler.follow(root).solved
     except MolenError:
@@ -38,6 +40,7 @@ def solved(root: bpy.types.Object) -> Solved | None:
 
 
 def status_of(root: bpy.types.Object) -> Status:
+    """Return a mechanism's status, and start solving it if that is due. Safe in a panel."""
     try:
         state = scheduler.follow(root)
     except MolenError as error:
@@ -65,7 +68,7 @@ def status_of(root: bpy.types.Object) -> Status:
 
 
 def is_timed(record: storage.Record, wanted: Timing) -> bool:
-    """Whether the bake will do for this timing. An early record tells only its frame rate."""
+    """Return whether the bake suits this timing. An old record tells only its frame rate."""
     try:
         return Timing(**record.timing).serves(wanted)
     except TypeError:
@@ -73,6 +76,7 @@ def is_timed(record: storage.Record, wanted: Timing) -> bool:
 
 
 def _staleness(root: bpy.types.Object, record: storage.Record, state: scheduler.State) -> str:
+    """Return why the objects do not show what is declared, or "" if they do."""
     if state.held:
         return "it was never built at this undo step, and building it ends Redo"
     if record.shown is not None and state.failed:
@@ -94,6 +98,7 @@ def _staleness(root: bpy.types.Object, record: storage.Record, state: scheduler.
 
 
 def _losses(root: bpy.types.Object, record: storage.Record, state: scheduler.State) -> str:
+    """Return a message about objects or keys that the user has deleted, or ""."""
     made, pieces = storage.made_under(root), state.solved.embodiment.pieces if state.solved else ()
     if gone := [piece.name for piece in pieces if piece.name not in made]:
         return f"there is no object for {listing(gone, most=3)}"

@@ -1,4 +1,4 @@
-"""Other long work on a mechanism, such as an export: in a worker, with progress and cancelling."""
+"""Long work on a mechanism other than solving, such as an export, with progress and cancelling."""
 
 from __future__ import annotations
 
@@ -21,6 +21,8 @@ Done = Callable[[bpy.types.Object, Any, str], None]  # the root, the result, and
 
 @dataclass(frozen=True, eq=False)
 class Task:
+    """A running job, the `session_uid` of its mechanism's root, and what to call at its end."""
+
     owner: int
     job: Job
     done: Done
@@ -55,6 +57,7 @@ def _results(work: Callable[[Job], Any], job: Job) -> Iterator[object]:
 
 
 def _deliver() -> float | None:
+    """Call `done` for each finished task. As a timer's function, return the next interval."""
     working = pool.poll()
     for task in [task for task in _tasks if task.job.done]:
         _tasks.remove(task)
@@ -77,11 +80,12 @@ def _deliver() -> float | None:
 
 
 def job_of(root: bpy.types.Object) -> Job | None:
+    """Return the job of a mechanism's oldest running task, if it has one."""
     return next((task.job for task in _tasks if task.owner == root.session_uid), None)
 
 
 def cancel(root: bpy.types.Object | None = None) -> None:
-    """Those of one mechanism, or all."""
+    """Cancel the tasks of one mechanism, or of all."""
     for task in [task for task in _tasks if root is None or task.owner == root.session_uid]:
         task.job.cancel()
         _tasks.remove(task)

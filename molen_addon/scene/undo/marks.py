@@ -33,18 +33,20 @@ Root = bpy.types.Object
 
 @dataclass
 class _Mark:
-    roots: frozenset[int]
+    """Which roots one value of the mark was put on, and between which undo steps."""
+
+    roots: frozenset[int]  # by session_uid
     put_after: UndoStep | None  # the step that was active when it was put on
-    taken_after: UndoStep | None = None  # and when it was replaced
+    taken_after: UndoStep | None = None  # the step that was active when it was replaced
 
 
 _marks: dict[int, _Mark] = {}  # by the property's value
-_current: list[_Mark] = []  # that of the builds that are awaited now
+_current: list[_Mark] = []  # the mark of the builds that are awaited now, if any
 _used = [False]  # the file may hold marks
 
 
 def _affected(root: Root) -> set[Any]:
-    """A mechanism's objects, what they are made of, and whatever points to them."""
+    """Return a mechanism's objects, the data that they use, and the data that points to them."""
     objects = {root, *root.children_recursive, *shelving.shelved_under(root).values()}
     objects |= {
         item
@@ -69,6 +71,7 @@ def _affected(root: Root) -> set[Any]:
 
 
 def all_data() -> Iterator[Any]:
+    """Yield every data-block of the open file."""
     for each in bpy.data.bl_rna.properties:
         if each.type == "COLLECTION":
             yield from getattr(bpy.data, each.identifier)
@@ -83,6 +86,7 @@ def strip() -> None:
 
 
 def _put(roots: Iterable[Root]) -> int:
+    """Mark all the data of these mechanisms with a new value, and return that value."""
     value = secrets.randbits(31)
     for block in set().union(*map(_affected, roots)):
         block[KEY], _used[0] = value, True
@@ -90,7 +94,11 @@ def _put(roots: Iterable[Root]) -> int:
 
 
 def renew(awaited: Sequence[Root], stack: UndoStack, built: Root | None = None) -> None:
-    """Mark a mechanism that was just `built`, and the awaited ones once in each step."""
+    """Give new marks to the mechanisms that need them.
+
+    Those that await a build get one for each undo step. So does, once, a mechanism that was just
+    `built` or is no longer awaited.
+    """
     owners, last = (
         frozenset(root.session_uid for root in awaited),
         _current[0] if _current else None,
@@ -113,31 +121,36 @@ def renew(awaited: Sequence[Root], stack: UndoStack, built: Root | None = None) 
 
 
 def are_awaiting() -> bool:
+    """Return whether some mechanism is now marked as awaiting a build."""
     return bool(_current)
 
 
 def note_join(before: UndoStack) -> None:
-    """The active step is about to be replaced by one that holds the current mark."""
+    """Record that the active step is about to be replaced by one that holds the current mark."""
     if _current and before.active is not None and before.active.is_global:
         _current[0].put_after = before.previous
 
 
 def awaited_at_step() -> list[Root]:
-    """After an undo or redo: the roots that awaited a build when this step was made."""
+    """After an undo or redo, return the roots that awaited a build when this step was made."""
     _current.clear()
     roots = (root for root, _ in storage.all_records()) if _marks else ()
     return [root for root in roots if isinstance(value := root.get(KEY), int) and value in _marks]
 
 
 def is_reversible(root: Root, stack: UndoStack) -> bool:
-    """Whether the mark of such a root is the active step's alone, and is on all its data."""
+    """Return whether leaving the active step would take back a build of this root whole.
+
+    That holds if no other step has the root's mark, and all the root's data has it. The root must
+    be one that `awaited_at_step` returned.
+    """
     mark = _marks[value := root[KEY]]
     alone = (mark.put_after, mark.taken_after) == (stack.previous, stack.active)
     return alone and all(block.get(KEY) == value for block in _affected(root))
 
 
 def forget() -> None:
-    """Strip the marks, which a recovered file may hold too."""
+    """Strip and forget all marks, including those that came with a recovered autosave."""
     _used[0] |= any(storage.has(scene, KEY) for scene in bpy.data.scenes)
     strip()
     _marks.clear()

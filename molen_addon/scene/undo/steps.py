@@ -20,19 +20,23 @@ _printout: list[IO[bytes]] = []  # the file that catches the list of steps
 
 
 class UndoStep(NamedTuple):
+    """One step of Blender's undo stack, as Blender prints it."""
+
     address: str  # a step that replaces another may get the same
     name: str
     is_global: bool  # it holds the whole file, unlike a step of Edit Mode or of a text
 
 
 class UndoStack(NamedTuple):
+    """The part of the undo stack round the active step, which is the one the file is at."""
+
     previous: UndoStep | None = None
     active: UndoStep | None = None  # None if Blender keeps no steps
     can_redo: bool = False
 
 
 def _in_window() -> Any:
-    """A timer has no window, and undo's operators need one."""
+    """Return a context with a window. Undo's operators need one, and a timer has none."""
     context: Any = bpy.context
     return context.temp_override(
         **({} if context.window or not windows() else {"window": windows()[0]})
@@ -40,7 +44,10 @@ def _in_window() -> Any:
 
 
 def read_stack() -> UndoStack:
-    """Blender tells of its steps only by printing them, so standard output is caught meanwhile."""
+    """Return the current state of the undo stack.
+
+    Blender lists its steps only by printing them, so standard output is captured meanwhile.
+    """
     ed: Any = bpy.ops.ed
     with _in_window():
         if not ed.undo_history.poll():  # there is no stack, and printing it would crash
@@ -73,7 +80,7 @@ def read_stack() -> UndoStack:
 
 
 def push() -> None:
-    """Make a new step of the file as it is."""
+    """Add an undo step that holds the file as it is now."""
     with _in_window():
         bpy.ops.ed.undo_push(message=_OWN_STEP)
 

@@ -19,6 +19,7 @@ _seen: dict[tuple[int, str], float] = {}
 
 
 def note(graph: Any) -> None:
+    """Record which data the dependency graph has just updated."""
     now = time.monotonic()
     for update in graph.updates:
         block = update.id.original
@@ -33,11 +34,13 @@ def note(graph: Any) -> None:
 
 
 def forget_before(moment: float) -> None:
+    """Drop the updates that were last seen before this time of the monotonic clock."""
     for key in [key for key, seen in _seen.items() if seen < moment]:
         del _seen[key]
 
 
 def tag_again() -> None:
+    """Tag all the recorded data for evaluation, so that the next undo step records it too."""
     for block in all_data() if _seen else ():
         if parts := {part for part in ("OBJECT", "DATA") if (block.session_uid, part) in _seen}:
             if isinstance(block, bpy.types.Object):

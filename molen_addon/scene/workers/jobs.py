@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from ...model.cancellation import listener, stopper
 from ...model.errors import MolenError
 
-_STEP = 0.2  # the share of the progress bar that a step covers with `stopping.tell`
+_STEP = 0.2  # the share of the progress bar that the solver's own reports cover after a `step`
 
 
 class Cancelled(BaseException):
@@ -23,13 +23,15 @@ class Cancelled(BaseException):
 
 @dataclass(frozen=True)
 class Failed:
+    """The last result of a job that raised an error. `faults` names the parts to blame."""
+
     error: str
     faults: tuple[str, ...] = ()
     trace: str = ""  # the traceback of an error that was not foreseen
 
 
 class Job:
-    """The results of its work wait in `results` until they are taken."""
+    """One run of a `Work` function. What it yields waits in `results` until it is taken."""
 
     def __init__(self, doing: str = "Solving") -> None:
         self.results: deque[object] = deque()
@@ -56,6 +58,7 @@ class Job:
         return self
 
     def deliver(self, result: object) -> None:
+        """Pass one result on to whoever waits for it."""
         if isinstance(result, Failed):
             print(result.trace, end="")
         self.results.append(result)
@@ -64,7 +67,7 @@ class Job:
         """Raise `Cancelled` if the work is no longer wanted."""
 
     def step(self, doing: str, progress: float) -> None:
-        """The work calls this to say how far it is, from 0 to 1. It may be cancelled here."""
+        """Report what the work is doing and how far it is, from 0 to 1. May raise `Cancelled`."""
         self.doing, self.progress, self._step_from = doing, progress, progress
         self.check()
 
@@ -78,10 +81,11 @@ class Job:
         """Block until the job is done or, with `any_result`, has a result; at most `seconds`."""
 
 
-Work = Callable[[Job], Iterator[object]]
+Work = Callable[[Job], Iterator[object]]  # it is given its job, and yields the results
 
 
 def failure(error: Exception) -> Failed:
+    """Turn an error into a result. An unforeseen one keeps its traceback."""
     if isinstance(error, MolenError):
         return Failed(str(error), error.parts)
     trace = "".join(traceback.format_exception(error))

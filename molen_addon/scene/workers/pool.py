@@ -27,6 +27,7 @@ from . import transfer
 from .jobs import Failed, Job, Work
 from .worker import READY, REPORT_INTERVAL, JobEnd
 
+# An "edit" job solves and bakes a mechanism. A "task" is any other work on plain data.
 # A "scene" job opens a .blend, so it gets a worker of its own, with the user's preferences.
 Purpose = Literal["edit", "task", "scene"]
 
@@ -38,10 +39,13 @@ _NAP = 0.002  # seconds between polls while Blender waits for a job
 
 
 class RemoteJob(Job):
-    """A job in a worker process. One that cannot go there runs in Blender, which then waits."""
+    """A job that runs in a worker process.
+
+    If it cannot be pickled, or no worker starts, it runs in Blender itself and blocks it.
+    """
 
     def __init__(self, work: Work, doing: str, purpose: Purpose, kinds: Iterable[str]) -> None:
-        """`kinds` are those of the mechanism's constraints, whose classes go along."""
+        """Queue the work. The users' constraint classes for `kinds` are sent along with it."""
         super().__init__(doing)
         self.work, self.purpose = work, purpose
         self.cancelled: float | None = None
@@ -58,6 +62,7 @@ class RemoteJob(Job):
             poll()
 
     def run_here(self) -> None:
+        """Do the work in this process, as a fallback."""
         self.results.clear()
         if self.purpose == "scene":
             self.fail("Molen could not hand this to a second Blender")
@@ -86,6 +91,8 @@ class RemoteJob(Job):
 
 
 class WorkerProcess:
+    """Blender's handle on one worker process, and on the temporary folder that they share."""
+
     def __init__(self, purpose: Purpose) -> None:
         self.purpose, self.ready = purpose, False
         self.job: RemoteJob | None = None
@@ -132,7 +139,7 @@ class WorkerProcess:
                 Path(self._file("stop")).touch()
 
     def poll(self) -> None:
-        """Take what has arrived, and notice if the process has ended."""
+        """Take the results that have arrived, and notice if the process has ended."""
         ended = self.process.poll() is not None
         self.ready = self.ready or (self._folder / READY).exists()
         if job := self.job:
@@ -141,7 +148,7 @@ class WorkerProcess:
         if job and job.done and self.purpose == "scene":
             self.close()
         elif ended:
-            self.mourn(f"exit status {self.process.returncode}")
+            self.report_loss(f"exit status {self.process.returncode}")
         elif self.job and self.job.cancelled and time.monotonic() > self.job.cancelled + _STUBBORN:
             self.close()
 
@@ -174,8 +181,8 @@ class WorkerProcess:
             elif not job.cancelled:
                 job.deliver(result)
 
-    def mourn(self, cause: str) -> None:
-        """Report that the process is lost. Its job gets one more try, in a new worker."""
+    def report_loss(self, cause: str) -> None:
+        """Report that the process is lost, and give its job one more try in a new worker."""
         job, self.job = self.job, None
         with suppress(OSError):
             log = (self._folder / "log").read_text("utf-8", "replace")
@@ -192,6 +199,7 @@ class WorkerProcess:
             job.fail(f"Molen's worker process stopped on this ({cause}); the console has more")
 
     def close(self) -> None:
+        """Kill the process and remove its folder."""
         if self in _workers:
             _workers.remove(self)
         with suppress(OSError), self.process:
@@ -208,7 +216,7 @@ _warmed = [False]
 
 @functools.cache
 def _job_object() -> ctypes.c_void_p:
-    """A Windows job object. Its processes are killed when its handle closes, as Blender ends."""
+    """Return a Windows job object, whose processes the system kills when Blender ends."""
     kernel = ctypes.WinDLL("kernel32")  # type: ignore[attr-defined]
     kernel.CreateJobObjectW.restype = ctypes.c_void_p
     handle = ctypes.c_void_p(kernel.CreateJobObjectW(None, None))
@@ -219,7 +227,7 @@ def _job_object() -> ctypes.c_void_p:
 
 
 def _give_up(purpose: Purpose, cause: str) -> None:
-    """No worker starts, so the jobs that wait for one run in Blender."""
+    """Run the queued jobs in Blender itself, because no worker would start."""
     inform(f"Molen's worker process did not start ({cause}), so Blender waits for Molen")
     for job in [each for each in _queue if each.purpose == purpose]:
         _queue.remove(job)
@@ -242,7 +250,7 @@ def warm_up() -> None:
 
 
 def poll() -> bool:
-    """Take results, and hand out the jobs that wait. Returns whether any job is left."""
+    """Collect results, hand out queued jobs and end spare workers. Return whether a job is left."""
     for worker in list(_workers):
         worker.poll()
     for job in list(_queue):
@@ -257,13 +265,14 @@ def poll() -> bool:
 
 
 def _assign(job: RemoteJob) -> None:
+    """Give a job to an idle worker, or start a worker if the job has waited long enough."""
     suited = [each for each in _workers if each.purpose == job.purpose]
     if worker := next((each for each in suited if each.ready and each.job is None), None):
         _queue.remove(job)
         try:
             worker.start(job)
         except OSError as error:
-            worker.mourn(str(error))
+            worker.report_loss(str(error))
     elif not suited or (
         time.monotonic() - job.began > _QUEUED[job.purpose]
         and len(suited) < _MOST
@@ -278,7 +287,7 @@ def cancel_all() -> None:
 
 
 def shut_down() -> None:
-    """End every worker. One that is writing a file gets a moment to take it back."""
+    """End every worker. One that is writing a file first gets a moment to remove it."""
     cancel_all()
     for job in [each.job for each in _workers if each.job and each.purpose == "task"]:
         job.wait()

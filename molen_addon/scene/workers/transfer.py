@@ -53,6 +53,8 @@ class SentMeshes:
 
 
 class _ResultPickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """Pickles closures, deep expression graphs and small arrays, and skips meshes already sent."""
+
     def __init__(self, file: IO[bytes], sent: SentMeshes) -> None:
         super().__init__(file, pickle.HIGHEST_PROTOCOL)
         self.sent, self.meshes = sent, dict[int, object]()
@@ -105,6 +107,7 @@ def _is_ours(function: FunctionType) -> bool:
 
 
 def _is_named(item: Any) -> bool:
+    """Return whether pickle can find this object by its module and name."""
     return getattr(sys.modules.get(item.__module__), item.__qualname__, None) is item
 
 
@@ -125,13 +128,14 @@ def _dumped(code: CodeType) -> bytes:
     return marshal.dumps(code)
 
 
-@functools.cache  # `api.reuse` knows a function by the identity of its code
+@functools.cache  # `solid_cache` knows a function by the identity of its code
 def _loaded(code: bytes) -> CodeType:
     found: CodeType = marshal.loads(code)
     return found
 
 
 def _function(code: bytes, module: str, cells: tuple[CellType, ...] | None) -> FunctionType:
+    """Rebuild a closure of Molen's from its marshalled code and its cells."""
     home = sys.modules.get(module) or importlib.import_module(module)
     return FunctionType(_loaded(code), vars(home), closure=cells)
 
@@ -151,6 +155,7 @@ class _ResultUnpickler(pickle.Unpickler):
 
 
 def dump(value: object, file: IO[bytes], sent: SentMeshes | None = None) -> None:
+    """Pickle a value. The meshes that `sent` remembers are written as references."""
     pickler = _ResultPickler(file, sent or SentMeshes())
     with collector_paused():
         pickler.dump((value, pickler.meshes))  # which is full by the time that it is reached
@@ -158,6 +163,7 @@ def dump(value: object, file: IO[bytes], sent: SentMeshes | None = None) -> None
 
 
 def load(file: IO[bytes], sent: SentMeshes | None = None) -> Any:
+    """Read what `dump` wrote. `sent` must have seen the same messages as the writer's."""
     sent = sent or SentMeshes()
     with collector_paused():
         value, meshes = _ResultUnpickler(file, sent).load()
@@ -166,6 +172,8 @@ def load(file: IO[bytes], sent: SentMeshes | None = None) -> Any:
 
 
 class _ClassPickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """Pickles users' classes with their code, and refuses those that use Blender's modules."""
+
     def reducer_override(self, item: Any) -> Any:
         if isinstance(item, ModuleType) and item.__name__.partition(".")[0] in _BLENDER:
             raise pickle.PicklingError("a worker process does not have this Blender's data")
@@ -192,6 +200,7 @@ def dump_constraints(words: Iterable[str], file: IO[bytes]) -> None:
 
 
 def load_constraints(file: IO[bytes]) -> None:
+    """Replace this process's constraint classes with those that `dump_constraints` wrote."""
     classes = pickle.load(file)
     CONSTRAINTS.classes.clear()
     CONSTRAINTS.classes.update(classes)

@@ -1,4 +1,8 @@
-"""What a job does: from a declaration to a pose, to baked motion, and then to collisions."""
+"""The jobs that an edit starts. They read no Blender data, and so can run in a worker process.
+
+`solve` takes an `Order`, and yields a `Posed` for quick feedback and then a `Finished` with the
+baked motion. `collide` looks for collisions afterwards.
+"""
 
 from __future__ import annotations
 
@@ -26,17 +30,19 @@ from .jobs import Failed, Job
 
 @dataclass(frozen=True, eq=False)
 class Order:
+    """The input of `solve`: a mechanism's record, and what is wanted of it."""
+
     record: Record
     settings: Settings
-    build: bool  # the objects do not show its mechanism, fully baked
-    baked: bool  # what they do show is fully baked
-    lost: bool  # the last good state must be made again, should its mechanism fail
-    time: float | None  # seconds: where to pose them before baking, if at all
+    build: bool  # the objects are out of date, so meshes and keys are wanted
+    baked: bool  # the objects have all the keys of the declaration that they show
+    lost: bool  # if the declaration fails, the last valid one must be solved again
+    time: float | None  # seconds: the time of the early pose; None for no early pose
 
 
 @dataclass(frozen=True, eq=False)
 class Solved:
-    """A solved mechanism. Panels and the overlay sample its film."""
+    """A solved mechanism. Panels and the overlay sample its `embodiment.poses`."""
 
     document: Document
     embodiment: Embodiment
@@ -51,26 +57,35 @@ class Solved:
 
 @dataclass(frozen=True, eq=False)
 class Posed:
+    """The early result: the parts' shapes and places at one frame, with no motion yet."""
+
     document: Document  # as the record has it
     pose: building.PosedPieces
-    seconds: float  # that the work took until here
+    seconds: float  # how long the job had run by then
 
 
 @dataclass(frozen=True, eq=False)
 class Finished:
+    """The last result: the solved mechanism, and the meshes and keys to write."""
+
     document: Document  # as the record has it
     copies: dict[str, Any]  # its waypoint files, from before they were read for solving
     solved: Solved
     kit: building.BakeData | None  # None if the objects show it already
-    seconds: float  # that the work took
+    seconds: float  # how long the job ran
 
 
 def is_build(result: object) -> bool:
-    """Whether taking this result changes Blender's data."""
+    """Return whether applying this result changes Blender's data."""
     return isinstance(result, Posed) or (isinstance(result, Finished) and result.kit is not None)
 
 
 def solve(order: Order, job: Job) -> Iterator[object]:
+    """Yield the results for the declared mechanism.
+
+    If it is invalid, yield a `Failed`, and then the results for the last valid declaration where
+    those are needed again.
+    """
     posed, good = False, order.record.shown
     try:
         for state in _states(order, order.record.mechanism, order.build, job):
@@ -84,6 +99,7 @@ def solve(order: Order, job: Job) -> Iterator[object]:
 
 
 def _states(order: Order, stored: Document, build: bool, job: Job) -> Iterator[object]:
+    """Solve one declaration and, with `build`, shape, pose and bake it."""
     settings, began = order.settings, time.monotonic()
     job.step("Solving", 0.05)
     copies = waypoint_copies.copies_for(stored, order.record.copies)
@@ -112,7 +128,10 @@ def _states(order: Order, stored: Document, build: bool, job: Job) -> Iterator[o
 
 
 def collide(document: Document, backend: str | None, job: Job) -> Iterator[object]:
-    """It solves again, in another worker than the edit's, so that it holds up no edit."""
+    """Yield the warnings about collisions, as one tuple.
+
+    This solves the mechanism again, in another worker than the edit's, so that it holds up no edit.
+    """
     job.step("Looking for collisions", 0.3)
     embodiment = draft_of(document, choose_backend(backend)).embodiment()
     job.step("Looking for collisions", 0.6)

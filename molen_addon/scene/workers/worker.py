@@ -30,14 +30,20 @@ _WATCH = 0.5  # seconds between looks at the parent, where the work passes no ch
 
 @dataclass(frozen=True)
 class JobEnd:
+    """The last message of every job."""
+
     portable: bool = True  # False if the job or a result could not pass between the processes
 
 
 class _NotPortable(BaseException):
+    """Raised when a job or a result cannot be pickled or unpickled."""
+
     pass
 
 
 class _ServedJob(Job):
+    """The worker's side of a job. Results, progress and cancellation all pass through files."""
+
     def __init__(self, folder: Path, number: int, parent: int, meshes: transfer.SentMeshes) -> None:
         super().__init__()
         self._meshes = meshes
@@ -84,7 +90,7 @@ class _ServedJob(Job):
                 self._stem.with_suffix(".progress").write_text(report, "utf-8", "replace")
 
     def watch_parent(self, *_: object) -> bool:
-        """Whether Blender has ended. The work gets a moment to remove its half-written files."""
+        """Return whether Blender has ended. If so, exit once the work has had time to clean up."""
         if sys.platform != "win32" and self._orphaned is None and os.getppid() != self._parent:
             self._orphaned = time.monotonic()
         if self._orphaned is not None and time.monotonic() - self._orphaned > _WATCH:
