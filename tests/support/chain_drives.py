@@ -26,7 +26,7 @@ class Travelling:
 
     def __init__(self, gearing):
         self.run = run = gearing.belts["loop"]
-        self.band, self.pitch = run.strap.band(), run.strap.strand.pitch
+        self.band, self.pitch = run.strap.band(), run.strap.drive.pitch
         self.ratios = {run.pulleys[0]: 1} | {
             constraint.second: float(constraint.ratio) for constraint in gearing.ratio_constraints
         }

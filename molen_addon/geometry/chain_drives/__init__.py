@@ -13,9 +13,9 @@ from .base import ChainDrive
 from .chain import RollerChain
 from .timing import TimingBelt
 
-STRANDS: dict[type, type[ChainDrive[Any]]] = {ChainSize: RollerChain, BeltSize: TimingBelt}
+CHAIN_DRIVES: dict[type, type[ChainDrive[Any]]] = {ChainSize: RollerChain, BeltSize: TimingBelt}
 
 
-def strand_of(name: str, metres: float, width: float | None = None) -> ChainDrive[Any]:
+def chain_drive_of(name: str, metres: float, width: float | None = None) -> ChainDrive[Any]:
     """Return the chain or belt of a standard size. `metres` is the length of the file's unit."""
-    return STRANDS[type(SIZES[name])](name, SIZES[name], 0.001 / metres, width)
+    return CHAIN_DRIVES[type(SIZES[name])](name, SIZES[name], 0.001 / metres, width)

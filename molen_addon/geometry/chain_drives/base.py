@@ -56,7 +56,7 @@ class ChainDrive(ABC, Generic[S]):
 
     @property
     @abstractmethod
-    def track(self) -> float:
+    def mesh_width(self) -> float:
         """The width that a wheel's teeth are matched to."""
 
     @property
@@ -86,14 +86,14 @@ class Cogwheel(Form):
     """Base class of sprockets and timing pulleys: a flat wheel with a gap for each seat."""
 
     teeth: int
-    strand: ChainDrive[Any]
+    drive: ChainDrive[Any]
 
     fewest: ClassVar[int]
 
     @property
     def pace(self) -> float:
         """The travel of the chain or belt per radian of the wheel."""
-        return self.teeth * self.strand.pitch / math.tau
+        return self.teeth * self.drive.pitch / math.tau
 
     @property
     @abstractmethod
@@ -113,17 +113,17 @@ class Cogwheel(Form):
 
     @property
     def rim(self) -> float:
-        return 0.92 * self.core - 0.4 * self.strand.pitch
+        return 0.92 * self.core - 0.4 * self.drive.pitch
 
     @property
     def berth(self) -> tuple[float, float, float]:
-        (low, high), half = self.extent, self.strand.width / 2
-        radius = max(self.radius, self.pitch_radius + self.strand.depths[1])
+        (low, high), half = self.extent, self.drive.width / 2
+        radius = max(self.radius, self.pitch_radius + self.drive.depths[1])
         return radius, min(low, -half), max(high, half)
 
     @property
     def tolerance(self) -> float:
-        return TOLERANCE * self.strand.pitch * slack()
+        return TOLERANCE * self.drive.pitch * slack()
 
     def flanks(self, tolerance: float) -> Flanks:
         radii, angles = self.gap(tolerance)
@@ -149,7 +149,7 @@ class Cogwheel(Form):
 
     def faults(self) -> Faults:
         if self.teeth < self.fewest:
-            yield "teeth", f"a {self.strand.noun} cannot bend so far; give {self.fewest} or more"
+            yield "teeth", f"a {self.drive.noun} cannot bend so far; give {self.fewest} or more"
 
     def facts(self) -> dict[str, float]:
         return {
@@ -161,24 +161,24 @@ class Cogwheel(Form):
         }
 
     def note(self, mm: float) -> str:
-        return f"{self.teeth} teeth for {self.strand.name} {self.strand.noun}"
+        return f"{self.teeth} teeth for {self.drive.name} {self.drive.noun}"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Laid(Strap):
     """A chain or timing belt laid round its wheels, and closed with a whole number of pitches."""
 
-    strand: ChainDrive[Any]
+    drive: ChainDrive[Any]
     count: int
     seat: float = 0.0  # the travel from the start of its path to its first seat
 
     @property
     def length(self) -> float:
-        return self.count * self.strand.pitch
+        return self.count * self.drive.pitch
 
     @property
     def metal(self) -> bool:
-        return self.strand.jointed
+        return self.drive.jointed
 
     def stretches(self) -> Iterator[tuple[float, float]]:
         """Yield the travel at the start of each wrap, and the travel along it.
@@ -202,8 +202,8 @@ class Laid(Strap):
             self.thickness,
             self.width,
             travels=np.concatenate([start + run * wrap.shares() for wrap, (start, run) in pairs]),
-            repeats=self.strand.repeats(self.seat + self.strand.pitch * np.arange(self.count)),
-            strokes=self.strand.strokes(self.seat),
+            repeats=self.drive.repeats(self.seat + self.drive.pitch * np.arange(self.count)),
+            strokes=self.drive.strokes(self.seat),
         )
 
     def band(self) -> Band:
@@ -211,11 +211,11 @@ class Laid(Strap):
 
     def solid(self) -> Solid:
         parts = [self._band.copies(repeat) for repeat in self._band.repeats]
-        if backing := self.strand.backing:
+        if backing := self.drive.backing:
             back = replace(self, thickness=sum(backing), aside=(backing[1] - backing[0]) / 2)
             parts.insert(0, Strap.solid(back))
         return merge(parts)
 
     def note(self, mm: float) -> str:
-        strand, size = self.strand, f"{self.length * mm:.6g} x {self.width * mm:.3g} mm"
-        return f"{strand.name} {strand.noun} of {self.count} {strand.counted}, {size}"
+        drive, size = self.drive, f"{self.length * mm:.6g} x {self.width * mm:.3g} mm"
+        return f"{drive.name} {drive.noun} of {self.count} {drive.counted}, {size}"

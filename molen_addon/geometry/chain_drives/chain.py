@@ -35,7 +35,7 @@ class RollerChain(ChainDrive[ChainSize]):
         return self.size.overall * self.mm
 
     @property
-    def track(self) -> float:
+    def mesh_width(self) -> float:
         return self.size.inner * self.mm
 
     @property
@@ -47,8 +47,8 @@ class RollerChain(ChainDrive[ChainSize]):
         return self.size.height * self.mm / 2, self.size.height * self.mm / 2
 
     def wheel(self, teeth: int, width: float | None, flanges: bool) -> Cogwheel:
-        usual = self.track * (0.93 if self.size.pitch <= 12.7 else 0.95)
-        return Sprocket(teeth=teeth, strand=self, width=width or usual)
+        usual = self.mesh_width * (0.93 if self.size.pitch <= 12.7 else 0.95)
+        return Sprocket(teeth=teeth, drive=self, width=width or usual)
 
     def repeats(self, seats: Array) -> tuple[Repeat, ...]:
         inner, outer = _links(ChainSize(*(size * self.mm for size in self.size)))
@@ -99,30 +99,30 @@ def _plate(pitch: float, eye: float) -> Loop:
 class Sprocket(Cogwheel):
     """A sprocket. Each dimension of its tooth gaps lies midway between the limits of ISO 606."""
 
-    strand: RollerChain
+    drive: RollerChain
 
     fewest = 6
 
     @property
     def pitch_radius(self) -> float:
-        return self.strand.pitch / (2 * math.sin(math.pi / self.teeth))
+        return self.drive.pitch / (2 * math.sin(math.pi / self.teeth))
 
     @property
     def root_radius(self) -> float:
-        return self.pitch_radius - self.strand.roller / 2
+        return self.pitch_radius - self.drive.roller / 2
 
     @property
     def core(self) -> float:
         """A hub must stay inside the chain's plates."""
-        return self.pitch_radius * math.cos(math.pi / self.teeth) - self.strand.depths[0]
+        return self.pitch_radius * math.cos(math.pi / self.teeth) - self.drive.depths[0]
 
     @cached_property
     def _arcs(self) -> tuple[float, float, float]:
         """The radius of a roller's seat, half the seat's angle, and the radius of the flank."""
-        z, roller = self.teeth, self.strand.size.roller
+        z, roller = self.teeth, self.drive.size.roller
         seat = 0.505 * roller + 0.0345 * roller ** (1 / 3)  # the formula is in mm
         flank = roller * (0.12 * (z + 2) + 0.008 * (z * z + 180)) / 2
-        return seat * self.strand.mm, math.radians(130 - 90 / z) / 2, flank * self.strand.mm
+        return seat * self.drive.mm, math.radians(130 - 90 / z) / 2, flank * self.drive.mm
 
     def _on_seat(self, turn: float) -> complex:
         """Return the point of the roller seat on +X that lies the angle `turn` from its root."""
@@ -135,7 +135,7 @@ class Sprocket(Cogwheel):
     @cached_property
     def _flank_turn(self) -> float:
         """The flank arc's angle. It ends on the tip circle, or where the tooth is near pointed."""
-        pitch = self.strand.pitch
+        pitch = self.drive.pitch
         tip = self.root_radius + pitch * (1.125 - 0.8 / self.teeth) / 2
 
         def within(turn: float) -> bool:
@@ -158,9 +158,11 @@ class Sprocket(Cogwheel):
 
     def faults(self) -> Faults:
         yield from super().faults()
-        if self.width > self.strand.track * (1 + 1e-9):
-            text = f"its teeth must fit between the chain's plates; give {self.strand.track:.4g}"
+        if self.width > self.drive.mesh_width * (1 + 1e-9):
+            text = (
+                f"its teeth must fit between the chain's plates; give {self.drive.mesh_width:.4g}"
+            )
             yield "width", f"{text} at most"
 
     def note(self, mm: float) -> str:
-        return f"{super().note(mm)}; at most {self.strand.track * mm:.3g} mm thick"
+        return f"{super().note(mm)}; at most {self.drive.mesh_width * mm:.3g} mm thick"

@@ -53,7 +53,7 @@ class TimingBelt(ChainDrive[BeltSize]):
         return self.chosen_width or self.size.width * self.mm
 
     @property
-    def track(self) -> float:
+    def mesh_width(self) -> float:
         return self.width
 
     @property
@@ -72,7 +72,7 @@ class TimingBelt(ChainDrive[BeltSize]):
 
     def wheel(self, teeth: int, width: float | None, flanges: bool) -> Cogwheel:
         kind = FlangedPulley if flanges else TimingPulley
-        return kind(teeth=teeth, strand=self, width=width or self.width + self.pitch / 2)
+        return kind(teeth=teeth, drive=self, width=width or self.width + self.pitch / 2)
 
     def repeats(self, seats: Array) -> tuple[Repeat, ...]:
         # Each tooth is rooted in the backing, and a little narrower, so that no two faces coincide.
@@ -93,7 +93,7 @@ class TimingBelt(ChainDrive[BeltSize]):
 class TimingPulley(Cogwheel):
     """A pulley for a timing belt, without flanges."""
 
-    strand: TimingBelt
+    drive: TimingBelt
 
     fewest, laminated = 10, True
 
@@ -103,11 +103,11 @@ class TimingPulley(Cogwheel):
 
     @property
     def tip_radius(self) -> float:
-        return self.pitch_radius - self.strand.backing[0]
+        return self.pitch_radius - self.drive.backing[0]
 
     @property
     def root_radius(self) -> float:
-        return self.pitch_radius - self.strand.depths[0] - PLAY * self.strand.pitch
+        return self.pitch_radius - self.drive.depths[0] - PLAY * self.drive.pitch
 
     @property
     def core(self) -> float:
@@ -120,8 +120,8 @@ class TimingPulley(Cogwheel):
         of contact, it stands at the radius hypot(t, y), and the pulley has turned by (t - x) / R.
         """
         pitch_radius, tip, root = self.pitch_radius, self.tip_radius, self.root_radius
-        x, down = self.strand.flank(0.01).T
-        x = x + PLAY * self.strand.pitch
+        x, down = self.drive.flank(0.01).T
+        x = x + PLAY * self.drive.pitch
         y = np.interp(down, down[[0, -1]], [tip, root])
         radii = root + (tip - root) * (1 - np.cos(np.linspace(0.01, math.pi, 160))) / 2
         square = radii[:, None] ** 2 - y**2
@@ -133,8 +133,8 @@ class TimingPulley(Cogwheel):
 
     def faults(self) -> Faults:
         yield from super().faults()
-        if self.width < self.strand.width * (1 - 1e-9):
-            text = f"its belt is {self.strand.width:.4g} wide; give as much, or the belt a `width`"
+        if self.width < self.drive.width * (1 - 1e-9):
+            text = f"its belt is {self.drive.width:.4g} wide; give as much, or the belt a `width`"
             yield "width", text
 
 
@@ -144,11 +144,11 @@ class FlangedPulley(TimingPulley):
 
     @property
     def radius(self) -> float:
-        return self.pitch_radius + 1.5 * self.strand.depths[1]
+        return self.pitch_radius + 1.5 * self.drive.depths[1]
 
     @property
     def span(self) -> tuple[float, float]:
-        half = self.width / 2 + FLANGE * self.strand.pitch
+        half = self.width / 2 + FLANGE * self.drive.pitch
         return -half, half
 
     def profile(self, tolerance: float) -> None:

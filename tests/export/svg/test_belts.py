@@ -26,7 +26,7 @@ def seats(player, data, svg, time, aside=0.0):
     (piece,) = (each for each in embodiment.pieces if each.band)
     strap = embodiment.poses.assembly.gearing.belts["loop"].strap
     travel = embodiment.poses.belt_travel("loop").sample(np.array([time]))[0][0, 0]
-    travels = strap.seat + travel + strap.strand.pitch * np.arange(2 * strap.count) / 2
+    travels = strap.seat + travel + strap.drive.pitch * np.arange(2 * strap.count) / 2
     origin = player.centers(["p0.axle"], [0])[0, 0]
     return (origin + scale_of(svg) * piece.band.at(travels, aside)).conj()
 

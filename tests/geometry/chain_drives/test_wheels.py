@@ -5,14 +5,14 @@ import pytest
 import shapely
 from pytest import approx
 
-from molen_addon.geometry.chain_drives import strand_of
+from molen_addon.geometry.chain_drives import chain_drive_of
 from molen_addon.model.parts.chain_sizes import SIZES
 from tests.support.gears import assert_simple
 from tests.support.solids import assert_watertight
 
 
 def wheel(size, teeth, metres=0.001, flanges=False):
-    return strand_of(size, metres).wheel(teeth, None, flanges)
+    return chain_drive_of(size, metres).wheel(teeth, None, flanges)
 
 
 # The ISO 606 sprockets of the FreeCAD library: teeth, pitch and tip diameter, for 08B.
@@ -47,15 +47,15 @@ def test_a_roller_rests_on_the_root_of_its_gap(size, teeth):
 
 @pytest.mark.parametrize("size", SIZES)
 def test_the_smallest_wheel_of_every_size_is_sound_and_has_stout_teeth(size):
-    strand = strand_of(size, 0.001)
+    drive = chain_drive_of(size, 0.001)
     form = wheel(size, wheel(size, 20).fewest)
     assert_watertight(form.solid())
     assert_simple(form.slabs())
     radii, gap = form.gap(form.tolerance)
     thickness = 2 * radii * (math.pi / form.teeth - gap)
-    assert thickness[-1] > 0.03 * strand.pitch
-    assert thickness[radii < (form.root_radius + form.tip_radius) / 2].min() > 0.15 * strand.pitch
-    for repeat in strand.repeats(np.arange(4.0)):
+    assert thickness[-1] > 0.03 * drive.pitch
+    assert thickness[radii < (form.root_radius + form.tip_radius) / 2].min() > 0.15 * drive.pitch
+    for repeat in drive.repeats(np.arange(4.0)):
         assert_watertight(repeat.solid)
 
 
@@ -67,6 +67,6 @@ def test_a_wheel_is_the_same_in_any_unit(size):
 
 def test_flanges_stand_beyond_the_belt_and_make_it_a_part_to_print():
     form = wheel("HTD-5M", 20, flanges=True)
-    assert form.radius > form.pitch_radius + form.strand.depths[1]
+    assert form.radius > form.pitch_radius + form.drive.depths[1]
     assert form.profile(0.01) is None and len(form.slabs()) == 3
     assert_watertight(form.solid())

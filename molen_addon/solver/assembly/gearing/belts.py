@@ -36,7 +36,7 @@ def lay_belt(
         raise InputError(f"belts.{name}.crossed: {text}", (name,))
     drive = chain_drive_on([pulley.form for pulley in pulleys])
     narrowest = min(pulley.form.width for pulley in pulleys)
-    width = drive.track if drive else belt.width or BELT * narrowest
+    width = drive.mesh_width if drive else belt.width or BELT * narrowest
     rims = _rims(name, belt, pulleys, frame, width, bool(drive))
     inner = drive.depths[0] if drive else first.form.pitch_radius - first.form.core
     wraps = _wraps(name, belt, rims, inner)

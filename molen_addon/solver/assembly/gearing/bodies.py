@@ -77,7 +77,7 @@ def with_bodies(
 def _scale(form: Form) -> float:
     """Return a wheel's module, or a length that serves as one."""
     if isinstance(form, Cogwheel):
-        return form.strand.pitch / math.pi
+        return form.drive.pitch / math.pi
     return form.module if isinstance(form, Toothed) else min(form.width / 6, form.core / 4)
 
 

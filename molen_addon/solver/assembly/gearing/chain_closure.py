@@ -130,9 +130,7 @@ class ChainClosure:
         }
         inner, outer = drive.depths
         fine = tuple(replace(wrap, tolerance=2 * TOLERANCE * pitch) for wrap in wraps)
-        return Laid(
-            fine, drive.width, inner + outer, (outer - inner) / 2, strand=drive, count=count
-        )
+        return Laid(fine, drive.width, inner + outer, (outer - inner) / 2, drive=drive, count=count)
 
     def _slackened(self, wraps: Wraps, length: float, down: complex) -> Wraps | None:
         """Lengthen the loop. A chain sags in one long, low span if it can; else all spans bow."""

@@ -22,7 +22,7 @@ from .spatial_hash import rim_of
 
 def chain_drive_on(forms: Sequence[Form]) -> ChainDrive[Any] | None:
     """Return the chain or timing belt that these pulleys are toothed for; None for a flat belt."""
-    return next((form.strand for form in forms if isinstance(form, Cogwheel)), None)
+    return next((form.drive for form in forms if isinstance(form, Cogwheel)), None)
 
 
 def counts_beside(drive: ChainDrive[Any], travel: float) -> list[int]:

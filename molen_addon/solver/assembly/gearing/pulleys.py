@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ....geometry.belts import BELT, FLANGE, Sheave
-from ....geometry.chain_drives import strand_of
+from ....geometry.chain_drives import chain_drive_of
 from ....geometry.chain_drives.base import ChainDrive
 from ....geometry.gears.form import Form
 from ....model.errors import InputError
@@ -88,7 +88,7 @@ def _toothed(
 ) -> dict[str, Form]:
     """Return the forms of the wheels of one chain or timing belt."""
     pulleys, metres = train.design.pulleys, train.design.metres
-    drive, outside = strand_of(size, metres), tuple[str, ...]()
+    drive, outside = chain_drive_of(size, metres), tuple[str, ...]()
     if len(belts) > 1:
         shared = next(n for n in members if sum(n in belt.around for belt in belts.values()) > 1)
         text = f"it has room for one {drive.noun}; put a second pulley `on` it for the other"
@@ -102,7 +102,7 @@ def _toothed(
     # By default a belt is no wider than its pulleys.
     widths = [width for name in members if pulleys[name].teeth and (width := pulleys[name].width)]
     given = [belt.width for belt in belts.values() if belt.width]
-    drive = strand_of(size, metres, min(given or [drive.width, *widths]))
+    drive = chain_drive_of(size, metres, min(given or [drive.width, *widths]))
     return {name: _wheel(train, name, drive, name in outside) for name in members}
 
 

@@ -135,7 +135,7 @@ def test_random_loops_are_sound_or_refused_with_advice():
             continue
         built += 1
         strap = gearing.belts["loop"].strap
-        band, pitch = strap.band(), strap.strand.pitch
+        band, pitch = strap.band(), strap.drive.pitch
         assert_simple(strap.slabs())
         steps = np.abs(np.diff(band.at(np.linspace(0, band.length, 4 * strap.count + 1))))
         assert steps == approx(pitch / 4, rel=0.03)
