@@ -137,8 +137,8 @@ def test_a_group_with_no_closed_form_takes_the_later_side_too(rpm):
     """Newton's method may need a second step, for which the sample is solved along its track."""
     mechanism = geneva(rpm=rpm)
     result = mechanism.simulate(1, 8)
-    (strand,) = result._poses.trajectory.strands
-    found = np.degrees(strand.jets(result["time"])[:, 0])
+    (subsystem,) = result._poses.trajectory.subsystems
+    found = np.degrees(subsystem.jets(result["time"])[:, 0])
     np.testing.assert_allclose(found, jets_of(result, "wheel"), atol=1e-7)
 
 
