@@ -155,8 +155,9 @@ def fastest_pace(trajectory: Trajectory, duration: float) -> float:
     paces, gains = [0.0], _gearing(trajectory)[0]
     for index, function in enumerate(trajectory.time_functions):
         steady = function.steady_state
-        end = min(duration, float(steady.start + steady.period)) if steady else duration
-        times = function.stride_times(0.0, end)
+        # A swing with no end is integrated as far as it is sampled, so its start must serve.
+        end = float(steady.start + steady.period) if steady else 1000 * function.stride_at(0.0)
+        times = function.stride_times(0.0, min(duration, end))
         if times is None:
             times = np.array([0.0, function.stride_at(0.0)])
         if function.period != 0 and len(times) > 1:
