@@ -1,4 +1,10 @@
-"""What is drawn over the viewport and the timeline. It moves nothing."""
+"""The overlay: trails, arrows, plots, handles and faults, drawn over the viewport and timeline.
+
+A solved mechanism and the user's `choices` go in, and GPU drawing comes out; no object is changed.
+Start at `viewport.draw`. It gathers shapes from `sight` (handles), `studied` (trails, arrows and
+plots) and `faults`, and `pen` draws them. `timeline` draws waypoints. The geometry of the shapes
+comes from the top-level `export.overlay`, which needs no Blender.
+"""
 
 from __future__ import annotations
 
