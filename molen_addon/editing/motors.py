@@ -80,7 +80,7 @@ def _fit(document: Document, touched: Sequence[str], add: bool) -> Iterator[str]
         return [
             name
             for name in names
-            if freedom.steered([*moves, model.quantities[name].move]) > len(moves)
+            if freedom.freedoms_fixed_by([*moves, model.quantities[name].move]) > len(moves)
         ][:_MOST_TRIED]
 
     if add and freedom.mobility == len(drivers) + 1 and (names := candidates(list(drivers))):

@@ -11,7 +11,7 @@ Start at `pipeline.solve`, which joins the steps. The sub-packages, in the order
     motions       what drivers and targets prescribe, as functions of time
     ik            inverse kinematics, for mechanisms that follow targets
     trajectory    the joint coordinates as functions of time, and poses sampled from them
-    dynamics      inverse dynamics: driving torques, joint reactions and contact forces
+    dynamics      driving torques, joint reactions and contact forces; the swing of pendulums
     results       the sampled columns of a result
 
 `batch` solves many designs that differ only in their dimensions at once, for sweeps.

@@ -95,13 +95,13 @@ class Branch:
     `extend` to follow it to a parameter value, and then `jets` for poses up to there.
     """
 
-    def __init__(self, plan: Plan, path: Path, anchor: Knot, lap: Lap | None) -> None:
-        self.plan, self.path, self.anchor, self.lap = plan, path, anchor, lap
+    def __init__(self, plan: Plan, path: Path, start_knot: Knot, lap: Lap | None) -> None:
+        self.plan, self.path, self.start_knot, self.lap = plan, path, start_knot, lap
         self.continuations = {
-            direction: Continuation(plan, path, anchor, direction) for direction in (1, -1)
+            direction: Continuation(plan, path, start_knot, direction) for direction in (1, -1)
         }
         self.cycle: BranchCycle | None = None
-        self._cycle_start = anchor.at
+        self._cycle_start = start_knot.at
         self._laps = {1: 0, -1: 0}
         self._table: _Table | None = None
         coordinates = plan.system.tree.coordinates
@@ -128,13 +128,15 @@ class Branch:
         )
 
     def continuation_toward(self, to: float) -> Continuation:
-        return self.continuations[1 if to >= self.anchor.at else -1]
+        return self.continuations[1 if to >= self.start_knot.at else -1]
 
     def _look_for_cycle(self, continuation: Continuation) -> None:
         """Set `cycle` if, after a whole number of laps, pose and velocity equal the start's."""
         while self.lap is not None and self.cycle is None:
             laps = self._laps[continuation.direction] + 1
-            ends = np.sort([0, continuation.direction * laps * self.lap.length]) + self.anchor.at
+            ends = (
+                np.sort([0, continuation.direction * laps * self.lap.length]) + self.start_knot.at
+            )
             if not continuation.passed(ends[-1] if continuation.direction > 0 else ends[0]):
                 return
             self._laps[continuation.direction] = laps
@@ -144,7 +146,7 @@ class Branch:
             angles = self.lap.angles @ moved
             mismatches = (
                 (moved[len(inputs) :] - turns) / self.plan.scales,
-                np.diff(jets[1])[:, 0] / self.plan.scales * self.path.stride(self.anchor.at),
+                np.diff(jets[1])[:, 0] / self.plan.scales * self.path.stride(self.start_knot.at),
                 angles - np.rint(angles),
             )
             if all((np.abs(each) < 1e-7).all() for each in mismatches) and self._same_branch(ends):
@@ -172,7 +174,7 @@ class Branch:
     def table(self) -> _Table:
         if self._table is None:
             behind, ahead = self.continuations[-1].knots[:0:-1], self.continuations[1].knots[1:]
-            knots = [*behind, self.anchor, *ahead]
+            knots = [*behind, self.start_knot, *ahead]
             ends = [*behind, *ahead] or knots  # of each stretch, the knot that was found later
             bridged = np.array([knot.bridged for knot in ends])
             at = np.array([knot.at for knot in knots])

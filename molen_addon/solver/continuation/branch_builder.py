@@ -185,7 +185,10 @@ class BranchBuilder:
         if stencil := approach.table.stencils[approach.locate(end).stretch[0]]:
             start_knot = stencil_knot(path, 0.0, pose, stencil)
             return Branch(
-                self.plan, path, replace(start_knot, flat_parts=approach.anchor.flat_parts), lap
+                self.plan,
+                path,
+                replace(start_knot, singular_parts=approach.start_knot.singular_parts),
+                lap,
             )
         return self._start_branch(path, pose, lap)
 
@@ -204,7 +207,7 @@ class BranchBuilder:
             )
         branch = self.along(driver)
         if branch.extend(start) != start:  # drawn at a dead point
-            start = branch.anchor.at
+            start = branch.start_knot.at
         far = FARTHEST_STRIDES * branch.path.stride(0.0)
         low, high = (first_stop(branch, start, start + way * far, self.limits) for way in (-1, 1))
         return low, high

@@ -65,7 +65,7 @@ class Knot:
     stencil: Stencil | None = None  # what solved it, and serves for that bridge
     # Only for a start knot: the parts whose branch had to be chosen because they start singular,
     # and the distance in radians within which no pose is singular.
-    flat_parts: tuple[str, ...] = ()
+    singular_parts: tuple[str, ...] = ()
     clear: float = STRIDE / 64
 
 

@@ -93,7 +93,7 @@ def _start_with_stencil(path: Path, pose: Array) -> Knot | None:
         found = solver.fit(inputs[0, :, 0], pose, way[:, None], branch.jets(np.zeros(1)))
         if found.stencil is not None:
             knot = stencil_knot(path, 0.0, pose, found.stencil)
-            return replace(knot, flat_parts=first.flat_parts)
+            return replace(knot, singular_parts=first.singular_parts)
     return None
 
 
@@ -134,7 +134,7 @@ def _leave_singular_pose(
         solved = found.jets[0, :, choice]
         best = np.concatenate([solved[: own.stop], pose[own.stop :]])
         signs = sides[:, choice]
-    knot = replace(knot_at(plan, path, at, best, signs), flat_parts=tuple(parts))
+    knot = replace(knot_at(plan, path, at, best, signs), singular_parts=tuple(parts))
     return knot if is_closed(plan, knot) else None
 
 

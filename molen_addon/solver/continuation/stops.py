@@ -114,7 +114,9 @@ class Limits:
         """Return whether every limited quantity is back after the branch's cycle."""
         if branch.cycle is None:
             return False
-        values = self._jets(branch.state, branch.anchor.at + np.array([0, branch.cycle.length]))[0]
+        values = self._jets(
+            branch.state, branch.start_knot.at + np.array([0, branch.cycle.length])
+        )[0]
         return bool(np.allclose(values[:, 0], values[:, 1], rtol=1e-9, atol=1e-7))
 
     def free_cycles(self, branch: Branch, knots: Array) -> int:

@@ -111,7 +111,7 @@ class Mobility:
         unit: Array = rows / np.where(sizes > 0, sizes, 1.0)
         return unit
 
-    def steered(self, moves: Sequence[Value]) -> int:
+    def freedoms_fixed_by(self, moves: Sequence[Value]) -> int:
         """Return how many degrees of freedom are fixed by prescribing these quantities."""
         return self.mobility - int(null_space(self._gradients(moves) @ self._tangents).shape[1])
 
@@ -119,7 +119,9 @@ class Mobility:
         """Pick, in order, each quantity that fixes a degree of freedom that the earlier leave."""
         chosen: dict[str, Value] = {}
         for name, move in moves.items():
-            if len(chosen) < self.mobility and self.steered([*chosen.values(), move]) > len(chosen):
+            if len(chosen) < self.mobility and self.freedoms_fixed_by(
+                [*chosen.values(), move]
+            ) > len(chosen):
                 chosen[name] = move
         return chosen
 

@@ -176,7 +176,7 @@ class CompiledModel:
         """Raise if a driven part is locked, or if there are too many or too few drivers."""
         freedom, names, moves = self.freedom, list(self.moves), list(self.moves.values())
         for count, name in enumerate(names, 1):
-            if not freedom.steered([self.moves[name]]):
+            if not freedom.freedoms_fixed_by([self.moves[name]]):
                 locked = list(dict.fromkeys([name, *freedom.locked_parts()]))
                 verb = "are" if len(locked) > 1 else "is"
                 mend = "take out a link that braces them, or free a joint from the ground"
@@ -193,11 +193,13 @@ class CompiledModel:
                     f" {mend}",
                     locked,
                 )
-            if freedom.steered(moves[:count]) < count:
+            if freedom.freedoms_fixed_by(moves[:count]) < count:
                 rivals = [
                     other
                     for other in names[: count - 1]
-                    if freedom.steered([self.moves[n] for n in names[:count] if n != other])
+                    if freedom.freedoms_fixed_by(
+                        [self.moves[n] for n in names[:count] if n != other]
+                    )
                     == count - 1
                 ]
                 raise MechanismError(

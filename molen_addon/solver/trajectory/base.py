@@ -159,7 +159,7 @@ class Trajectory(ABC):
 
         Raises if it jams on the way. Limits apply only from there on.
         """
-        if to != 0 and (stop := first_stop(branch, branch.anchor.at, to, None)):
+        if to != 0 and (stop := first_stop(branch, branch.start_knot.at, to, None)):
             moves = branch.path.inputs(np.array([stop.at]))[0, :, 0]
             raise self._error("it cannot be moved to where it starts", moves, stop)
 

@@ -46,7 +46,7 @@ class DrivenTrajectory(Trajectory):
             f"{listing(parts)} are drawn flat, where they could go either way; to choose the way,"
             " sketch them a little off the line"
             for subsystem in self.subsystems
-            if (parts := subsystem.branch.anchor.flat_parts)
+            if (parts := subsystem.branch.start_knot.singular_parts)
         ]
         return super().warnings(duration) + flat
 

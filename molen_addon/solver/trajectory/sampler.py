@@ -109,7 +109,7 @@ class Sampler:
             branch.table.bridged.any(),
         )
         for block, row in signs:
-            inputs[row] = branch.anchor.signs[block]
+            inputs[row] = branch.start_knot.signs[block]
         if not bridges and not guesses:
             return False
         where = branch.locate(subsystem.parameter(times)[0])

@@ -93,7 +93,7 @@ class Subsystem(ABC):
         The length is in the unit of `branch.lap`. None means that it stops or does not close.
         """
         branch, limits = self.branch, self.branch_builder.limits
-        far = FARTHEST_STRIDES * branch.path.stride(branch.anchor.at)
+        far = FARTHEST_STRIDES * branch.path.stride(branch.start_knot.at)
         if branch.lap is None:
             return None
         if branch.lap.length > (far := max(far, self.worth_following)):

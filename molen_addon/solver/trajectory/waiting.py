@@ -179,7 +179,7 @@ class _Search:
             return waits
         branch_builder, moves = self.free.branch_builder, self.free.drives(np.zeros(1))[0, :, 0]
         branch = branch_builder.straight(np.pad(moves, (0, len(branch_builder.gains) - len(moves))))
-        stop = first_stop(branch, branch.anchor.at, 1.0, branch_builder.limits)
+        stop = first_stop(branch, branch.start_knot.at, 1.0, branch_builder.limits)
         for index, quantity in self._quantities.items():
             if stop and moves[index] and branch_builder.gains[index]:
                 value, way = quantity.shown(stop.at * moves[index]), int(np.sign(moves[index]))
