@@ -7,4 +7,5 @@ in SI units, which `results/columns.py` names and a trajectory samples.
 - `joint_reactions`: the forces in the pins of a planar linkage.
 - `contacts`: a cam's contact force.
 - `pendulums`: the compound pendulum that a pendulum driver swings.
+- `forward`: forward dynamics, which integrates the motion of inputs that no motor holds.
 """
