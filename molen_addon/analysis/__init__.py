@@ -4,7 +4,7 @@ In: a design, or its trajectory and poses. Out: plain data and text. Start at `r
 gathers what `molen check` says, and which `explanation` puts in words.
 
 - `mobility_criteria`, `metrics`, `collisions`: the report's findings.
-- `probes`, `trails`, `envelope`: the values, paths and plots that the viewport shows.
+- `trails`, `envelope`: the paths and plots that the viewport shows.
 - `seamless_loop`, `symmetry`: the shortest animation that loops.
 - `ratios/` searches for tooth counts, and `sweep/` measures many designs.
 """

@@ -11,10 +11,16 @@ import numpy as np
 
 from ..geometry.arrays import Array, round_number
 from ..solver.autodiff.expr import Value
+from ..solver.results.probes import (
+    error_value,
+    joint_values,
+    quantity_values,
+    sampling,
+    targeted_joints,
+)
 from ..solver.trajectory.poses import PoseSampler
 from ..solver.trajectory.time_grid import jittered, time_grid
 from .envelope import BATCH, find_envelope
-from .probes import error_value, joint_values, quantity_values, sampling
 
 MOST_POINTS = 20_000  # of a trail
 _TOLERANCE = 5e-4  # of the mechanism's size: how far a trail may stray from the true path
@@ -69,16 +75,16 @@ def stretch_at(poses: PoseSampler, time: float) -> tuple[float, float, float]:
 
 def plotted(poses: PoseSampler, name: str | None) -> dict[Heading, Value]:
     """The angle or travel of `name`, its velocity and acceleration, and the IK error."""
-    model, units, size = poses.trajectory.model, poses.assembly.design.units, poses.assembly.size
+    units, size = poses.assembly.design.units, poses.assembly.size
     rows = {}
-    if name is not None and name in model.quantities:
-        turns = model.quantities[name].kind == "angle"
+    if name is not None and name in poses.quantities:
+        turns = poses.quantities[name].kind == "angle"
         titles = "Angle" if turns else "Travel", "Velocity", "Acceleration"
         for order, value in enumerate(quantity_values(poses, name)):
             unit = ("°" if turns else units) + ("", "/s", "/s²")[order]
             noise = _ROUNDING * (1 if turns else size) / (poses.duration or 1.0) ** order
             rows[Heading(titles[order], unit, noise)] = value
-    steered = list(poses.trajectory.ik_columns)
+    steered = targeted_joints(poses)
     for joint in [each for each in steered if each == name] or steered[:2]:
         rows[Heading(f"IK error of {joint}", units, _ROUNDING * size)] = error_value(poses, joint)
     return rows

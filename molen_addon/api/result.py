@@ -61,7 +61,7 @@ class Result(ColumnTable):
     @property
     def backend(self) -> str:
         """Which back end solved it: "native" or "numpy"."""
-        return self._history.trajectory.plan.backend.name
+        return self._poses.backend.name
 
     @property
     def warnings(self) -> list[str]:
@@ -134,7 +134,7 @@ class Result(ColumnTable):
         if not (names := columns_named(self, columns)):
             raise InputError("name at least one column to plot")
         times, chosen = self._charted(names)
-        title = self._history.trajectory.model.assembly.design.name
+        title = self._poses.assembly.design.name
         labels = {name: _axis_label(name, self._history.units[name]) for name in chosen}
         chart = chart_svg(title, times, chosen, labels)
         with replacing(path) as scratch:

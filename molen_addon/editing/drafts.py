@@ -119,10 +119,10 @@ class Draft:
         whole = bool(self.error) or self.is_resting or self.poses.is_whole
         return {
             "span": {"seconds": self.poses.span, "whole": whole},
-            "mobility": len(trajectory.plan.inputs),
+            "mobility": self.poses.mobility,
             "period": float(period) if period else None,
             "ratios": ratios(trajectory),
-            **trajectory.model.assembly.gearing.facts,
+            **self.poses.assembly.gearing.facts,
         }
 
 
@@ -150,7 +150,7 @@ def draft_of(document: Mapping[str, Any], backend: Backend) -> Draft:
                 raise stuck from None
     if stop is not None:
         faults += stop.parts
-        if len(poses.trajectory.plan.inputs) > len(design.drivers) and not design.targets:
+        if poses.mobility > len(design.drivers) and not design.targets:
             lacks.append(str(stop))
         else:
             error = str(stop)

@@ -91,7 +91,7 @@ def move_joint(
     assembly = poses.assembly
     design, size = assembly.design, assembly.size
     body_graph = _reshaped(poses, time, name, shift)
-    pivots, guides, moved = close_body_graph(body_graph, poses.trajectory.plan.backend)
+    pivots, guides, moved = close_body_graph(body_graph, poses.backend)
     joints, links = document.get("joints", {}), document.get("links", {})
 
     for joint in pivots.keys() & joints.keys():

@@ -22,7 +22,6 @@ from ..scene.ui.drag_preview import DragPreview, can_rehearse
 from ..scene.ui.overlay.choices import redraw, view_of
 from ..scene.ui.overlay.sight import Handle, Sight, pointer, sight_of
 from ..scene.ui.overlay.viewport import ui_scale
-from ..solver.results.columns import is_spatial
 from .base import Edit
 
 _KEYS = "X, Y, Z: along an axis    Ctrl: snap    Shift: precise    Esc, right click: cancel"
@@ -94,7 +93,7 @@ class MOLEN_OT_drag(Edit):
         if sight is None or handle not in (handles := sight.handles()):
             raise InputError(f"{self.name!r} has no such handle")
         shift = sight.from_world(self.to) - handles[handle]
-        if not is_spatial(sight.poses.trajectory.model):
+        if not sight.poses.is_spatial:
             shift[2] = 0  # a flat mechanism stays in its plane
         document = mover(sight, handle)(shift)
         live.edit(root, lambda declared: declared.update(document))
@@ -127,7 +126,7 @@ class MOLEN_OT_drag(Edit):
 
     def _plane(self, sight: Sight, region: Any) -> Array:
         """Return the normal of the plane to drag in: the mechanism's if any, or the view's."""
-        if not is_spatial(sight.poses.trajectory.model):
+        if not sight.poses.is_spatial:
             return vector([0, 0, 1])
         axes = vector([pivot.axis for pivot in sight.poses.assembly.pivots.values()])
         pins = all(joint.is_hinge for joint in sight.design.joints.values())

@@ -51,11 +51,11 @@ def _section_of(root: Root, name: str) -> str:
 
 
 def _quantity(sight: Sight, name: str) -> Any:
-    if name not in sight.poses.trajectory.model.quantities:
+    if name not in sight.poses.quantities:
         raise InputError(
             f"{name!r} has no angle or travel to drive; select a link, a wheel or a pivot"
         )
-    return sight.poses.trajectory.model.quantities[name]
+    return sight.poses.quantities[name]
 
 
 def _place(sight: Sight, name: str) -> Array:

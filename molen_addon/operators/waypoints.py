@@ -17,7 +17,6 @@ from ..scene import live
 from ..scene.ui import cursor
 from ..scene.ui.overlay.choices import view_of
 from ..scene.ui.overlay.sight import sight_of
-from ..solver.results.columns import is_spatial
 from .driving import Named, needed_sight
 
 Root = bpy.types.Object
@@ -51,7 +50,7 @@ class MOLEN_OT_add_waypoint(OnPath):
     def change(self, context: Any, root: Root) -> None:
         sight = needed_sight(context, root)
         lift = sight.lift(self.target(root))  # a waypoint shows at the height of its joint's pin
-        if is_spatial(sight.poses.trajectory.model):
+        if sight.poses.is_spatial:
             at = sight.from_world(context.scene.cursor.location) - lift
         else:  # a flat mechanism can reach only its own plane
             at = cursor.on_plane(context, sight.to_world, lift, vector([0, 0, 1])) - lift

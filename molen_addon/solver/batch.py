@@ -37,7 +37,7 @@ from .pipeline import Solver
 from .planning.block_solution import BlockSolution
 from .planning.blocks import Block
 from .planning.plan import Plan, jets_of
-from .results.columns import Column, Columns, is_spatial
+from .results.columns import Column, Columns
 from .results.history import sample_count
 from .results.transmission import transmission_angles
 from .trajectory.base import Trajectory
@@ -128,7 +128,7 @@ class DesignBatch:
         if (
             not duration  # as with a steady slide, each design has an end of its own
             or _pose_count(trajectory, float(duration)) > _MOST_SEARCHED
-            or is_spatial(trajectory.model)
+            or trajectory.model.tree.is_spatial
             or trajectory.drives(np.zeros(1))[0].any()
             or set(columns) - known.keys()
         ):

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 import molen_addon as molen
-from molen_addon.analysis.probes import Tracer
 from molen_addon.api.solving import poses_of
 from molen_addon.editing.dragging import move_joint, move_sketched, move_target
 from molen_addon.editing.motion_defaults import SECTIONS, base_of, driver_table, target_table
+from molen_addon.solver.results.probes import Tracer
 from tests.support.motions import arm
 
 

@@ -7,8 +7,8 @@ from typing import Literal, TypeVar
 
 import numpy as np
 
-from ...analysis.probes import Steering
 from ...geometry.arrays import Array, norm, vector
+from ...solver.results.probes import Steering
 from . import shapes
 from .shapes import FAULT, INK, SHADE, TARGET, Box, Color, Dots, Fill, Label, Line, Shape, faded
 

@@ -29,7 +29,7 @@ def write_csv(history: History, path: Path) -> Writing:
     digits = [_TIME_DIGITS if name == "time" else _DIGITS for name in history]
     with path.open("wb") as file:
         file.write(csv_line(header).encode(csv_encoding(header)))
-        write_lines, done = line_writer(file.write, digits, history.trajectory.plan.backend), 0
+        write_lines, done = line_writer(file.write, digits, history.backend), 0
         for block in history.blocks():
             write_lines(block)
             done += block.shape[1]

@@ -22,7 +22,7 @@ from .status import solved
 
 def _quantity(root: bpy.types.Object, name: object) -> Any:
     state = solved(root)
-    return state.embodiment.poses.trajectory.model.quantities.get(str(name)) if state else None
+    return state.embodiment.poses.quantities.get(str(name)) if state else None
 
 
 def unit_of(root: bpy.types.Object, path: Path) -> str:
@@ -108,7 +108,7 @@ def hints_for(root: bpy.types.Object, path: Path) -> Hints:
             elif (speed := getattr(driver, "speed", None)) is not None:
                 values["rpm"] = float(speed / 6)
     values = {k: _tidy(v) for k, v in values.items() if v is not None}
-    if path[0] != "drivers" and (mass_properties := poses.trajectory.model.masses.masses.get(name)):
+    if path[0] != "drivers" and (mass_properties := poses.mass_of(name)):
         values |= _mass_values(
             mass_properties, np.linalg.inv(assembly.moved.get(mass_properties.body, np.eye(4)))
         )
@@ -136,7 +136,7 @@ def readings(root: bpy.types.Object, name: str) -> list[tuple[str, str]]:
     if state is None:
         return []
     poses = state.embodiment.poses
-    assembly, model = poses.assembly, poses.trajectory.model
+    assembly = poses.assembly
     timing = timing_of(scene, storage.record_of(root).options)
     time = timing.time_at(scene.frame_current_final)
     time = time % poses.period if poses.period and time < 0 and not timing.waits else max(time, 0.0)
@@ -152,8 +152,7 @@ def readings(root: bpy.types.Object, name: str) -> list[tuple[str, str]]:
         x, y, z = (f"{round(each, digits) + 0.0:g}" for each in at[:3])
         rows = {"Position": f"{x}, {y}"} if z == "0" else {"Position X": x, "Y": y, "Z": z}
         found += [(caption, f"{text} {assembly.design.units}") for caption, text in rows.items()]
-    if quantity := model.quantities.get(name):
-        move = poses.trajectory.sampler(model.system.reduce([quantity.move]))(times)[0, 0]
-        value = round(quantity.shown(float(move)), 2 if quantity.kind == "angle" else 4) + 0.0
-        found.append((quantity.kind.title(), f"{value:.6g} {model.unit_of(name)}"))
+    if quantity := poses.quantities.get(name):
+        value = round(poses.quantity_at(name, times[0]), 2 if quantity.kind == "angle" else 4) + 0.0
+        found.append((quantity.kind.title(), f"{value:.6g} {poses.unit_of(name)}"))
     return found

@@ -12,10 +12,10 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...analysis.probes import Tracer
 from ...editing.waypoints import stops_of
 from ...model.design import TARGETS
 from ...model.keys import GROUND
+from ...solver.results.probes import Tracer
 from ...solver.trajectory.poses import PoseSampler
 from ...solver.trajectory.targeted import TargetedTrajectory
 from .. import live

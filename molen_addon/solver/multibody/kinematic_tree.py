@@ -11,15 +11,15 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import zip_longest
 
-from ...geometry.arrays import PARALLEL, Array, cross, norm, parallel
+from ...geometry.arrays import PARALLEL, Array, cross, norm, parallel, vector
 from ...model.errors import MechanismError, listing
 from ...model.keys import GROUND
 from ...model.names import owner_of
 from ..autodiff.algebra import Vector
-from ..autodiff.expr import Graph, Value, Variable, mask_of
+from ..autodiff.expr import Graph, Value, Variable, is_zero, mask_of
 from .body_graph import BodyGraph
 from .frames import Attitude, Frame
 from .pairs.base import Closure, CoordinateKind, KinematicPair
@@ -122,6 +122,16 @@ class KinematicTree:
             body = next(iter(self.moves[pair]))
             self._joints[name] = self.point(body, pair.points[body])
         return self._joints[name]
+
+    @cached_property
+    def is_spatial(self) -> bool:
+        """Whether anything leaves the XY plane."""
+        body_graph, z = self.body_graph, vector([0, 0, 1])
+        return bool(
+            body_graph.origin[2]
+            or any(not is_zero(self.joint(name)[2]) for name in body_graph.pins)
+            or any(pair.turns and not parallel(pair.axis, z) for pair in body_graph.pairs)
+        )
 
     def mask(self, body: str) -> int:
         """Return the mask of the coordinates that a body's pose depends on."""

@@ -6,15 +6,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from ...geometry.arrays import parallel, vector
 from ...model.keys import GROUND
 from ..autodiff.calculus import rate
 from ..autodiff.collector import collector_paused
-from ..autodiff.expr import Value, is_zero
+from ..autodiff.expr import Value
 from ..dynamics.contacts import contact_force, one_sided_contacts
 from ..dynamics.inverse import Efforts
 from ..dynamics.joint_reactions import JointReactions, determined_pins
-from ..planning.compiled_model import CompiledModel
 from ..trajectory.base import Trajectory
 from .transmission import transmission_angles
 
@@ -35,20 +33,10 @@ class Column:
         return f"{self.owner}.{self.role}"
 
 
-def is_spatial(model: CompiledModel) -> bool:
-    """Whether anything leaves the XY plane."""
-    tree, z = model.tree, vector([0, 0, 1])
-    return bool(
-        tree.body_graph.origin[2]
-        or any(not is_zero(tree.joint(name)[2]) for name in tree.body_graph.pins)
-        or any(pair.turns and not parallel(pair.axis, z) for pair in tree.body_graph.pairs)
-    )
-
-
 def _columns(trajectory: Trajectory) -> Iterator[Column]:
     model = trajectory.model
     tree, units = model.tree, model.assembly.design.units
-    axes = "xyz" if is_spatial(model) else "xy"
+    axes = "xyz" if tree.is_spatial else "xy"
     transmission = transmission_angles(model)
 
     def quantity_columns(name: str) -> Iterator[Column]:

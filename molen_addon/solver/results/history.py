@@ -44,6 +44,7 @@ class History(Mapping[str, Array]):
         self._columns = columns
         self._arrays: dict[str, Array] = {}
         self._groups: dict[str, Mapping[str, Value]] = {}  # by their first columns
+        self.backend = self.trajectory.plan.backend
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.units)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache, cached_property
@@ -12,9 +12,12 @@ import numpy as np
 from ...geometry.arrays import Array, vector
 from ...model.keys import GROUND
 from ..autodiff import algebra
+from ..autodiff.backends import Backend
 from ..autodiff.calculus import rate
 from ..autodiff.expr import Value, mask_of
 from ..continuation.periods import common_multiple, drift_of, return_time
+from ..mass.masses import MassProperties
+from ..multibody.quantities import Quantity
 from .base import Trajectory
 from .driven import DrivenTrajectory
 from .extent import transient_end, usable_period
@@ -65,6 +68,39 @@ class PoseSampler:
     @property
     def whole(self) -> PoseSampler:
         return self._whole or self
+
+    @property
+    def backend(self) -> Backend:
+        return self.trajectory.plan.backend
+
+    @property
+    def mobility(self) -> int:
+        """The mechanism's degrees of freedom."""
+        return len(self.trajectory.plan.inputs)
+
+    @property
+    def is_spatial(self) -> bool:
+        """Whether anything leaves the XY plane."""
+        return self._tree.is_spatial
+
+    @property
+    def quantities(self) -> Mapping[str, Quantity]:
+        """The angle or travel of each joint and part that has one."""
+        return self.trajectory.model.quantities
+
+    def unit_of(self, name: str) -> str:
+        """Return the unit in which users see one of the `quantities`."""
+        return self.trajectory.model.unit_of(name)
+
+    def quantity_at(self, name: str, time: float) -> float:
+        """Return the value of one of the `quantities`, in its `unit_of`."""
+        quantity = self.quantities[name]
+        sample = self._sampling(lambda: self._system.reduce([quantity.move]))
+        return quantity.shown(float(sample(np.array([time]))[0, 0]))
+
+    def mass_of(self, part: str) -> MassProperties | None:
+        """Return a part's mass properties in the assembled pose, or None if it has no mass."""
+        return self.trajectory.model.masses.masses.get(part)
 
     @cached_property
     def span(self) -> float:

@@ -11,11 +11,11 @@ import bpy
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ....analysis.probes import Tracer
 from ....editing.waypoints import Arrival, stops_of
 from ....export.overlay.shapes import projected
 from ....geometry.arrays import Array, vector
 from ....model.errors import MolenError
+from ....solver.results.probes import Tracer
 from ... import live
 from ...data import storage
 from ...data.timing import timing_of

@@ -9,10 +9,10 @@ import bpy
 import numpy as np
 
 from ....analysis import trails
-from ....analysis.probes import joint_values, sampling
 from ....export.overlay import marks, plots, shapes
 from ....export.overlay.shapes import Box, Shape, figure
 from ....geometry.arrays import norm, vector
+from ....solver.results.probes import joint_values, sampling
 from ... import live
 from . import studies
 from .choices import MARKS, marked, view_of
@@ -30,7 +30,7 @@ def has_marks(root: bpy.types.Object) -> bool:
 
 def subject_of(context: Any, sight: Sight) -> str | None:
     """What is plotted: the last selected thing that turns or slides, or else the first driven."""
-    quantities, design = sight.poses.trajectory.model.quantities, sight.design
+    quantities, design = sight.poses.quantities, sight.design
     wheels = {wheel.entry: name for name, wheel in sight.poses.assembly.gearing.wheels.items()}
     for name in (*reversed(live.selected(context)[1]), *design.drivers, *design.targets):
         # A point that only one link holds has no angle of its own, and a ball has none at all.

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry.arrays import Array
-from ..solver.autodiff import algebra
-from ..solver.autodiff.calculus import rate
-from ..solver.autodiff.expr import Value
-from ..solver.trajectory.base import Sampling
-from ..solver.trajectory.poses import PoseSampler
-from ..solver.trajectory.targeted import TargetedTrajectory
+from ...geometry.arrays import Array
+from ..autodiff import algebra
+from ..autodiff.calculus import rate
+from ..autodiff.expr import Value
+from ..trajectory.base import Sampling
+from ..trajectory.poses import PoseSampler
+from ..trajectory.targeted import TargetedTrajectory
 
 
 class Steering(NamedTuple):
@@ -48,8 +48,13 @@ def joint_values(poses: PoseSampler, names: Sequence[str], orders: int = 1) -> l
 
 def quantity_values(poses: PoseSampler, name: str) -> list[Value]:
     """The angle or travel, its speed and its acceleration."""
-    quantity = poses.trajectory.model.quantities[name]
+    quantity = poses.quantities[name]
     return _jets(poses, [quantity.zero + quantity.gain * quantity.move], 3)
+
+
+def targeted_joints(poses: PoseSampler) -> list[str]:
+    """Return the joints that follow a target, and so have an `error_value`."""
+    return list(poses.trajectory.ik_columns)
 
 
 def error_value(poses: PoseSampler, name: str) -> Value:
