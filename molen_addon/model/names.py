@@ -37,12 +37,11 @@ def parse_name(text: str) -> str:
 
 
 def is_derived(name: str) -> bool:
-    return isinstance(parse_name(name), DerivedName)
+    return isinstance(name, DerivedName)
 
 
 def owner_of(name: str) -> str:
     """Return the user's name that a name comes from: "cam" for "cam.shoe.mount", and for "cam"."""
-    name = parse_name(name)
     while isinstance(name, DerivedName):
         name = name.source
     return name
@@ -51,7 +50,6 @@ def owner_of(name: str) -> str:
 def role_of(name: str) -> str:
     """Return what a thing is to its owner: "shoe" for "cam.shoe.mount", and "" for "cam"."""
     role = ""
-    name = parse_name(name)
     while isinstance(name, DerivedName):
         role = name.role
         name = name.source
@@ -60,5 +58,4 @@ def role_of(name: str) -> str:
 
 def source_of(name: str, role: str) -> str:
     """Return X for the name "X.ROLE", and any other name unchanged."""
-    name = parse_name(name)
     return name.source if isinstance(name, DerivedName) and name.role == role else name
