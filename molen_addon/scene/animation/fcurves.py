@@ -158,3 +158,12 @@ def new_curve(item: bpy.types.Object, path: str, index: int) -> Any:
     if bpy.app.version < (4, 4):
         return data.action.fcurves.new(path, index=index)
     return data.action.fcurve_ensure_for_datablock(item, path, index=index)
+
+
+def driver_variables() -> Iterator[Any]:
+    """Yield the variables of every editable driver in the file."""
+    kinds = (each for each in bpy.data.bl_rna.properties if each.type == "COLLECTION")
+    for block in (block for kind in kinds for block in getattr(bpy.data, kind.identifier)):
+        for owner in (block, getattr(block, "node_tree", None)) if block.is_editable else ():
+            for curve in getattr(getattr(owner, "animation_data", None), "drivers", ()):
+                yield from curve.driver.variables

@@ -1,12 +1,17 @@
 """Letting the user tilt a part's axle, so that the part spins about it instead of wobbling.
 
 Blender applies the delta rotation outside the user's. With Molen's tilt T, its spin S and the
-user's rotation U, that gives T S U. Three constraints turn this into T U S: they undo T S, put T
-back, and apply S last. A turn about Z alone commutes with S, so only a tilted part has them.
+user's rotation U, that gives T S U. A tilted part is given T S0 U S0^-1 S instead, where S0 is its
+spin when it was first tilted, so that its pose at that moment stays as the user made it.
+
+A driver holds the delta rotation at T S0, which keeps Blender's Rotate tool true, and constraints
+add the rest. If a driver of the user's reads the delta rotation, that must go on turning, so two
+more constraints take the holding driver's place. A turn about Z alone needs none of this.
 """
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -14,7 +19,10 @@ from ..data import storage
 from . import fcurves
 from .deltas import EULER, REST
 
-_UNDO, _AXLE, _SPIN = NAMES = "Molen unspin", "Molen axle", "Molen spin"
+# On a tilted part: S0, in radians.
+REFERENCE = "molen_tilted_at"
+_UNDO, _AXLE, _BACK, _SPIN = NAMES = "Molen undo", "Molen axle", "Molen back", "Molen spin"
+_DELTA = f"delta_{EULER}"
 _PATHS = {name: f'constraints["{name}"].to_min_z_rot' for name in (_UNDO, _SPIN)}
 
 
@@ -36,17 +44,15 @@ def is_tilted(item: Any) -> bool:
 
 def renew(item: Any) -> None:
     """Remove a part's constraints, and add them for its present pose and keys if it is tilted."""
-    for constraint in [each for each in item.constraints if each.name in NAMES]:
-        item.constraints.remove(constraint)
-    curves = fcurves.fcurves_of(item)
-    if item.animation_data and (item.animation_data.nla_tracks or _has_copy(curves)):
+    if REFERENCE in item:
+        _release(item)
+    data, curves = item.animation_data, fcurves.fcurves_of(item)
+    if data and (data.nla_tracks or (len(curves) and curves.find(_PATHS[_SPIN]))):
         fcurves.clear(item, _PATHS.values())
     if is_tilted(item):
         _constrain(item)
-
-
-def _has_copy(curves: Any) -> bool:
-    return bool(len(curves) and curves.find(_PATHS[_SPIN]))
+    elif REFERENCE in item:
+        del item[REFERENCE]
 
 
 def notice(items: Iterable[Any]) -> None:
@@ -67,25 +73,55 @@ def notice(items: Iterable[Any]) -> None:
                 _constrain(item)
 
 
+def _holding(angle: float) -> str:
+    """Return the holding driver's expression, which Blender evaluates without Python."""
+    return f"{angle:.9f}"
+
+
+def _spin_driver(item: Any) -> Any:
+    return item.animation_data and item.animation_data.drivers.find(_DELTA, index=2)
+
+
+def _release(item: Any) -> None:
+    for constraint in [each for each in item.constraints if each.name in NAMES]:
+        item.constraints.remove(constraint)
+    if (curve := _spin_driver(item)) and curve.driver.expression == _holding(item[REFERENCE]):
+        item.driver_remove(_DELTA, 2)
+
+
+def _is_read(item: Any) -> bool:
+    """Whether any driver in the file reads the object's delta rotation."""
+    targets = (variable.targets[0] for variable in fcurves.driver_variables())
+    return any(target.id == item and target.data_path.startswith(_DELTA) for target in targets)
+
+
 def _constrain(item: Any) -> None:
     root, curves = storage.root_of(item), fcurves.fcurves_of(item)
     x, y, z = item.delta_rotation_euler
-    spin = curves.find(f"delta_{EULER}", index=2) if len(curves) else None
-    if root is None or not (z or spin) or ((x or y) and item.rotation_mode != "ZYX"):
+    spin = curves.find(_DELTA, index=2) if len(curves) else None
+    if root is None or not (spin or REFERENCE in item):
         return
-    steps = (
-        (_UNDO, "BEFORE", "XYZ", (-x, -y, -z)),
-        (_AXLE, "BEFORE", "ZYX", (x, y, 0)),
-        (_SPIN, "AFTER", "XYZ", (0, 0, z)),
-    )
+    if (x or y) and item.rotation_mode != "ZYX":  # the next build sets that mode
+        return
+    if REFERENCE not in item:
+        item[REFERENCE] = math.remainder(z, math.tau)
+    _release(item)
+    if _spin_driver(item):  # the user has taken the spin over
+        return
+    reference, is_read = item[REFERENCE], _is_read(item)
+    steps = [(_BACK, "AFTER", "XYZ", (0, 0, -reference)), (_SPIN, "AFTER", "XYZ", (0, 0, z))]
+    if is_read:
+        steps += [(_UNDO, "BEFORE", "XYZ", (-x, -y, -z))]
+        steps += [(_AXLE, "BEFORE", "ZYX", (x, y, reference))]
+    else:
+        item.driver_add(_DELTA, 2).driver.expression = _holding(reference)
     for index, (name, mix, order, angles) in enumerate(steps):
         # With an empty source range, a Transformation gives its minimum, whatever the target does.
-        constraint = item.constraints.get(name) or item.constraints.new("TRANSFORM")
+        constraint = item.constraints.new("TRANSFORM")
         constraint.name, constraint.target, constraint.show_expanded = name, root, False
         constraint.owner_space, constraint.map_to = "LOCAL", "ROTATION"
         constraint.mix_mode_rot, constraint.to_euler_order = mix, order
         constraint.to_min_x_rot, constraint.to_min_y_rot, constraint.to_min_z_rot = angles
         item.constraints.move(item.constraints.find(name), index)  # ahead of the user's own
-    if spin is not None:
-        fcurves.copy_to(item, spin, _PATHS[_UNDO], sign=-1)
-        fcurves.copy_to(item, spin, _PATHS[_SPIN])
+        if spin is not None and name in _PATHS:
+            fcurves.copy_to(item, spin, _PATHS[name], sign=-1 if name == _UNDO else 1)

@@ -7,7 +7,6 @@ its meshes. To tell the user's work from Molen's, the stored mechanism is solved
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -233,6 +232,7 @@ def _restate_tilt(item: Any) -> None:
     offsets = deltas.sampled(found, frames, (0, 0, 0))
     if deltas.rotation_path(mode) != EULER or np.abs(offsets[:, :2]).max(initial=0) < _SAME:
         return
+    item[tilting.REFERENCE] = 0.0
     upright = not any(item.delta_rotation_euler[:2])
     if upright and mode == "ZYX":
         return
@@ -301,7 +301,7 @@ def _reset(curve: Any, frames: list[float], values: Any) -> None:
 
 def _retarget_drivers(moved: set[bpy.types.Object]) -> None:
     """Point drivers that read a part's place or turns to the channels that now hold them."""
-    for variable in _driver_variables():
+    for variable in fcurves.driver_variables():
         target = variable.targets[0]
         if (item := target.id) not in moved:
             continue
@@ -325,11 +325,3 @@ def _reads_own_turn(item: Any, space: str) -> bool:
     return bool(
         abs(math.remainder(miss, math.tau)) < _SAME and item.parent == storage.root_of(item)
     )
-
-
-def _driver_variables() -> Iterator[Any]:
-    kinds = (each for each in bpy.data.bl_rna.properties if each.type == "COLLECTION")
-    for block in (block for kind in kinds for block in getattr(bpy.data, kind.identifier)):
-        for owner in (block, getattr(block, "node_tree", None)) if block.is_editable else ():
-            for curve in getattr(getattr(owner, "animation_data", None), "drivers", ()):
-                yield from curve.driver.variables

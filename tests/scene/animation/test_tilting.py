@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import molen_addon as molen
-from tests.support.blender import played, pose_of, press_i
+from tests.support.blender import played, pose_of, press_i, select_only
 from tests.support.editing import either, studio  # noqa: F401
 
 pytestmark = pytest.mark.blender
@@ -22,11 +22,10 @@ def tilt(bpy, item):
 
 
 def expected(bpy, twin, frame):
-    """The pose of an untouched twin, with the tilt put between its axle and its spin."""
+    """The pose of an untouched twin, with the tilt put between its pose on frame 1 and its spin."""
     from mathutils import Euler
 
-    usual = pose_of(bpy, twin, frame)
-    axle = np.array(Euler((*twin.delta_rotation_euler[:2], 0), "ZYX").to_matrix())
+    axle, usual = pose_of(bpy, twin, 1)[:3, :3], pose_of(bpy, twin, frame)
     usual[:3, :3] = axle @ np.array(Euler(TILT, "ZYX").to_matrix()) @ axle.T @ usual[:3, :3]
     return usual
 
@@ -47,7 +46,7 @@ def test_the_axle_stays_tilted_at_once_and_after_a_rebuild(either, example, name
     tilt(bpy, item)
     assert_tilted(bpy, item, twin)
     for each in (root, plain):
-        either.live.set_options(each, start_frame=7)
+        either.live.set_options(each, bevel=2)
     either.live.settle()
     assert_tilted(bpy, item, twin)
 
@@ -69,10 +68,36 @@ def test_only_a_tilted_part_has_constraints_and_the_users_come_last(studio):
     pinion.constraints.new("LIMIT_LOCATION").name = "Mine"
     pinion.rotation_euler.x = 0.5
     bpy.context.view_layer.update()
-    assert pinion.constraints.keys()[3:] == ["Mine"] and not studio.part("wheel").constraints
+    assert pinion.constraints.keys()[2:] == ["Mine"] and not studio.part("wheel").constraints
     pinion.rotation_euler.x = 0
     studio.live.rebuild(root)
     assert (pinion.constraints.keys(), len(fcurves_of(pinion))) == (["Mine"], 1)
+    assert not pinion.animation_data.drivers
+
+
+def test_the_rotate_tool_tilts_about_the_axis_that_it_is_given_on_any_frame(studio):
+    from mathutils import Matrix
+
+    bpy, _, pinion = studio.bpy, studio.create(), studio.part("pinion")
+    select_only(bpy, pinion)
+    for frame, axis in ((4, "X"), (9, "Y"), (30, "X")):
+        before = pose_of(bpy, pinion, frame)[:3, :3]
+        bpy.ops.transform.rotate(value=0.3, orient_axis=axis)
+        bpy.context.view_layer.update()
+        turn = pose_of(bpy, pinion, frame)[:3, :3] @ before.T
+        wanted = [np.array(Matrix.Rotation(way * 0.3, 3, axis)) for way in (1, -1)]
+        assert min(np.abs(turn - each).max() for each in wanted) < 1e-4
+
+
+def test_a_driver_that_reads_the_angle_goes_on_turning(studio):
+    bpy, root, plain = studio.bpy, studio.create(), studio.create()
+    item, twin = studio.part("pinion", root), studio.part("pinion", plain)
+    driver = bpy.context.scene.driver_add("gravity", 0).driver
+    driver.type, target = "SUM", driver.variables.new().targets[0]
+    target.id, target.data_path = item, "delta_rotation_euler.z"
+    tilt(bpy, item)
+    assert_tilted(bpy, item, twin)
+    assert bpy.context.scene.gravity.x == pytest.approx(twin.delta_rotation_euler.z)
 
 
 def test_undo_and_redo_of_a_tilt(either):
