@@ -219,6 +219,7 @@ def build(
         leader, name = leaders.get(piece.body), piece.name
         stamp, surface = kit.surfaces[name]
         mesh = shop.holding(name, stamp) or _mesh(name, surface, stamp)
+        shop.confirm(name, stamp, surface.positions)
         item = _place(shop, piece, leader, mesh, finishes[name], design.metres)
         if piece is leader:
             baking.bake(item, piece, kit.motions[name])

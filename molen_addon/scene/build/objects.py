@@ -49,6 +49,12 @@ class Workshop:
             self.outdated.add(name)
         return item.data if current or name in self.outdated else None
 
+    def confirm(self, name: str, stamp: str, positions: Any) -> None:
+        """Unmark a mesh of the user's if its part has a new stamp, but the shape that it had."""
+        if name in self.outdated and ownership.was_given(item := self._earlier[name], positions):
+            item[storage.STAMP] = stamp
+            self.outdated.remove(name)
+
     def place(
         self,
         name: str,
@@ -83,9 +89,7 @@ class Workshop:
             bpy.data.batch_remove([data])
         elif item.data != data:
             _exchange(item, data)
-        if item.parent != (parent or self.root):
-            item.parent = parent or self.root
-        item.matrix_parent_inverse.identity()
+        _hang(item, parent or self.root)
         self.made[name] = item
         return item
 
@@ -118,7 +122,19 @@ def release_geometry(item: bpy.types.Object) -> None:
     item[storage.STAMP] = ""
 
 
+def _hang(item: bpy.types.Object, parent: bpy.types.Object) -> None:
+    """Parent a part, unless the user has put objects of their own between it and that parent."""
+    above = item.parent
+    while above and not (storage.has(above, storage.NAME) or storage.has(above, storage.RECORD)):
+        above = above.parent
+    if above != parent:
+        item.parent = parent
+    if item.parent == parent:
+        item.matrix_parent_inverse.identity()
+
+
 def _note_geometry(item: Any) -> None:
+    ownership.note_fingerprint(item)
     item[CHECKSUM] = ownership.checksum_of(item.data)
     item[storage.STAMP] = item.data.get(storage.STAMP, "")
     item.pop(ownership.RELEASED, None)

@@ -15,6 +15,8 @@ from . import materials
 
 # On each object that Molen made: the checksum of the geometry that Molen last gave it.
 CHECKSUM = "molen_checksum"
+# And `fingerprint_of` that mesh's vertices.
+FINGERPRINT = "molen_fingerprint"
 # On an object: the checksum of the user's geometry, which the user has asked to have replaced.
 RELEASED = "molen_released"
 
@@ -71,6 +73,29 @@ def checksum_of(data: Any) -> str:
     for array in arrays_of(data):
         total = zlib.crc32(array, total)
     return f"{total:x}"
+
+
+def fingerprint_of(positions: Any) -> list[float]:
+    """Return the count of these flat coordinates, and two weighted sums of them.
+
+    Unlike a checksum, it can be compared within rounding, as after a change of units.
+    """
+    weights = np.cos(np.arange(len(positions), dtype=np.float32)).astype(float)
+    return [len(positions), float(positions @ weights), float(positions @ weights[::-1])]
+
+
+def note_fingerprint(item: Any) -> None:
+    if item.type == "MESH":
+        item[FINGERPRINT] = fingerprint_of(next(arrays_of(item.data)))
+
+
+def was_given(item: bpy.types.Object, positions: Any) -> bool:
+    """Whether the mesh that Molen last gave the object had these vertices, within rounding."""
+    stored: Any = item.get(FINGERPRINT)
+    if not hasattr(stored, "to_list") or len(stored) != 3:
+        return False
+    slack = 1e-6 * np.abs(positions).max(initial=0)
+    return np.allclose(stored.to_list(), fingerprint_of(positions), 0, slack)
 
 
 def arrays_of(mesh: Any) -> Iterator[Any]:

@@ -165,6 +165,7 @@ def test_another_rotation_mode_spoils_neither_motion(studio, mode):
 WORK = {
     "keys": lambda bpy, item: explode(bpy, item),
     "a move": lambda bpy, item: setattr(item, "location", (0, 0, 1)),
+    "a delta scale": lambda bpy, item: setattr(item, "delta_scale", (2, 2, 2)),
     "a modifier": lambda bpy, item: item.modifiers.new("Mine", "BEVEL"),
     "a property": lambda bpy, item: item.__setitem__("mine", 1),
     "a UV map": lambda bpy, item: item.data.uv_layers.new(name="Mine"),
@@ -191,3 +192,17 @@ def test_an_object_with_the_users_work_waits_for_its_part(studio, work, tmp_path
     assert (pinion.pass_index, pinion.visible_get()) == (7, True)
     assert poses(bpy, pinion) == pytest.approx(before, abs=1e-6)
     assert bpy.data.collections.keys() == ["Pair"]
+
+
+def test_a_part_stays_on_a_handle_of_the_users(either):
+    bpy, root, plain = either.bpy, either.create(), either.create()
+    handle, pinion = bpy.data.objects.new("Handle", None), either.part("pinion", root)
+    bpy.context.scene.collection.objects.link(handle)
+    handle.parent, handle.location = root, (0.1, 0, 0)
+    pinion.parent, pinion.matrix_parent_inverse = handle, handle.matrix_basis.inverted()
+    explode(bpy, handle)
+    for each in (root, plain):
+        either.teeth(24, each)
+    either.live.settle()
+    usual = poses(bpy, either.part("pinion", plain))
+    assert poses(bpy, pinion)[2:] == pytest.approx(expected(usual), abs=1e-5)

@@ -75,3 +75,14 @@ def test_replacing_says_what_it_needs(studio):
         studio.bpy.ops.molen.replace_mesh(part="pinon")
     with pytest.raises(RuntimeError, match="select the part"):
         studio.bpy.ops.molen.replace_mesh()
+
+
+def test_other_units_do_not_mark_a_changed_mesh_but_a_small_change_does(either):
+    either.create()
+    MESH_WORK["a moved vertex"](either.bpy, pinion := either.part("pinion"))
+    mesh = pinion.data.session_uid
+    for units in ("in", "cm", "mm"):
+        either.type(("units",), units)
+        assert (outdated(either), pinion.data.session_uid) == ((), mesh)
+    either.live.edit(either.root, lambda document: document["gears"]["wheel"].update(module=2.001))
+    assert outdated(either) == ("pinion",)
