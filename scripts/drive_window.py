@@ -23,7 +23,7 @@ STEPS = {
         *(pointing.aiming, pointing.hidden, pointing.overshoot),
         *(editing.playback, editing.history),
         *undoing.STEPS,
-        animator.own_work,
+        *(animator.own_work, animator.stand_in),
         *(panels.panels, panels.preferences),
     )
 }
@@ -51,7 +51,8 @@ def main() -> int:
     except StepError as error:
         print(f"\nFailed: {error}\nSee {args.output}", file=sys.stderr)
         return 1
-    for picture in args.output.glob("studio-*.png") if args.manual else ():
+    pictures = *args.output.glob("studio-*.png"), *args.output.glob("animate.png")
+    for picture in pictures if args.manual else ():
         shutil.copy(picture, ROOT / "docs" / "images")
     print(f"Screenshots are in {args.output}")
     return 0
