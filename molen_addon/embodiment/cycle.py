@@ -25,7 +25,7 @@ class Cycle:
     """
 
     def __init__(self, poses: PoseSampler, probes: Mapping[str, Array], step: float) -> None:
-        self.poses = poses = poses.whole
+        self.poses = poses = poses if poses.period else poses.whole
         probes = {body: points for body, points in probes.items() if body != GROUND}
         span = _span(poses, probes)
         # Uneven, so that a part which turns a whole number of times cannot seem to stand still.
@@ -87,6 +87,6 @@ def inverse(matrices: Array) -> Array:
 
 def _span(poses: PoseSampler, bodies: Iterable[str]) -> float:
     """Return the time after which all the bodies are back in their poses, or else the run's."""
-    if poses.period is None:
-        return poses.duration
+    if poses.period is None or poses.period <= poses.duration:
+        return poses.period or poses.duration
     return float(common_multiple(map(poses.body_period, bodies))) or poses.duration
