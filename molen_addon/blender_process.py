@@ -62,7 +62,7 @@ def threads_allowed() -> bool:
 
 
 def library_folders() -> dict[str, str]:
-    """For each library that the extension bundles, the folder or wheel that it is imported from."""
+    """Return the folder or wheel that each of the bundled libraries is imported from."""
     specs = (importlib.util.find_spec(name) for name in _LIBRARIES)
     return {spec.name: str(Path(spec.origin).parents[1]) for spec in specs if spec and spec.origin}
 
@@ -70,10 +70,11 @@ def library_folders() -> dict[str, str]:
 def command_for(
     program: str | None, module: str, argv: list[str], factory: bool = True
 ) -> list[str]:
-    """What calls `main(argv)` of one of Molen's modules in a new Blender, and exits with that.
+    """Return a command line that runs `main(argv)` of a Molen module in a new Blender.
 
-    With no program, the new Blender is of the same kind as this one. Unless `factory`, the
-    program reads its user's preferences.
+    The process exits with the status that `main` returns. `program` is a Blender executable; if it
+    is None, the new Blender is of the same kind as this one (the program, or Python with `bpy`).
+    With `factory` false, the program reads the user's preferences.
     """
     start = Path(__file__).resolve().parent / "__init__.py"
     call = [_BOOT, "--", str(start), PACKAGE, json.dumps(library_folders()), module, *argv]

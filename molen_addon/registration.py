@@ -1,4 +1,7 @@
-"""What the extension adds to Blender: operators, the sidebar, and `blender --command molen`."""
+"""Registering the extension with Blender: operators, sidebar and `blender --command molen`.
+
+A module with new operators or panels is added to `_MODULES`. Unregistering goes in reverse order.
+"""
 
 from __future__ import annotations
 
@@ -56,7 +59,7 @@ _MODULES = (
     "operators.cutting",
     "panels.cutting",
 )
-_undoings: list[Callable[[], object]] = []
+_cleanups: list[Callable[[], object]] = []
 
 
 def _command(argv: list[str]) -> int:
@@ -66,7 +69,7 @@ def _command(argv: list[str]) -> int:
 
 
 def register() -> None:
-    """A failure leaves nothing registered."""
+    """Register all of Molen. If any step fails, undo the earlier ones and raise its error."""
     try:
         _register()
     except BaseException:
@@ -78,16 +81,16 @@ def _register() -> None:
     for module in [importlib.import_module(f".{name}", __package__) for name in _MODULES]:
         for each in getattr(module, "CLASSES", ()):
             bpy.utils.register_class(each)
-            _undoings.append(partial(bpy.utils.unregister_class, each))
+            _cleanups.append(partial(bpy.utils.unregister_class, each))
         if hasattr(module, "register"):
             module.register()
         if hasattr(module, "unregister"):
-            _undoings.append(module.unregister)
+            _cleanups.append(module.unregister)
     utils: Any = bpy.utils
     command = utils.register_cli_command("molen", _command)
-    _undoings.append(partial(utils.unregister_cli_command, command))
+    _cleanups.append(partial(utils.unregister_cli_command, command))
 
 
 def unregister() -> None:
-    while _undoings:
-        _undoings.pop()()
+    while _cleanups:
+        _cleanups.pop()()

@@ -1,8 +1,11 @@
-"""Keys that make Blender's F-curves follow a signal, in spite of their float32.
+"""Choosing keyframes that make Blender's F-curves follow a `Signal`, in spite of their float32.
 
-Three things keep a run of any length as accurate as its first second:
-a cycle lasts a whole number of frames, so that repeating it never drifts; an angle sheds whole
-turns before it grows large enough to lose digits; and keys lie on frames that float32 holds.
+`track_of` is the entry point. `export.keyframes` picks the times; between them, a curve is the
+cubic through four evenly spaced samples, written as a Bezier segment.
+
+Three things keep a run of any length as accurate as its first second. A cycle lasts a whole number
+of frames, so that repeating it never drifts. An angle drops whole turns before it grows large
+enough to lose digits. And keys lie on frames that float32 holds exactly.
 """
 
 from __future__ import annotations
@@ -40,7 +43,7 @@ _FINEST_CURVE = 2.0**-23 / 8
 
 @dataclass(frozen=True, eq=False)
 class ChannelKeys:
-    """The keys of k channels. With one key, they are constant."""
+    """The n keyframes of k channels that share their frames. With one key, they are constant."""
 
     frames: Array  # (n,)
     values: Array  # (k, n)
@@ -52,7 +55,7 @@ class ChannelKeys:
 
     @property
     def speed(self) -> float:
-        """The greatest change a frame, from key to key."""
+        """The greatest change per frame between neighbouring keys, leaving out jumps."""
         steps = np.linalg.norm(np.diff(self.values), axis=0) / np.diff(self.frames)
         return float(np.delete(steps, [] if self.jumps is None else self.jumps).max(initial=0))
 
@@ -85,7 +88,7 @@ class ChannelKeys:
 
 
 def mapped(signal: Signal, matrix: Array, offset: float = 0.0) -> Signal:
-    """The signal `matrix @ signal + offset`."""
+    """Return the signal `matrix @ signal + offset`."""
 
     def sample(times: Array) -> tuple[Array, Array]:
         values, rates = signal.sample(times)
@@ -102,20 +105,20 @@ def track_of(
     whole: float | None = None,
     endless: bool = True,
 ) -> ChannelKeys:
-    """Keys within `tolerance` of the signal, over a run and, if it repeats, for ever after.
+    """Return keys within `tolerance` of the signal for `duration`, and for ever if it repeats.
 
-    `whole` is a change of value that looks like none: a full turn, or a belt's length. Unless it is
-    `endless`, even a steady turn ends with the run. Raises TooManyKeys past MOST_KEYS.
+    `whole` is a change of value that cannot be seen: a full turn, or a belt's length. If `endless`
+    is false, even a steady rotation stops at the end of the run. Raises TooManyKeys past MOST_KEYS.
     """
     timing = Timing.of(timing)
-    track = _track(signal, duration, timing, tolerance, whole, endless)
-    if timing.waits and track.ending == "extend":  # a line runs on at both ends, so begin level
-        frames, values = np.append(timing.start - 1, track.frames), track.values[:, [0, 0, 1]]
+    chosen = _choose(signal, duration, timing, tolerance, whole, endless)
+    if timing.waits and chosen.ending == "extend":  # a line runs on at both ends, so begin level
+        frames, values = np.append(timing.start - 1, chosen.frames), chosen.values[:, [0, 0, 1]]
         return ChannelKeys(frames, values, ending="extend")
-    return replace(track, waits=timing.waits)
+    return replace(chosen, waits=timing.waits)
 
 
-def _track(
+def _choose(
     signal: Signal,
     duration: float,
     timing: Timing,
@@ -139,8 +142,8 @@ def _track(
             )
         period = whole / speed
         count = _periods_in_cycle(period, duration, fps, tolerance / speed)
-        track = _keyed(signal, np.array([0, count * period]), "linear", timing, whole)
-        return replace(track, ending="repeat")
+        chosen = _keyed(signal, np.array([0, count * period]), "linear", timing, whole)
+        return replace(chosen, ending="repeat")
     if signal.period is not None:
         # A period that is far longer than the run is not worth its keys.
         with suppress(TooManyKeys):
@@ -163,6 +166,7 @@ def _cycle(
     tolerance: float,
     whole: float | None,
 ) -> ChannelKeys:
+    """Return the keys of a periodic signal, over whole periods, and set to repeat."""
     most = MOST_KEYS if period <= duration else _MOST_KEYS_PAST_THE_RUN
     keys = _keys(signal, period, tolerance, most)
     speed = float(np.abs(keys.rates).max())
@@ -173,14 +177,15 @@ def _cycle(
     times = np.append(np.add.outer(period * np.arange(count), keys.times[:-1]), count * period)
     gain = float(np.abs(keys.values[:, -1] - keys.values[:, 0]).max())
     advances = whole is not None and whole / 2 < gain <= _LAP * whole / max(1, duration / period)
-    track = _keyed(signal, times, keys.curve, timing, whole)
-    return replace(track, ending="advance" if advances and track.jumps is None else "repeat")
+    chosen = _keyed(signal, times, keys.curve, timing, whole)
+    return replace(chosen, ending="advance" if advances and chosen.jumps is None else "repeat")
 
 
 def _periods_in_cycle(period: float, duration: float, fps: float, slack: float) -> int:
-    """The fewest periods that fill whole frames, slipping under `slack` seconds in all the run.
+    """Return the fewest periods that fill a whole number of frames.
 
-    Failing that, as many as cover the run.
+    Repeating them may drift by at most `slack` seconds over the run. If no count does that, return
+    enough periods to cover the run.
     """
     covering = max(1, math.ceil(duration / period - 1e-9))
     counts = np.arange(1, min(covering, MOST_KEYS) + 1)
@@ -193,10 +198,10 @@ def _periods_in_cycle(period: float, duration: float, fps: float, slack: float) 
 def _keyed(
     signal: Signal, times: Array, curve: Curve, timing: Timing, whole: float | None
 ) -> ChannelKeys:
-    """Keys as near to these times as Blender can put them."""
+    """Sample the signal into keys, as near to these times as Blender can put them."""
 
     def values_at(frames: Array) -> Array:
-        # Rounding may carry the last key past the end of a motion that has no sequel.
+        # Rounding may carry the last key past the end of a motion that does not repeat.
         end = np.inf if signal.steady or signal.period is not None else times[-1]
         return signal.sample(np.minimum(timing.time_at(frames), end))[0]
 
@@ -220,11 +225,15 @@ def _keyed(
 
 
 def _step_at(frames: Array) -> Array:
+    """Return the smallest usable spacing of keys at each of these frames."""
     return vector(np.maximum(_GRID, np.spacing(np.abs(frames).astype(np.float32))))
 
 
 def _on_grid(frames: Array) -> Array:
-    """Keys too close to tell apart mark a jump, so those get a key on either side."""
+    """Round frames to the key grid. Two too close to tell apart get a key on either side.
+
+    Such a pair marks a jump in the signal.
+    """
     step = _step_at(frames)
     close = np.flatnonzero(np.diff(frames) < step[1:])
     before = np.floor(frames / step)[close] * step[close]
@@ -234,7 +243,11 @@ def _on_grid(frames: Array) -> Array:
 
 
 def _laps(frames: Array, values_at: Callable[[Array], Array], whole: float) -> tuple[Array, Array]:
-    """Frames with room for a jump wherever a lap is complete, and what to take off at each."""
+    """Keep a growing value small by dropping a lap (`_LAP` times `whole`) as each is completed.
+
+    Returns the frames, with an extra key for each such jump, and the amount to subtract at each
+    frame.
+    """
     (values,) = values_at(frames)
     if np.abs(values).max() <= (_LAP + _STEP) * whole:
         return frames, np.zeros(len(frames))

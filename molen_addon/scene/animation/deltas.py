@@ -26,15 +26,17 @@ REST = "molen_rest"
 
 
 def note_rest(item: bpy.types.Object) -> None:
+    """Store the object's present delta transform on it, as its rest pose."""
     item[REST] = {path: getattr(item, path)[:] for path in DELTAS}
 
 
 def rotation_path(mode: str) -> str:
+    """Return the name of the property that holds the rotation in this rotation mode."""
     return {"QUATERNION": QUATERNION, "AXIS_ANGLE": "rotation_axis_angle"}.get(mode, EULER)
 
 
 def vacate_deltas(item: bpy.types.Object) -> None:
-    """Remove Molen's motion, and move any keys that the user put on its channels to theirs."""
+    """Remove the baked curves, and move the user's delta keys to Location and Rotation."""
     fcurves.clear(item, DELTAS)
     if any(curve.data_path in DELTAS for curve in fcurves.fcurves_of(item)):
         stored: Any = item.get(REST)
@@ -48,7 +50,11 @@ def neutral(path: str) -> tuple[float, ...]:
 
 
 def rebase(item: Any, curves: Any, source: str, target: str, rest: Sequence[float]) -> None:
-    """Turn the user's curves of `source`, which include the pose `rest`, into offsets from it."""
+    """Turn the user's curves of `source`, which include the pose `rest`, into offsets from it.
+
+    The offsets go on the property `target`. They are added to any curves there, except for a
+    quaternion.
+    """
     found = [c for c in curves if c.data_path == source and c.array_index < len(rest)]
     if target == QUATERNION and found:
         _premultiply(found, Quaternion(rest).inverted(), getattr(item, source)[:])
@@ -66,6 +72,7 @@ def rebase(item: Any, curves: Any, source: str, target: str, rest: Sequence[floa
 
 
 def shift(curve: Any, amount: float) -> None:
+    """Add `amount` to the value of every key and handle of a curve."""
     for key in curve.keyframe_points:
         for point in (key.co, key.handle_left, key.handle_right):
             point.y += amount
@@ -88,13 +95,13 @@ def set_keys(curve: Any, frames: Sequence[float], values: Array) -> None:
 
 
 def _frames_of(curves: list[Any]) -> list[float]:
-    """Every whole frame from the first key to the last."""
+    """Return every whole frame from the curves' first key to their last."""
     keyed = [key.co.x for curve in curves for key in curve.keyframe_points] or [1]
     return list(range(math.floor(min(keyed)), math.ceil(max(keyed)) + 1))
 
 
 def sampled(curves: list[Any], frames: Sequence[float], steady: Sequence[float]) -> Array:
-    """(frames, channels). A channel with no curve has its `steady` value."""
+    """Evaluate curves as (frames, channels). A channel with no curve has its `steady` value."""
     values = np.tile(np.array(steady, dtype=float), (len(frames), 1))
     for curve in curves:
         values[:, curve.array_index] = [curve.evaluate(frame) for frame in frames]
@@ -102,9 +109,10 @@ def sampled(curves: list[Any], frames: Sequence[float], steady: Sequence[float])
 
 
 def set_rotation_mode(item: Any, mode: str) -> None:
-    """Change to ZYX Euler or to quaternion rotation, and keep the user's keys acting.
+    """Change to ZYX Euler or to quaternion rotation, and keep the user's animation working.
 
-    Keys of the former kind stay, idle. Unless there are keys of the new kind, it gets a copy.
+    Keys of the former mode stay, with no effect. They are converted to the new mode, unless it has
+    keys already.
     """
     before = item.rotation_mode
     if before == mode:
@@ -127,5 +135,5 @@ def set_rotation_mode(item: Any, mode: str) -> None:
             if rows and turn.dot(rows[-1]) < 0:
                 turn.negate()
             rows.append(turn)
-    track = ChannelKeys(np.array(frames, dtype=float), np.array([row[:] for row in rows]).T)
-    fcurves.write(item, new, track, baked=False)
+    keys = ChannelKeys(np.array(frames, dtype=float), np.array([row[:] for row in rows]).T)
+    fcurves.write(item, new, keys, baked=False)

@@ -1,4 +1,4 @@
-"""A location, rotation or scale of an object or a bone, as Blender has evaluated it.
+"""Reading the location, rotation or scale of an object or a bone, as Blender has evaluated it.
 
 Constraints and parents move a thing without changing its properties. So a channel is read from the
 evaluated matrix, in a space where it equals the property for as long as nothing else acts.
@@ -21,14 +21,17 @@ _PATH = re.compile(r"(?:(pose\.bones\[.+\])\.)?(location|rotation_euler|scale)\[
 
 
 class Channel(NamedTuple):
+    """One component of the location, Euler rotation or scale of an object or a pose bone."""
+
     bone: str  # the data path of a pose bone; empty for the object itself
     word: str  # "location", "rotation_euler" or "scale"
     axis: int
 
     def read(self, root: Any, item: Any) -> tuple[float, float]:
-        """From evaluated objects: the property's own value, and what all else adds to it.
+        """Return two terms whose sum is the channel's value. Both objects must be evaluated ones.
 
-        For a rotation, the second is known only up to whole turns.
+        For a rotation, they are the property's own value and what constraints and parents add, the
+        latter only up to whole turns. For a location or a scale, the second term is 0.
         """
         owner = item.path_resolve(self.bone) if self.bone else item
         if self.bone:
@@ -48,7 +51,7 @@ class Channel(NamedTuple):
 
 
 def channel_of(path: str) -> Channel | None:
-    """None for the data path of any other property."""
+    """Parse a data path as a `Channel`. Return None if it names any other property."""
     found = _PATH.fullmatch(path)
     return found and Channel(found[1] or "", found[2], int(found[3]))
 
@@ -66,7 +69,10 @@ def _twist(m: Matrix, axis: int) -> float:
 
 
 def _carriers(item: Any) -> Iterator[tuple[Any, str]]:
-    """Nearest first, each bone or object that carries it: its object's child, and a bone's name."""
+    """Yield an object's ancestors, nearest first, bones included.
+
+    Each is given as the child of the ancestor object, and the bone's name or "".
+    """
     while item.parent is not None:
         bone = _parent_bone(item)
         for each in [bone, *bone.parent_recursive] if bone else ():
@@ -81,9 +87,10 @@ def _parent_bone(item: Any) -> Any:
 
 
 def _shared_space(root: Any, item: Any) -> Matrix:
-    """That of the nearest carrier which the mechanism shares, or else the world.
+    """Return the space of the nearest ancestor that `item` shares with `root`, or the world's.
 
-    A lever and a mechanism that ride on one vehicle do not move each other when it turns.
+    So a lever and a mechanism that are parented to one vehicle do not move each other when it
+    turns.
     """
     shared = {(root.original, ""), *((c.parent.original, bone) for c, bone in _carriers(root))}
     for child, name in _carriers(item):
@@ -107,10 +114,11 @@ def is_own(root: bpy.types.Object, item: Any) -> bool:
 
 
 def continuous(readings: Sequence[tuple[float, float]], beside: float) -> Array:
-    """The values of `Channel.read`, with the whole turns that make them continuous.
+    """Sum the readings of `Channel.read`, adding the whole turns that make them continuous.
 
-    The readings are three runs over the frames: `beside` frames before each, on it, and as far
-    after. The speeds on either side of a step tell its turns, so it may exceed half a turn.
+    The readings are three passes over the frames: `beside` frames before each, on it, and as far
+    after. The speeds at both ends of a step tell how many turns it makes, so it may exceed half a
+    turn.
     """
     own, added = vector(readings).T.reshape(2, 3, -1)
     before, after = _wrapped(np.diff(added, axis=0))

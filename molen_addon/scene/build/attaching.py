@@ -1,4 +1,4 @@
-"""The user's own objects, riding on parts. They are ordinary children, and need no Molen."""
+"""Attaching the user's objects to parts. They become ordinary children, which need no add-on."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _COLLECTED = "molen_collected"
 
 
 def is_made(item: bpy.types.Object) -> bool:
-    """Whether Molen made it. A user's copy of such an object is the user's."""
+    """Whether Molen made an object. A user's copy of such an object is the user's."""
     root = storage.root_of(item)
     if root is None or not storage.has(item, storage.NAME):
         return False
@@ -32,7 +32,7 @@ def made_in(scene: bpy.types.Scene) -> set[bpy.types.Object]:
 
 
 def carrier_of(item: bpy.types.Object) -> bpy.types.Object | None:
-    """The part that an object of the user's is attached to."""
+    """Return the part that an object of the user's is attached to, or None."""
     parent = item.parent
     return parent if parent is not None and is_made(parent) and not is_made(item) else None
 
@@ -42,7 +42,7 @@ def attached_to(part: bpy.types.Object) -> list[bpy.types.Object]:
 
 
 def check(item: bpy.types.Object, part: bpy.types.Object) -> None:
-    """Raises InputError if the object cannot ride on the part."""
+    """Raise InputError if the object cannot be attached to the part."""
     if item.library is not None:
         raise InputError(f"{item.name!r} is linked from another file; make it local first")
     ancestor: bpy.types.Object | None = part
@@ -70,10 +70,10 @@ def attach(item: bpy.types.Object, part: bpy.types.Object) -> None:
 
 
 def collect(root: bpy.types.Object) -> None:
-    """Link what rides on a mechanism into its collection, so that Append and Link bring it along.
+    """Link attached objects into the mechanism's collection, so that Append and Link bring them.
 
-    The objects stay in their own collections too. What those hide, such as the cutter of a Boolean,
-    is left out, since it would then show.
+    The objects stay in their own collections too. Hidden ones, such as the cutter of a Boolean, are
+    left out, since they would then show.
     """
     homes = [each for each in root.users_collection if each.is_editable]
     riders = {item for item in root.children_recursive if storage.root_of(item) == root}
@@ -96,7 +96,7 @@ def _uncollect(item: bpy.types.Object, home: bpy.types.Collection) -> None:
 
 
 def blur_at_least(item: bpy.types.Object, steps: int) -> None:
-    """Raise Cycles' motion steps on an object and on all that rides on it."""
+    """Raise Cycles' motion steps to at least `steps` on an object and its descendants."""
     for each in (item, *item.children_recursive):
         settings: Any = getattr(each, "cycles", None)  # Cycles is an add-on, and may be off
         if settings is not None and settings.motion_steps < steps:
@@ -104,13 +104,13 @@ def blur_at_least(item: bpy.types.Object, steps: int) -> None:
 
 
 def remember(item: bpy.types.Object, part: bpy.types.Object) -> None:
-    """Note on a part's child how to attach it again."""
+    """Store on a part's child what `restore` needs to attach it again."""
     space = np.array(item.matrix_parent_inverse).ravel().tolist()
     item[TAG] = {"root": storage.root_of(part), "part": part[storage.NAME], "space": space}
 
 
 def detach(item: bpy.types.Object) -> None:
-    """Leave the object where it is now."""
+    """Unparent an object from its part, and leave it where it is now."""
     part, place = carrier_of(item), item.matrix_world.copy()
     item.parent = None
     item.matrix_world = place
@@ -122,13 +122,17 @@ def detach(item: bpy.types.Object) -> None:
 
 
 def _release(part: bpy.types.Object | None) -> None:
-    """A part shows again when nothing stands in for it."""
+    """Show a part's solid again once no object is attached to it."""
     if part is not None and not attached_to(part):
         show_solid(part, True)
 
 
 def show_solid(part: bpy.types.Object, shown: bool) -> None:
-    """By the eye, not the screen: Blender stops moving an object that is disabled."""
+    """Show or hide a part's solid, in renders and in every view layer.
+
+    This uses Hide in Viewport (the eye icon), since Blender stops moving an object that is
+    disabled.
+    """
     if part.hide_render == shown:
         part.hide_render = not shown
     for layer in (layer for scene in part.users_scene for layer in scene.view_layers):
@@ -137,7 +141,10 @@ def show_solid(part: bpy.types.Object, shown: bool) -> None:
 
 
 def hide_replaced(items: Iterable[Any]) -> None:
-    """Hide the replaced solids among these. Append and Link do not bring the eye's state."""
+    """Hide again the parts among `items` that an attached object stands in for.
+
+    Append and Link do not carry over Hide in Viewport.
+    """
     for item in items:
         is_part = isinstance(item, bpy.types.Object) and storage.has(item, storage.NAME)
         if is_part and item.hide_render and attached_to(item):
@@ -145,7 +152,7 @@ def hide_replaced(items: Iterable[Any]) -> None:
 
 
 def restore(root: bpy.types.Object, fresh: Mapping[str, bpy.types.Object]) -> None:
-    """Give parts that were just made again what rode on them before they were lost."""
+    """Attach the user's objects again to the `fresh` parts, which were lost and are now back."""
     for item in bpy.data.objects if fresh else ():
         note: Any = item.get(TAG)
         if not hasattr(note, "get") or note.get("root") != root or item.parent not in (None, root):

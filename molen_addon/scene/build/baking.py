@@ -1,4 +1,7 @@
-"""Posing an object as its piece, and baking its body's motion onto it."""
+"""Posing a piece's object, and baking the motion of its rigid body onto it as keyframes.
+
+`motion_of` and `travel_of` compute the keys, and touch no Blender data. `pose` and `bake` write.
+"""
 
 from __future__ import annotations
 
@@ -39,45 +42,54 @@ class BakedMotion(NamedTuple):
 
     @property
     def pace(self) -> float:
-        """Radians a frame, at most: of its turn, or of a circle like the path of its origin."""
+        """The top angular speed in radians a frame, for motion blur.
+
+        It is the greater of the object's own spin and the speed of its origin, taken as moving on a
+        circle as wide as its path.
+        """
         turning = self.turn.speed * (1 if len(self.turn.values) == 1 else 2)
         radius = float(np.ptp(self.place.values, axis=1).max()) / 2
         return max(turning, self.place.speed / radius if self.place.moves.any() and radius else 0)
 
 
 def motion_of(piece: Piece, poses: PoseSampler, timing: Timing | float) -> BakedMotion:
+    """Return the keys of a piece's position and rotation.
+
+    The rotation is one angle if the piece turns about its own Z in a fixed direction, and else a
+    quaternion.
+    """
     body, metres = piece.body, poses.assembly.design.metres
     size = (poses.assembly.size or 1.0) * metres
     point = mapped(poses.point(body, piece.origin), metres * np.eye(3))
-    place = _track(piece, point, poses, timing, PLACE_TOLERANCE * size)
+    place = _keys(piece, point, poses, timing, PLACE_TOLERANCE * size)
 
     axis = poses.axis(body) if poses.base(body) == GROUND else None
     if axis is not None and (sense := parallel(axis, piece.rotation[:, 2])):
         # An angle that counts its turns is what an animator can read, and drive things with.
         angle = mapped(poses.turn(body), sense * np.eye(1), _euler(piece.rotation)[2])
-        return BakedMotion(place, _track(piece, angle, poses, timing, ANGLE_TOLERANCE, math.tau))
+        return BakedMotion(place, _keys(piece, angle, poses, timing, ANGLE_TOLERANCE, math.tau))
     # A quaternion holds half the angle, and all its parts may err at once.
     quaternion = mapped(poses.orientation(body), _times(piece.rotation))
-    return BakedMotion(place, _track(piece, quaternion, poses, timing, ANGLE_TOLERANCE / 3))
+    return BakedMotion(place, _keys(piece, quaternion, poses, timing, ANGLE_TOLERANCE / 3))
 
 
 def travel_of(belt: Piece, poses: PoseSampler, timing: Timing | float) -> ChannelKeys:
-    """How far a belt has run, in metres."""
+    """Return the keys of the distance that a belt has run, in metres."""
     assert belt.band is not None
     metres = poses.assembly.design.metres
     travel = mapped(poses.belt_travel(belt.name), metres * np.eye(1))
     length, timing = belt.band.length * metres, Timing.of(timing)
     if timing.loop and not belt.band.repeats:
-        # A flat belt's length has no measure in common with its pulleys, so its marks creep.
+        # A flat belt's marks do not repeat with its pulleys, so let it slip to close the loop.
         ends = travel.sample(np.array([0, timing.loop / timing.fps]))[0][0]
         steps = abs(ends[1] - ends[0]) / (spacing_of(belt) * metres)
         if steps > 0.5 and abs(round(steps) / steps - 1) <= SLIP:
             travel = mapped(travel, round(steps) / steps * np.eye(1))
-    return _track(belt, travel, poses, timing, PLACE_TOLERANCE * length, length)
+    return _keys(belt, travel, poses, timing, PLACE_TOLERANCE * length, length)
 
 
 def pose(item: bpy.types.Object, piece: Piece, parent: Piece | None, metres: float) -> None:
-    """Stand the object still where its piece is, as seen from the piece of its parent."""
+    """Remove an object's baked motion, and put it at its piece, relative to the `parent` piece."""
     origin, rotation = piece.origin, piece.rotation
     if parent is not None:
         origin = parent.rotation.T @ (origin - parent.origin)
@@ -102,7 +114,7 @@ def stand(item: bpy.types.Object, origin: Array, rotation: Array) -> None:
 
 
 def bake(item: bpy.types.Object, piece: Piece, motion: BakedMotion) -> None:
-    """Set a posed object moving."""
+    """Write a piece's motion as F-curves on its object, which `pose` has already placed."""
     item.delta_location = motion.place.values[:, 0].tolist()
     fcurves.write(item, "delta_location", motion.place)
     if len(motion.turn.values) == 1:
@@ -119,13 +131,13 @@ def bake(item: bpy.types.Object, piece: Piece, motion: BakedMotion) -> None:
 
 
 def blur(item: bpy.types.Object, motion: BakedMotion) -> None:
-    """Give an object, and all that rides on it, the steps that its motion blur needs."""
+    """Give an object and its descendants the Cycles motion steps that its speed needs."""
     steps = math.ceil(math.log2(max(motion.pace / _BLUR_STEP, 1)))
     if steps > 1:
         blur_at_least(item, min(steps, _MOST_BLUR))
 
 
-def _track(
+def _keys(
     piece: Piece,
     signal: Signal,
     poses: PoseSampler,
@@ -133,6 +145,7 @@ def _track(
     tolerance: float,
     whole: float | None = None,
 ) -> ChannelKeys:
+    """Return a signal's keys for the run, or for the scene's longer range if the motion repeats."""
     timing, endless = Timing.of(timing), poses.period is not None
     if not endless:
         signal = replace(signal, period=None)  # so that it stops with the other parts
@@ -150,7 +163,7 @@ def _track(
 
 
 def _euler(rotation: Array) -> tuple[float, float, float]:
-    """Angles a, b, c with rotation = Rx(a) Ry(b) Rz(c): a and b tilt the axle, c turns about it."""
+    """Return a, b, c with rotation = Rx(a) Ry(b) Rz(c): a and b tilt the axle, c is the spin."""
     x, y, z = rotation[:, 2]
     across = math.hypot(y, z)
     a = math.atan2(-y, z) if across > 1e-9 else 0.0
@@ -160,6 +173,6 @@ def _euler(rotation: Array) -> tuple[float, float, float]:
 
 
 def _times(rotation: Array) -> Array:
-    """The matrix that multiplies a quaternion, on the right, by that of `rotation`."""
+    """Return the matrix that multiplies a quaternion, on the right, by that of `rotation`."""
     w, x, y, z = Matrix(rotation.tolist()).to_quaternion()[:]
     return np.array([[w, -x, -y, -z], [x, w, z, -y], [y, -z, w, x], [z, y, -x, w]])

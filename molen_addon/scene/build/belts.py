@@ -25,13 +25,14 @@ _SLIDE, _BEND = "Molen travel", "Molen path"
 
 
 def spacing_of(belt: Piece) -> float:
-    """The travel after which a band looks the same: two links, a tooth, or from mark to mark."""
+    """Return the travel after which a belt looks the same: two links, a tooth or a mark."""
     assert belt.band is not None
     counts = [len(repeat.starts) for repeat in belt.band.repeats]
     return belt.band.length / (math.gcd(*counts) or MARKS)
 
 
 def add_marks(shop: Workshop, belt: Piece, travel: ChannelKeys, metres: float) -> None:
+    """Animate a belt: move its links or teeth if it has any, and else add moving marks."""
     band = belt.band
     assert band is not None
     if band.repeats:  # they show its motion

@@ -1,7 +1,7 @@
 """Completing a mechanism that the user has duplicated.
 
-Blender duplicates only what is selected, and a hidden object cannot be. So the copy of whatever
-rides on a hidden solid would stay on the original, and a copied belt would run round the original's
+Blender duplicates only what is selected, and a hidden object cannot be. So the copy of a hidden
+part's child would stay parented to the original, and a copied belt would run round the original's
 path.
 """
 

@@ -1,4 +1,4 @@
-"""What each role is made of. A material is made once, so a user's changes to it last."""
+"""The materials of gears, links and other pieces. Each is made once, so a user's changes last."""
 
 from __future__ import annotations
 
@@ -17,6 +17,8 @@ _GIVEN = "molen_given"
 
 
 class Finish(NamedTuple):
+    """The description of a material, as plain data."""
+
     name: str
     color: str  # "#rrggbb"
     metallic: float = 0.0
@@ -51,7 +53,7 @@ FINISHES: dict[str, tuple[Finish, ...]] = {
 
 
 def finishes_of(pieces: Iterable[Piece]) -> dict[str, Finish]:
-    """The finish of each piece, by its name."""
+    """Return the finish of each piece, by the piece's name."""
     supplies = {role: itertools.cycle(choices) for role, choices in FINISHES.items()}
     given: dict[object, Finish] = {}
     found = {}
@@ -70,30 +72,31 @@ def finishes_of(pieces: Iterable[Piece]) -> dict[str, Finish]:
 
 
 def _form(piece: Piece) -> tuple[str, ...]:
-    """The same for pieces of one shape, such as a gearbox's planets."""
+    """Return a key that is equal for pieces of one shape, such as a gearbox's planets."""
     outlines = (loop.whole() for slab in piece.slabs[:1] for loop in slab.loops[:1])
     return tuple(f"{abs(area(outline)):.5g}" for outline in outlines)
 
 
 def linear(color: str) -> tuple[float, ...]:
-    """An sRGB "#rrggbb" as linear red, green, blue and alpha (IEC 61966-2-1)."""
+    """Convert an sRGB "#rrggbb" to linear red, green, blue and alpha (IEC 61966-2-1)."""
     shares = (byte / 255 for byte in bytes.fromhex(color[1:]))
     return (*(s / 12.92 if s <= 0.04045 else ((s + 0.055) / 1.055) ** 2.4 for s in shares), 1.0)
 
 
 def nodes_of(owner: Any) -> Any:
-    """The node tree of a new material or world."""
+    """Return the node tree of a new material or world."""
     if bpy.app.version < (5, 0):
         owner.use_nodes = True
     return owner.node_tree
 
 
 def node_of(tree: Any, kind: str) -> Any:
-    """By its kind, since its name may be translated."""
+    """Find a node by its type, since its name may be translated."""
     return next(node for node in tree.nodes if node.bl_idname == kind)
 
 
 def material_of(finish: Finish) -> bpy.types.Material:
+    """Return the file's material for a finish, and make it if there is none."""
     name = f"Molen {finish.name}"
     tagged = (each for each in bpy.data.materials if each.get(TAG) == finish.name)
     if found := [each for each in tagged if each.library is None]:
@@ -120,7 +123,7 @@ def give(data: Any, finish: Finish) -> None:
 
 
 def given_to(data: Any) -> str | None:
-    """The name of the finish that Molen gave it; None if the user has chosen its materials."""
+    """Return the name of a mesh's or curve's finish; None if the user chose its materials."""
     if len(data.materials) != 1 or (only := data.materials[0]) is None:
         return None
     name = only.get(TAG)
@@ -128,7 +131,7 @@ def given_to(data: Any) -> str | None:
 
 
 def drop_unused_colors() -> None:
-    """Dragging through a colour picker makes a material for each colour on the way."""
+    """Remove unused colour materials: dragging in a colour picker makes one for each step."""
     unused = (each for each in bpy.data.materials if not each.users and each.library is None)
     colors = [each for each in unused if each.name == f"Molen {each.get(TAG)}" and "#" in each.name]
     if colors:

@@ -1,4 +1,4 @@
-"""Blender's meshes and curves, from arrays."""
+"""Making Blender meshes and curves from arrays, with a cache of chamfered, unwrapped surfaces."""
 
 from __future__ import annotations
 
@@ -35,14 +35,18 @@ _remembered: OrderedDict[str, MeshArrays] = OrderedDict()
 
 
 def stamp_of(solid: Stamped, metres: float, bevel: float | None = None) -> str:
-    """Equal only for equal surfaces. With no `bevel`, it is how the stamps for any begin."""
+    """Return a text that identifies a mesh by its solid, scale and chamfer.
+
+    With no `bevel`, return the prefix that the stamps for all bevels share.
+    """
     return f"{solid.stamp} {metres} " + ("" if bevel is None else f"{float(bevel)} ")
 
 
 def surface_of(piece: Piece, stamped: Stamped, metres: float, bevel: float = 1.0) -> MeshArrays:
-    """With a chamfer of `bevel` times the usual, and UVs. It is kept for the next edit.
+    """Return a solid's mesh arrays, with UVs and a chamfer of `bevel` times the usual width.
 
-    A band keeps its solid's own vertices, by which it is moved.
+    The result is cached for the next edit. A belt or chain gets no chamfer, since its animation
+    relies on the solid's own vertices.
     """
     bevel = 0.0 if piece.band else bevel
     stamp, solid = stamp_of(stamped, metres, bevel), stamped.solid
@@ -68,14 +72,14 @@ def _surface(solid: Solid, metres: float) -> MeshArrays:
 
 
 def bare_surface(solid: Solid, metres: float) -> MeshArrays:
-    """With no chamfer and no UVs: the quickest to show."""
+    """Return a solid's mesh arrays with no chamfer and no UVs, which is quickest."""
     positions = (solid.vertices * metres).astype(np.float32).ravel()
     corners = np.ascontiguousarray(solid.triangles, dtype=np.int32).ravel()
     return MeshArrays(positions, corners, np.empty(0, dtype=np.float32))
 
 
 def mesh_of(name: str, form: MeshArrays | Solid, metres: float = 1.0) -> bpy.types.Mesh:
-    """Smooth-shaded, with crisp edges. `metres` scales a solid; a surface is true size already."""
+    """Make a smooth-shaded mesh with sharp edges. `metres` scales a `Solid`, but not arrays."""
     surface = form if isinstance(form, MeshArrays) else _surface(form, metres)
     mesh: Any = bpy.data.meshes.new(name)
     corners = surface.corners
@@ -96,7 +100,7 @@ def mesh_of(name: str, form: MeshArrays | Solid, metres: float = 1.0) -> bpy.typ
 
 
 def curve_of(name: str, points: Array, closed: bool, radius: float = 0.0) -> bpy.types.Curve:
-    """A line through (n, 3) points in metres; with a radius, a wire that shows in renders."""
+    """Make a polyline through (n, 3) points in metres. With a radius, it shows in renders."""
     curve = bpy.data.curves.new(name, "CURVE")
     curve.dimensions = "3D"
     curve.bevel_depth = radius

@@ -27,7 +27,10 @@ def has_own_range(scene: bpy.types.Scene) -> bool:
 
 
 def has_own_animation(scene: Any) -> bool:
-    """Keys anywhere in the file; or drivers, simulations, markers or strips in this scene."""
+    """Whether the user has animated anything.
+
+    That means keys anywhere in the file, or drivers, simulations, markers or strips in this scene.
+    """
     editor = scene.sequence_editor
     strips = editor and (editor.sequences if bpy.app.version < (4, 4) else editor.strips)
     if strips or scene.timeline_markers or scene.rigidbody_world or bpy.data.movieclips:
@@ -52,6 +55,7 @@ def has_own_objects(scene: bpy.types.Scene) -> bool:
 
 
 def _is_given(item: Any) -> bool:
+    """Whether an object is Molen's, or one of the three in Blender's default scene."""
     if any(storage.has(item, key) for key in (storage.NAME, storage.RECORD, "molen_studio")):
         return True
     if _FACTORY_OBJECTS.get(item.name) != item.type or item.animation_data or item.parent:

@@ -1,6 +1,6 @@
-"""Solids that are repeated along a band, such as a chain's links, and travel with it.
+"""Animating the links of a chain or the teeth of a belt: the solids repeated along a `Band`.
 
-The band's mesh is the whole of it at rest. One Geometry Nodes modifier, with one animated input,
+The band's mesh holds all the copies, at rest. One Geometry Nodes modifier, with one animated input,
 carries each copy along rigidly. It reads the path from a hidden mesh, whose vertices lie at even
 steps of travel.
 """
@@ -27,6 +27,7 @@ _STEPS = 16  # of the path, for each copy
 
 
 def carry_repeats(shop: Workshop, belt: Piece, travel: ChannelKeys, metres: float) -> None:
+    """Give a band's object its modifier and hidden path, and animate it by `travel`."""
     band, item = belt.band, shop.made[belt.name]
     assert band is not None
     mesh: Any = item.data
@@ -60,6 +61,7 @@ def drop_repeats(item: bpy.types.Object) -> None:
 
 
 def _label(mesh: Any, band: Band, metres: float) -> None:
+    """Store on each vertex the attributes LOCAL, START and SPAN, which the modifier reads."""
     rows = np.concatenate(
         [
             np.column_stack(
@@ -97,7 +99,7 @@ def input_of(modifier: Any, name: str) -> Any:
 
 
 def travel_path(modifier: Any) -> str:
-    """The data path of the input that is animated."""
+    """Return the data path of the modifier's animated input, Travel."""
     socket = _socket(modifier, "Travel")
     end = (
         f".properties.inputs.{socket}.value" if hasattr(modifier, "properties") else f'["{socket}"]'
@@ -137,7 +139,7 @@ class _Graph:
 
 
 def _node_group() -> Any:
-    """Made once, and shared by all bands."""
+    """Return the node group that all bands share, and make it if there is none."""
     for existing in bpy.data.node_groups:
         if existing.get(_TAG):
             return existing

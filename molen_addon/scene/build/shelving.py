@@ -17,6 +17,7 @@ _SHELF = "molen_shelf"  # on the hidden collection
 
 
 def shelve(item: bpy.types.Object, root: bpy.types.Object) -> None:
+    """Move a removed part's object to the hidden collection, and note how to bring it back."""
     home = root.users_collection[0]
     shelf = next((each for each in home.children if each.get(_SHELF)), None)
     if shelf is None:
@@ -38,7 +39,7 @@ def shelve(item: bpy.types.Object, root: bpy.types.Object) -> None:
 
 
 def shelved_under(root: bpy.types.Object) -> dict[str, bpy.types.Object]:
-    """By their parts' names. An object that the user has taken off the shelf is the user's."""
+    """Return a mechanism's shelved objects by part name, except any that the user moved out."""
     shelves = (each for home in root.users_collection for each in home.children if each.get(_SHELF))
     found: dict[str, bpy.types.Object] = {}
     for item in (item for shelf in shelves for item in shelf.objects):
@@ -49,6 +50,7 @@ def shelved_under(root: bpy.types.Object) -> dict[str, bpy.types.Object]:
 
 
 def unshelve(item: Any, root: bpy.types.Object) -> None:
+    """Return a shelved object to its collections, and remove the hidden one if it is empty."""
     note, shelves = item[SHELVED], [each for each in item.users_collection if each.get(_SHELF)]
     item[storage.NAME] = note["part"]
     for collection in (root.users_collection[0], *note.get("collections", {}).values()):

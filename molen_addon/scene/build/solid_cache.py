@@ -1,4 +1,4 @@
-"""Solids kept from one edit to the next, each under a digest of all that it is made from."""
+"""A cache of solids from one edit to the next, keyed by a digest of all that each is made from."""
 
 from __future__ import annotations
 
@@ -29,6 +29,8 @@ _lock = threading.Lock()
 
 
 class Stamped(NamedTuple):
+    """A solid, with a digest that tells whether an existing mesh was made from it."""
+
     stamp: str  # a digest of the solid itself, so it still holds when a saved file is opened
     solid: Solid
 
@@ -62,7 +64,10 @@ class _Recipe(pickle.Pickler):
 
 
 def digest_of(*recipe: Any) -> str:
-    """In one process, equal only for equal recipes. One that cannot be written equals no other."""
+    """Return a digest of values and functions. Within one process, only equal ones share it.
+
+    What cannot be pickled gets a random digest, and so is never taken from the cache.
+    """
     written = io.BytesIO()
     writer = _Recipe(written)
     writer.fast = True  # values count, and not which of them are one object
@@ -85,7 +90,7 @@ def _digest(recipe: Callable[[], Solid]) -> str:
 
 
 def _stamped(solid: Solid) -> Stamped:
-    """To the 24 bits that Blender holds, since NumPy's last bits differ from run to run."""
+    """Digest a solid, rounded to Blender's 24 bits, as NumPy's last bits differ between runs."""
     size = float(np.abs(solid.vertices).max(initial=0))
     power = 24 - math.frexp(_ODD * size)[1]
     content = hashlib.sha256(repr((solid.vertices.shape, power)).encode())
@@ -95,6 +100,7 @@ def _stamped(solid: Solid) -> Stamped:
 
 
 def solid_of(piece: Piece, detail: str = "normal") -> Stamped:
+    """Return a piece's solid at a level of detail, from the cache if it is there."""
     recipe = f"{_digest(piece.solid)} {detail}"
     with _lock:
         if recipe in _kept:

@@ -20,7 +20,7 @@ _MOST_POINTS = 20_000
 
 
 class Wire(NamedTuple):
-    """In metres."""
+    """The path of a traced joint or a target, as a polyline. Points and radius are in metres."""
 
     name: str
     points: Array
@@ -30,7 +30,7 @@ class Wire(NamedTuple):
 
 
 def wire_of(trace: Trace, poses: PoseSampler) -> Wire | None:
-    """None if it is too short to see. This touches no Blender data."""
+    """Return a trace's wire, or None if it is too short to see. This touches no Blender data."""
     # A target's wire is the thinner, so it shows only where its joint fails to follow it.
     radius = _RADIUS * poses.assembly.size * (0.7 if trace.target else 1)
     points = _points(trace.path, trace.path.period or poses.duration, radius / 10) + trace.lift
@@ -48,7 +48,7 @@ def add_wire(shop: Workshop, wire: Wire) -> None:
 
 
 def _points(path: Signal, span: float, tolerance: float) -> Array:
-    """The path over the span; or over its first part, where the whole would be a tangle."""
+    """Sample a path over `span` seconds, or over its start if that takes too many points."""
     while True:
         try:
             marks = path.marks(span)

@@ -1,4 +1,4 @@
-"""File paths in a record: relative to the .blend where stored, and absolute where used.
+"""File paths in a stored `Record`: relative to the .blend on disk, and absolute in use.
 
 A stored path begins with "//", as Blender's own do. In a file that has never been saved it stays
 absolute until the first save.
@@ -27,12 +27,12 @@ def folder_of(file: str) -> str:
 
 
 def blend_folder() -> str:
-    """The folder that stored paths are relative to; empty if there is none yet."""
+    """Return the folder that stored paths are relative to; empty for a file never saved."""
     return saving_in[0] if saving_in else folder_of(bpy.data.filepath)
 
 
 def folders_of(root: Any) -> tuple[str, ...]:
-    """The folders that a root's paths may be relative to, the most likely first."""
+    """Return the folders that a root's paths may be relative to, the most likely first."""
     original = root.override_library.reference if root.override_library else root
     # A file that was appended from stays among the libraries until the next save.
     libraries = filter(None, (original and original.library, *bpy.data.libraries))
@@ -42,12 +42,12 @@ def folders_of(root: Any) -> tuple[str, ...]:
 
 
 def _is_absolute(path: str) -> bool:
-    """On any system."""
+    """Whether a path is absolute on either POSIX or Windows, whichever system this is."""
     return path.startswith("/") or PureWindowsPath(path).is_absolute()
 
 
 def relative(path: str, folder: str) -> str:
-    """A path as it is stored in a .blend in `folder`."""
+    """Return a path in the form that is stored in a .blend in `folder`."""
     if not folder or not _is_absolute(path) or path.startswith("//") or "\0" in path:
         return path
     if Path(path).is_absolute():
@@ -61,9 +61,9 @@ def relative(path: str, folder: str) -> str:
 
 
 def absolute(path: str, folders: Sequence[str], home: str = "") -> str:
-    """A stored path as it is used: from the first of `folders` that has the file.
+    """Resolve a stored path against the first of `folders` that has the file, else the first.
 
-    A record of version 1 holds absolute paths, and in `home` the folder that it was saved in.
+    A record of version 1 holds absolute paths, and `home` is the folder that it was saved in.
     """
     if home and folders and _is_absolute(path):
         old, base = ("/" + each.replace("\\", "/").lstrip("/") for each in (path, home))
@@ -76,14 +76,14 @@ def absolute(path: str, folders: Sequence[str], home: str = "") -> str:
 
 
 def file_targets(document: Document | None) -> list[dict[str, Any]]:
-    """The targets that name a waypoint file."""
+    """Return the declaration's IK targets that name a waypoint file."""
     targets = (document or {}).get("targets")
     tables = targets.values() if isinstance(targets, dict) else ()
     return [each for each in tables if isinstance(each, dict) and isinstance(each.get("file"), str)]
 
 
 def converted(fields: dict[str, Any], convert: Callable[[str], str]) -> dict[str, Any]:
-    """A record's fields, with every path in them converted."""
+    """Return a record's fields with `convert` applied to every file path in them."""
     fields = fields | {
         "source": convert(fields["source"]),
         "copies": {convert(file): points for file, points in fields["copies"].items()},

@@ -32,16 +32,17 @@ def _chosen(name: str, default: str) -> str:
 
 
 def units() -> str:
-    """Those of a new mechanism."""
+    """Return the unit of length for a new mechanism."""
     return _chosen("units", "mm")
 
 
 def detail() -> str:
-    """For `geometry.detail.detailed`."""
+    """Return the level of mesh detail, as `geometry.detail.detailed` takes it."""
     return _chosen("detail", "normal")
 
 
 def backend() -> str | None:
+    """Return the name of the chosen back end, or None for the automatic choice."""
     return None if (name := _chosen("backend", "auto")) == "auto" else name
 
 

@@ -1,4 +1,4 @@
-"""Running Blender without its chatter, which it writes straight to the process's outputs."""
+"""Silencing the messages that Blender writes directly to standard output and standard error."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ _OUTPUTS = (1, 2)
 
 
 def flush_outputs() -> None:
-    """Python's and the C library's."""
+    """Flush the output buffers of both Python and the C library."""
     sys.stdout.flush()
     sys.stderr.flush()
     with suppress(OSError, AttributeError):
@@ -28,14 +28,14 @@ def _c_library() -> ctypes.CDLL:
 
 @contextmanager
 def quietly() -> Iterator[None]:
-    """Drop what is written meanwhile. An operator that fails raises its message all the same."""
+    """Discard all output inside the block. An operator that fails still raises its message."""
     flush_outputs()
     kept = {output: os.dup(output) for output in _OUTPUTS}
     nowhere = os.open(os.devnull, os.O_WRONLY)
     try:
         for output in _OUTPUTS:
             os.dup2(nowhere, output)
-        with redirect_stdout(io.StringIO()):  # Python's may have been led elsewhere
+        with redirect_stdout(io.StringIO()):  # sys.stdout may not be descriptor 1
             yield
     finally:
         flush_outputs()

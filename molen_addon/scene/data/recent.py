@@ -19,6 +19,7 @@ MOST = 8
 
 @lru_cache(maxsize=1)
 def _list() -> Path:
+    """Return the path of the list's file, after moving any list that Molen 0.1 left there."""
     settings = Path(bpy.utils.user_resource("CONFIG"))
     try:
         folder = Path(bpy.utils.extension_path_user(ADDON))
@@ -32,7 +33,7 @@ def _list() -> Path:
 
 
 def files() -> tuple[str, ...]:
-    """The latest first."""
+    """Return the recent files' paths, the latest first."""
     try:
         found = _list().stat()
     except OSError:
@@ -54,6 +55,6 @@ def remember(path: str) -> None:
 
 
 def keep(paths: list[str]) -> None:
-    """Settings that cannot be written do not stop the work."""
+    """Save these paths as the list. A failure to write is ignored, so that work can go on."""
     with suppress(MolenError), replacing(_list()) as scratch:
         scratch.write_text(json.dumps(paths[:MOST]), encoding="utf-8")

@@ -1,4 +1,4 @@
-"""All that a build reads beside the declaration, as plain data for a worker process."""
+"""A build's inputs other than the declaration, as plain data that a worker process can be sent."""
 
 from __future__ import annotations
 
@@ -16,6 +16,8 @@ MOST_BEVEL = 4
 
 @dataclass(frozen=True)
 class Settings:
+    """The frame timing, back end, mesh detail, and chamfer width as a multiple of the usual."""
+
     timing: Timing
     backend: str | None = None
     detail: str = "normal"
@@ -23,6 +25,7 @@ class Settings:
 
 
 def settings_of(scene: bpy.types.Scene, options: Mapping[str, Any]) -> Settings:
+    """Gather the settings from a scene, a mechanism's options and the preferences."""
     bevel = options.get("bevel")
     sound = isinstance(bevel, int | float) and 0 <= bevel <= MOST_BEVEL
     return Settings(

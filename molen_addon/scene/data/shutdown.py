@@ -1,9 +1,10 @@
-"""Letting Python end cleanly where Blender is its `bpy` module.
+"""Letting Python exit cleanly when Blender runs as its `bpy` module.
 
-Blender shuts down when Python frees that module. If anything still holds it, the process crashes
-or hangs once Python has gone. But Blender holds registered classes and the callbacks of properties
-(4.2 even after they are unregistered), and through their globals those hold `bpy`. Python breaks
-such rings at its end, by emptying the globals of each module that is still alive. So all must be.
+Blender shuts down when Python frees that module. If anything still refers to it, the process
+crashes or hangs after Python has finished. Blender keeps registered classes and property callbacks
+(4.2 even after they are unregistered), and those refer to `bpy` through their globals. At exit,
+Python breaks such cycles by clearing the globals of each module that is still alive. So this module
+keeps every module but `bpy` alive until then, by leaking a reference to them.
 """
 
 from __future__ import annotations

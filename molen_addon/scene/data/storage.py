@@ -1,7 +1,8 @@
-"""What Molen keeps in a .blend: plain custom properties, which need no add-on to survive.
+"""What Molen keeps in a .blend: plain custom properties, which survive without the add-on.
 
-A root holds its mechanism's declaration as JSON text. Every object and piece of geometry that
-Molen made holds the name that it was made under, since users rename things and Blender does too.
+A mechanism's root is the empty that all its objects hang from. It holds a `Record` as JSON text.
+Every object, mesh and curve that Molen made also holds the name that it was made under, since both
+users and Blender rename things.
 """
 
 from __future__ import annotations
@@ -36,6 +37,8 @@ _started: list[tuple[int, int | None]] = []
 
 @dataclass(frozen=True)
 class Record:
+    """All that a root stores: the declaration, its options, and facts about the last build."""
+
     mechanism: dict[str, Any]  # as in a mechanism file
     source: str = ""  # the file's absolute path, or the example's name
     # Of the last build:
@@ -43,15 +46,15 @@ class Record:
     duration: float = 0.0
     fps: float = 0.0
     # The rest may be missing from a stored record.
-    options: dict[str, Any] = field(default_factory=dict)  # the studio's, which no file holds
+    options: dict[str, Any] = field(default_factory=dict)  # sidebar settings; not in files
     edited: bool = False  # the mechanism differs from its source
-    shown: dict[str, Any] | None = None  # the mechanism that the objects show, if it is another
-    baked: bool = True  # the objects' motion is that of what they show, with these options
-    timing: dict[str, Any] = field(default_factory=dict)  # that of the bake
-    up: str = "z"  # the axis that the root was last stood up by
+    shown: dict[str, Any] | None = None  # what the objects show, if not `mechanism`
+    baked: bool = True  # the keyframes are up to date with what is shown and with `options`
+    timing: dict[str, Any] = field(default_factory=dict)  # the `Timing` of the last bake
+    up: str = "z"  # the declared up axis that the root's rotation was last set for
     copies: dict[str, Any] = field(default_factory=dict)  # the points of each waypoint file
     animated: tuple[str, ...] = ()  # the objects that got keys
-    unplaced: bool = False  # it has yet to be stood beside the scene's other mechanisms
+    unplaced: bool = False  # it has yet to be moved clear of the scene's other mechanisms
     outdated: tuple[str, ...] = ()  # the parts that have changed under a mesh of the user's
 
 
@@ -60,9 +63,9 @@ def has(block: Any, key: str) -> bool:
 
 
 def store(root: bpy.types.Object, record: Record) -> None:
-    """Its paths are stored relative to the .blend."""
+    """Write a record to a root, with its file paths made relative to the .blend."""
     fields = paths.converted(vars(record), partial(paths.relative, folder=paths.blend_folder()))
-    # Such as the notice that the C module failed to load, which says where it lies.
+    # Strip folders from warnings, such as the notice that the C module failed to load.
     fields["warnings"] = [_FOLDERS.sub("", warning) for warning in record.warnings]
     text = _sealed(json.dumps({"version": VERSION, **fields})[:-1])
     if text != root.get(RECORD):
@@ -85,11 +88,12 @@ def rebase_paths(folder: str | None) -> None:
 
 
 def _sealed(fields: str) -> str:
+    """Close an unfinished JSON object with a CRC of its text, which reveals outside edits."""
     return f"{fields}{_CHECK}{zlib.crc32(fields.encode(errors='replace'))}}}"
 
 
 def record_of(root: bpy.types.Object) -> Record:
-    """Raises InputError if it is damaged, or from a later release."""
+    """Read a root's record. Raises InputError if it is damaged, or from a later release."""
     text = str(root[RECORD])
     return _parsed(text, paths.folders_of(root) if '"//' in text or '"home"' in text else ())
 
@@ -139,21 +143,24 @@ def roots_in(scene: bpy.types.Scene) -> list[bpy.types.Object]:
 
 
 def all_records() -> list[tuple[bpy.types.Object, Record]]:
-    """As `records_in`, for the file. A deleted root lingers while anything points to it."""
+    """Return each root in the file with its record, skipping those that cannot be read.
+
+    Roots in no collection are skipped too: a deleted root lingers while anything points to it.
+    """
     return _records(
         item for item in bpy.data.objects if has(item, RECORD) and item.users_collection
     )
 
 
 def root_of(item: bpy.types.Object | None) -> bpy.types.Object | None:
-    """The root of the mechanism that an object belongs to."""
+    """Return the root of the mechanism that an object belongs to, or None."""
     while item is not None and not has(item, RECORD):
         item = item.parent
     return item
 
 
 def scene_of(root: bpy.types.Object) -> bpy.types.Scene:
-    """The current scene, unless the root is only in others."""
+    """Return the current scene, or the root's first scene if it is only in others."""
     here, scenes = bpy.context.scene, root.users_scene
     assert here is not None
     return here if here in scenes or not scenes else scenes[0]
@@ -166,7 +173,11 @@ def make_current(context: bpy.types.Context, root: bpy.types.Object | None) -> N
 
 
 def current_root(context: bpy.types.Context) -> bpy.types.Object | None:
-    """That of a mechanism just started, else of the active object, else the scene's only one."""
+    """Return the root of the mechanism that the sidebar works on, or None.
+
+    That is a mechanism just started and still empty, else the active object's, else the scene's
+    only one.
+    """
     active: Any = context.active_object
     scene: Any = context.scene
     root = root_of(active)
@@ -192,7 +203,7 @@ def _declaration(root: bpy.types.Object) -> dict[str, Any]:
 
 
 def records_in(scene: bpy.types.Scene) -> list[tuple[bpy.types.Object, Record]]:
-    """The scene's roots, each with its record; but not those whose record cannot be read."""
+    """Return each root in a scene with its record, skipping those that cannot be read."""
     return _records(roots_in(scene))
 
 
@@ -210,7 +221,10 @@ def name_of(item: bpy.types.Object) -> str:
 
 
 def made_under(root: bpy.types.Object) -> dict[str, bpy.types.Object]:
-    """The objects that Molen made for a mechanism. A user's later copy of one is the user's."""
+    """Return the objects that Molen made for a mechanism, by the names they were made under.
+
+    Where the user has copied one, the oldest counts as Molen's.
+    """
     found: dict[str, bpy.types.Object] = {}
     for item in sorted(_members(root), key=lambda each: each.session_uid):
         found.setdefault(name_of(item), item)
@@ -218,7 +232,10 @@ def made_under(root: bpy.types.Object) -> dict[str, bpy.types.Object]:
 
 
 def disown_copies(root: bpy.types.Object) -> dict[str, bpy.types.Object]:
-    """As `made_under`. A saved file does not say which came first, so copies lose the name."""
+    """Return the same as `made_under`, and remove Molen's name from the user's copies.
+
+    Otherwise a copy could pass for the original, since a saved file does not say which came first.
+    """
     members = sorted(_members(root), key=lambda each: each.session_uid)
     found: dict[str, bpy.types.Object] = {}
     for item in members:

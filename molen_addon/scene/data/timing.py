@@ -1,4 +1,4 @@
-"""How a mechanism's seconds lie on a scene's frames."""
+"""Converting between a mechanism's time in seconds and a scene's frames."""
 
 from __future__ import annotations
 
@@ -17,15 +17,17 @@ _Moment = TypeVar("_Moment", float, Array)
 
 @dataclass(frozen=True)
 class Timing:
+    """The mapping frame = start + seconds * fps, and the frames that a bake must cover."""
+
     fps: float
     start: int = 1  # the frame of time 0
-    waits: bool = False  # it stands still before then; else what repeats is already running
-    frames: int = 0  # for how many, from the start, a motion that repeats must stay exact
+    waits: bool = False  # still before `start`; else a periodic motion is already running
+    frames: int = 0  # how many frames from `start` a periodic motion must stay exact for
     loop: int = 0  # the frames of a seamless loop, which a flat belt's marks keep step with
 
     @classmethod
     def of(cls, given: Timing | float) -> Timing:
-        """A frame rate alone will do."""
+        """Return a `Timing` unchanged, or make one from a frame rate."""
         return given if isinstance(given, Timing) else cls(given)
 
     def time_at(self, frame: _Moment) -> _Moment:
@@ -35,13 +37,13 @@ class Timing:
         return self.start + seconds * self.fps
 
     def in_frames(self, message: str) -> str:
-        """The message with each of its times as the nearest frame."""
+        """Return the message with each time in it replaced by the nearest frame."""
         if not isinstance(message, TimedText):
             return message
         return message.reworded(lambda seconds: f"frame {round(self.frame_at(seconds))}")
 
     def serves(self, wanted: Timing) -> bool:
-        """Whether keys that were baked for this timing will do for that one."""
+        """Whether keys that were baked for this timing are also valid for `wanted`."""
         return self.frames >= wanted.frames and replace(self, frames=wanted.frames) == wanted
 
     def as_data(self) -> dict[str, Any]:
@@ -49,7 +51,7 @@ class Timing:
 
 
 def timing_of(scene: Any, options: Mapping[str, Any]) -> Timing:
-    """For a scene and a mechanism's options. Whatever is no frame number counts as not given."""
+    """Return the timing for a scene and a mechanism's options, ignoring invalid frame numbers."""
     start = _whole(options.get("start_frame"), 1)
     shown = max(scene.frame_end + 1 - start, 1)
     return Timing(

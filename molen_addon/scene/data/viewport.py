@@ -12,6 +12,7 @@ from ...geometry.arrays import Array, norm
 
 
 def select(layer: bpy.types.ViewLayer, root: bpy.types.Object) -> None:
+    """Make a root the active and only selected object, if it is in this view layer."""
     layer.update()
     if root.name in layer.objects:
         for item in list(layer.objects.selected):
@@ -21,12 +22,15 @@ def select(layer: bpy.types.ViewLayer, root: bpy.types.Object) -> None:
 
 
 def look_at(screens: Iterable[bpy.types.Screen], points: Array, axes: Array) -> None:
-    """Turn each 3D viewport to the points, however small or large they are."""
+    """Frame the points in every 3D viewport of these screens, as `look_in` does."""
     look_in((area for screen in screens for area in screen.areas), points, axes)
 
 
 def look_in(areas: Iterable[bpy.types.Area], points: Array, axes: Array) -> None:
-    """The same, for those of these areas that are 3D viewports."""
+    """Frame (n, 3) world points, however small or large, in the 3D viewports among `areas`.
+
+    The columns of `axes` are the view's right, up and back.
+    """
     low, high = points.min(axis=0), points.max(axis=0)
     size = norm(high - low)
     for area in (area for area in areas if area.type == "VIEW_3D"):

@@ -18,7 +18,7 @@ from .storage import Record
 
 
 def _points(file: str, units: object) -> list[dict[str, Any]] | None:
-    """None if there is no such file; empty if it cannot be read."""
+    """Read a file's waypoints. Return None if it is missing, and [] if it is unreadable."""
     try:
         found = Path(file).stat()
     except (OSError, ValueError):
@@ -37,32 +37,32 @@ def _read(file: str, units: str, *_state: int) -> list[dict[str, Any]]:
 
 
 def _units_by_file(document: Document) -> dict[str, object]:
-    """The units that each file's points are read in."""
+    """Return the units that each waypoint file's points are read in."""
     usual = document.get("units", "mm")
     return {each["file"]: each.get("units", usual) for each in file_targets(document)}
 
 
 def copies_for(document: Document, earlier: dict[str, Any]) -> dict[str, Any]:
-    """The points of each waypoint file: as they are now, or else as they were."""
+    """Return the points of each waypoint file, or its `earlier` copy if it cannot be read."""
     files = _units_by_file(document).items()
     found = {file: _points(file, units) or earlier.get(file) for file, units in files}
     return {file: points for file, points in found.items() if points}
 
 
 def missing(record: Record) -> list[str]:
-    """The waypoint files that are gone, and whose copies serve."""
+    """Return the waypoint files that are gone, and whose stored copies are used instead."""
     files = (target["file"] for target in file_targets(record.mechanism))
     return [file for file in files if file in record.copies and _points(file, "mm") is None]
 
 
 def changed(record: Record) -> list[str]:
-    """The waypoint files that are not as they were at the last build."""
+    """Return the waypoint files that have changed since the last build."""
     files, copies = _units_by_file(record.mechanism).items(), record.copies
     return [f for f, units in files if f in copies and _points(f, units) not in (None, copies[f])]
 
 
 def filled_in(stored: Document, copies: dict[str, Any]) -> Document:
-    """As it is solved: a copy, with the kept points in the place of each file that is gone."""
+    """Return a copy of a declaration to solve, with stored points for each missing file."""
     document: Document = json.loads(json.dumps(stored))
     for target in file_targets(document):
         with suppress(OSError):

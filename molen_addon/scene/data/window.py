@@ -1,4 +1,4 @@
-"""What live editing asks of Blender's windows, and tells them."""
+"""Asking whether the user or Blender is busy, showing errors in the sidebar, and redrawing."""
 
 from __future__ import annotations
 
@@ -10,13 +10,13 @@ import bpy
 from . import storage
 
 LAST_ERROR = "molen_error"  # the window manager's property
-_PROGRESS = 0.1  # seconds between two drawings of it
+_PROGRESS = 0.1  # the least time between two redraws of a progress bar, in seconds
 _drawn = [0.0]
-_notice = [""]  # the last message that told of no refusal
+_notice = [""]  # the last message from `inform`
 
 
 def must_wait(root: bpy.types.Object) -> bool:
-    """Whether Blender is at work on data that a build would replace."""
+    """Whether a render, a transform or a mode is using data that a build would replace."""
     app: Any = bpy.app
     if app.is_job_running("RENDER"):
         return True
@@ -48,12 +48,13 @@ def complain(message: str) -> None:
 
 
 def inform(message: str) -> None:
-    """As `complain`, for a mishap that Molen has worked round, so that nothing is left undone."""
+    """Show a notice in the sidebar, about a problem that Molen has already worked round."""
     _notice[0] = message
     complain(message)
 
 
 def is_refusal(message: str) -> bool:
+    """Whether the sidebar's message came from `complain`, and not from `inform`."""
     return message != _notice[0]
 
 
@@ -62,6 +63,7 @@ def windows() -> list[Any]:
 
 
 def redraw(progress_only: bool = False) -> None:
+    """Redraw the 3D viewports; or with `progress_only`, just their sidebars, and not too often."""
     if progress_only and time.monotonic() - _drawn[0] < _PROGRESS:
         return
     _drawn[0] = time.monotonic()

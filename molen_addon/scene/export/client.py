@@ -1,7 +1,7 @@
-"""Renders and glTF, by a worker process that opens a copy of the scene.
+"""Preparing a render or glTF export, for a worker process that opens a copy of the scene.
 
-That keeps the window alive, and lets an export change the scene as it needs. `errand` is what the
-worker runs.
+That keeps the window responsive, and lets an export change the scene as it needs. The worker runs
+`worker.perform`.
 """
 
 from __future__ import annotations
@@ -22,9 +22,10 @@ from .worker import perform
 
 
 def prepare(context: Any, path: Path, task: str, **details: Any) -> Callable[[Job], list[str]]:
-    """Copy the scene as it is now. The result, run as a "scene" job, writes `path`.
+    """Save a copy of the scene, and return the function that writes `path` from that copy.
 
-    It returns the warnings.
+    `task` is "still", "video" or "gltf". Run the function as a "scene" job; it returns the
+    warnings.
     """
     copy = Path(tempfile.mkdtemp(prefix="molen-"), "scene.blend")
     work = partial(perform, copy, path, {"task": task, "scene": context.scene.name, **details})

@@ -1,4 +1,4 @@
-"""What a worker process does for `errands`. Its file is a copy, so it may change anything."""
+"""The worker process's half of an export. It opens a copy of the scene, so may change anything."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from ..animation import fcurves
 from ..render import output, rendering
 from ..workers.jobs import Cancelled, Job
 
-Tell = Callable[[float], object]  # it hears the share that is done
+Tell = Callable[[float], object]  # called with the fraction that is done
 _HANDLERS: Any = bpy.app.handlers
 
 
@@ -85,7 +85,7 @@ def _gltf(scene: Any, order: dict[str, Any], tell: Tell) -> None:
 
 
 def _stretch(scene: Any, steps: int) -> None:
-    """Put so many frames in place of each, and begin at frame 1. The motion stays as it is."""
+    """Replace each frame by `steps` frames, starting at frame 1, at the same speed in seconds."""
     first, count = scene.frame_start, scene.frame_end + 1 - scene.frame_start
     curves = {curve for item in bpy.data.objects for curve in fcurves.fcurves_of(item)}
     for points in (curve.keyframe_points for curve in curves):

@@ -16,7 +16,7 @@ _MOMENTS = 64
 
 
 def _directions(count: int) -> Array:
-    """Spread evenly over the sphere, on a Fibonacci spiral, with a ring round its equator."""
+    """Return directions spread evenly on a Fibonacci spiral, and a ring round the equator."""
     z = np.append(np.linspace(-1, 1, count), np.zeros(count // 3))
     angle = 2 * np.pi * _GOLDEN * np.arange(len(z))
     return np.column_stack(
@@ -25,7 +25,7 @@ def _directions(count: int) -> Array:
 
 
 def _outermost(item: bpy.types.Object) -> Array:
-    """A few of an object's points whose hull is nearly its own."""
+    """Return a few of an object's points whose convex hull is nearly the object's own."""
     data: Any = item.data
     if item.type == "MESH":
         source, width = data.vertices, 3
@@ -40,13 +40,13 @@ def _outermost(item: bpy.types.Object) -> Array:
 
 
 def swept_points(scene: bpy.types.Scene, *roots: bpy.types.Object) -> Array:
-    """(n, 3) points in the world that outline the mechanisms over the scene's frames."""
+    """Return (n, 3) world points that outline the mechanisms over the scene's frames."""
     shapes = [
         (item, _outermost(item))
         for root in roots
         for item in root.children_recursive
         if item.type in ("MESH", "CURVE") and not item.hide_render
-        # A bent row lies along what bends it, not where its vertices are.
+        # A belt's marks lie along their Curve modifier's path, not at their vertices.
         if not any(modifier.type == "CURVE" for modifier in item.modifiers)
     ]
     span, found = scene.frame_end + 1 - scene.frame_start, [np.empty((0, 3))]
@@ -83,13 +83,13 @@ def stand_beside(
 
 
 def camera_axes(points: Array, view: tuple[float, float] | None = None) -> Array:
-    """A camera's right, up and back as columns, from an azimuth and an elevation if given."""
+    """Return a camera's right, up and back as columns, for an azimuth and elevation if given."""
     # In the world, where its root has stood the mechanism upright, Z is up.
     return np.asarray(view_from(*(view or _natural_view(points)), "z").T * [1, -1, -1])
 
 
 def _natural_view(points: Array) -> tuple[float, float]:
-    """At an angle to its broadest side; from above, if it lies flat."""
+    """Return an azimuth and elevation oblique to the broadest side; from above if it is flat."""
     width, depth, height = np.ptp(points, axis=0)
     if height < 0.6 * min(width, depth):
         return (12 if depth < 1.5 * width else 78), 52
@@ -97,7 +97,7 @@ def _natural_view(points: Array) -> tuple[float, float]:
 
 
 def eye_for(points: Array, rotation: Array, slopes: tuple[float, float]) -> Array:
-    """The nearest place from which a camera sees every point, and sees them centred.
+    """Return the nearest position from which a camera sees every point, centred.
 
     The columns of `rotation` are the camera's right, up and back. `slopes` are the tangents of
     half its field of view, across and up.

@@ -1,4 +1,4 @@
-"""A file of its own for one mechanism, and saving that as .blend or .glb."""
+"""Starting an empty Blender file for one mechanism, and saving it as .blend or .glb."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ _GLTF_SAMPLES = 20_000
 
 
 def new_file(embodiment: Embodiment, fps: float) -> bpy.types.Scene:
-    """Put an empty file in place of the open one, with the stage's frames and units."""
+    """Replace the open file by an empty one, with the mechanism's frame range and units."""
     frames = frames_in(embodiment.poses.duration, fps)
     if frames > LAST_FRAME:
         raise InputError(
@@ -52,7 +52,7 @@ def new_file(embodiment: Embodiment, fps: float) -> bpy.types.Scene:
 
 @contextmanager
 def delivering(path: Path) -> Iterator[Path]:
-    """Give Blender a plain path to write to; its file then takes the place of `path` whole.
+    """Yield a temporary path for Blender to write to; that file then replaces `path` whole.
 
     Blender reads "#" and "{" in a path as templates, and leaves litter beside what it writes.
     """
@@ -68,6 +68,7 @@ def delivering(path: Path) -> Iterator[Path]:
 
 
 def check_whole(draft: Path) -> None:
+    """Raise RuntimeError if a file that Blender wrote is cut short, as on a full disk."""
     if not is_whole(draft):
         raise RuntimeError(f"there is no room to prepare it in {tempfile.gettempdir()}")
 
@@ -78,9 +79,10 @@ def save_blend(path: Path) -> None:
 
 
 def gltf_steps(embodiment: Embodiment, fps: float, frames: int) -> tuple[int, list[str]]:
-    """How many samples to take a frame, since glTF turns the short way from each to the next.
+    """Return how many glTF samples each frame needs, and any warnings.
 
-    It is a power of two, by which keys can be stretched exactly. With it come any warnings.
+    glTF rotates the short way from each sample to the next, so a fast part needs several. The count
+    is a power of two, by which keys can be stretched exactly.
     """
     poses = embodiment.poses
     times = np.linspace(0, poses.period or poses.duration, 501)
@@ -100,7 +102,7 @@ def gltf_steps(embodiment: Embodiment, fps: float, frames: int) -> tuple[int, li
 
 
 def gltf_rate(embodiment: Embodiment, fps: float) -> float:
-    """The multiple of `fps` at which to sample the run. Warns if that cannot be fine enough."""
+    """Return the multiple of `fps` at which to sample for glTF. Warn if it is too coarse."""
     steps, doubts = gltf_steps(embodiment, fps, frames_in(embodiment.poses.duration, fps))
     for doubt in doubts:
         warnings.warn(doubt, MolenWarning, stacklevel=2)

@@ -26,7 +26,7 @@ def configure(
     samples: int,
     transparent: bool = False,
 ) -> None:
-    """`engine` is "cycles", "eevee" or "workbench"."""
+    """Set the picture size and quality. `engine` is "cycles", "eevee" or "workbench"."""
     render: Any = scene.render
     render.resolution_x, render.resolution_y = size
     render.resolution_percentage = 100
@@ -55,12 +55,12 @@ def configure(
 
 
 def default_samples(engine: str, is_video: bool) -> int:
-    """Few do where a denoiser follows, and fewer where no picture is looked at for long."""
+    """Return the render samples to use: fewer with a denoiser, and half as many for video."""
     return (16 if engine == "cycles" and _can_denoise() else 64) // (2 if is_video else 1)
 
 
 def _can_denoise() -> bool:
-    """Debian's Blender is built without a denoiser."""
+    """Whether Cycles has its denoiser. Debian's Blender is built without it."""
     return bool(importlib.import_module("_cycles").with_openimagedenoise)
 
 
@@ -76,7 +76,7 @@ def _configure_cycles(scene: Any, samples: int) -> None:
 
 
 def check_engine(scene: bpy.types.Scene) -> None:
-    """Without its library, Blender would end the process and say little."""
+    """Raise InputError if the engine needs a missing libEGL; Blender would just abort."""
     if sys.platform == "linux" and str(scene.render.engine) != "CYCLES":
         try:
             ctypes.CDLL("libEGL.so.1")
@@ -88,13 +88,13 @@ def check_engine(scene: bpy.types.Scene) -> None:
 
 
 def share_in(statistics: str) -> float:
-    """How far a frame is, from the line in which Cycles or EEVEE says so."""
+    """Return the fraction of a frame that is rendered, from Cycles' or EEVEE's status line."""
     found = re.search(r"(?:Sample|Rendering) (\d+) ?/ ?([1-9]\d*)", statistics)
     return int(found[1]) / int(found[2]) if found else 0.0
 
 
 def _render(scene: bpy.types.Scene, draft: Path, **options: Any) -> None:
-    """Ctrl-C takes effect when this returns: raised inside a render, Blender would swallow it."""
+    """Render to `draft`. Ctrl-C is put off until the end, since Blender would swallow it."""
     scene.render.filepath = str(draft)
     interrupts: list[int] = []
     with ExitStack() as stack, quietly():
@@ -118,7 +118,7 @@ def render_still(scene: bpy.types.Scene, path: Path, frame: float) -> None:
 
 
 def numbered(pattern: Path, frame: int) -> Path:
-    """The pattern with the frame's number in place of its name's last run of "#"."""
+    """Return the pattern with the frame's number in place of its name's last run of "#"."""
     name = re.sub(r"#+(?=[^#]*$)", lambda run: f"{frame:0{len(run[0])}}", pattern.name)
     return pattern.with_name(name)
 
@@ -131,7 +131,7 @@ def render_sequence(scene: bpy.types.Scene, pattern: Path) -> Iterator[int]:
 
 
 def render_video(scene: bpy.types.Scene, path: Path) -> Iterator[int]:
-    """Render frame by frame, which can be followed and interrupted, and then encode."""
+    """Render frame by frame, yielding each number so that a caller can stop; then encode."""
     with delivering(path) as draft:
         names = []
         for frame in range(scene.frame_start, scene.frame_end + 1):
@@ -143,7 +143,7 @@ def render_video(scene: bpy.types.Scene, path: Path) -> Iterator[int]:
 
 
 def _encode(source: bpy.types.Scene, names: list[str], draft: Path) -> None:
-    """H.264 from the pictures beside `draft`, by Blender's own sequencer."""
+    """Encode the pictures beside `draft` as H.264, with Blender's own sequencer."""
     scene: Any = bpy.data.scenes.new("Video")
     render = scene.render
     for setting in ("resolution_x", "resolution_y", "resolution_percentage", "fps", "fps_base"):

@@ -27,7 +27,7 @@ FILL = 0.88  # the share of the picture's width or height that the mechanism swe
 def set_up(
     scene: bpy.types.Scene, root: bpy.types.Object, view: tuple[float, float] | None
 ) -> None:
-    """Furnish a new file, and turn its viewports to the mechanism."""
+    """Add a camera, lights, floor and backdrop to a new file, and frame it in the viewports."""
     look_at(bpy.data.screens, *furnish(scene, [root], view))
 
 
@@ -37,10 +37,11 @@ def furnish(
     view: tuple[float, float] | None,
     wanted: Collection[str] = ("camera", "lights", "floor", "backdrop"),
 ) -> tuple[Array, Array]:
-    """Suit the scene's picture size and frames. A view is an azimuth and an elevation.
+    """Add the `wanted` items, fitted to the scene's picture size and frame range.
 
-    What an earlier call made of each `wanted` kind is made anew, and nothing else is removed.
-    Returns the points that are swept, and the camera's axes.
+    `view` is an azimuth and an elevation. What an earlier call made of each wanted kind is
+    replaced, and nothing else is removed. Returns the points that the mechanisms sweep, and the
+    camera's axes.
     """
     points = swept_points(scene, *roots)
     rotation = camera_axes(points, view)
@@ -79,7 +80,7 @@ def _collection(scene: bpy.types.Scene) -> bpy.types.Collection:
 
 
 def _clear(scene: bpy.types.Scene, kinds: Collection[str]) -> None:
-    """One that the user has renamed, copied, animated or built on has become the user's."""
+    """Remove earlier studio objects, except any the user renamed, copied, animated or built on."""
     for item in [item for item in scene.objects if item.get(TAG) in kinds]:
         data: Any = item.data
         is_used = item.animation_data or data.animation_data or item.constraints or item.parent
@@ -113,7 +114,7 @@ def _camera(scene: bpy.types.Scene, points: Array, rotation: Array) -> bpy.types
 
 
 def _suns(view: Array, points: Array) -> list[bpy.types.Object]:
-    """A key light over the camera's left shoulder, a fill from its right, and one for sheen."""
+    """Make a key light over the camera's left shoulder, a fill on its right, and a back light."""
     right, _, back = view.T
     above = vector([0, 0, 1 if back[2] > -0.2 else -1])
     centre, size = points.mean(axis=0), norm(np.ptp(points, axis=0))
@@ -133,7 +134,7 @@ def _suns(view: Array, points: Array) -> list[bpy.types.Object]:
 
 
 def _sky() -> bpy.types.World:
-    """A plain backdrop to the camera; to the parts, a sky with contrast for metal to reflect."""
+    """Make a world that the camera sees as plain, and that metal reflects as a graded sky."""
     world = bpy.data.worlds.new("Studio")
     world.color = (0.43, 0.455, 0.49)  # for Workbench, whose exposure is raised
     settings: Any = world.cycles
@@ -163,7 +164,7 @@ def _sky() -> bpy.types.World:
 
 
 def _floor(points: Array) -> bpy.types.Object:
-    """A sheet for shadows to fall on, which fades into the backdrop and so has no horizon."""
+    """Make a floor for shadows, which fades into the backdrop and so has no horizon."""
     low, high = points.min(axis=0), points.max(axis=0)
     mesh = bpy.data.meshes.new("Floor")
     mesh.from_pydata([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)], [], [(0, 1, 2, 3)])

@@ -1,4 +1,4 @@
-"""A band's repeats as objects of their own, for exports that cannot hold a changing mesh."""
+"""Making chain links and belt teeth separate objects, for glTF, which has no Geometry Nodes."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ MOST_POSES = 250_000  # copies times frames, for each band; glTF takes 28 bytes 
 
 @contextmanager
 def unrolled(scene: bpy.types.Scene) -> Iterator[None]:
-    """Meanwhile each link or tooth of a moving band is an object, with a key on every frame."""
+    """Inside the block, make each moving link or tooth an object with a key on every frame."""
     frames = np.arange(scene.frame_start, scene.frame_end + 1, dtype=np.float64)
     made: list[Any] = []
     changed = []
@@ -48,7 +48,10 @@ def _read(items: Any, field: str, width: int = 1) -> Array:
 
 
 def _unroll(item: Any, frames: Array, made: list[Any]) -> Any:
-    """Make the objects, and give the mesh of what is left; None if it stays as it is."""
+    """Make one band's link objects, and add all new data to `made`.
+
+    Returns the mesh of the rest of the band, or None if the band is left as it is.
+    """
     modifier, mesh = item.modifiers[MODIFIER], item.data
     curves = (c for c in fcurves.fcurves_of(item) if c.data_path == travel_path(modifier))
     curve, path = next(curves, None), input_of(modifier, "Path")

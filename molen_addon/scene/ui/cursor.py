@@ -1,4 +1,4 @@
-"""The place in a plane that the user meant by placing the 3D cursor.
+"""Finding the point in a plane that the user meant by placing the 3D cursor.
 
 A click puts the cursor on whatever surface is under the pointer, or else at its former depth. So it
 is seldom in a mechanism's plane, and the place meant is where the click's line of sight meets that.
@@ -22,7 +22,7 @@ _clicks: dict[int, tuple[tuple[float, ...], Array | None]] = {}
 
 
 def _sight_line(view: Any, point: Any) -> Array:
-    """From a viewport's eye to a point. In an orthographic view, the eye is infinitely far."""
+    """Return the vector from a viewport's eye to a point; very long in an orthographic view."""
     back = view.view_rotation @ Vector((0, 0, 1))
     eye = view.view_location + view.view_distance * back
     is_perspective = view.view_perspective == "PERSP"
@@ -53,7 +53,7 @@ def _note_click(scene: Any, *_: Any) -> None:
 
 
 def _line_of_sight(context: Any) -> Array | None:
-    """That of the click; or else of the viewport at hand, which a script may not have."""
+    """Return the line of sight of the cursor's click, else of the current viewport, or None."""
     location = context.scene.cursor.location
     where, line = _clicks.get(context.scene.session_uid, ((), None))
     if line is not None and where == location[:]:
@@ -64,14 +64,15 @@ def _line_of_sight(context: Any) -> Array | None:
 
 
 def dropped(at: Array, point: Array, normal: Array) -> Array:
-    """The nearest place in the plane through a point."""
+    """Project `at` perpendicularly onto the plane through `point` with this normal."""
     return vector(at - unit(normal) * ((at - point) @ unit(normal)))
 
 
 def on_plane(context: Any, to_world: Array, point: Array, normal: Array) -> Array:
-    """The place under the cursor, in a plane. All three are in the space that `to_world` maps.
+    """Return where the line of sight through the 3D cursor meets a plane.
 
-    Where the plane is seen edge on, or lies behind the eye, it is the nearest place instead.
+    `point`, `normal` and the result are in the space that `to_world` maps from. If the plane is
+    seen edge on, or lies behind the eye, return its point nearest to the cursor instead.
     """
     inward = np.linalg.pinv(to_world[:3, :3])
     at = vector(inward @ (vector(context.scene.cursor.location) - to_world[:3, 3]))

@@ -26,14 +26,17 @@ from .overlay.sight import Sight
 
 
 def can_rehearse(sight: Sight) -> bool:
-    """Only from a finished, sound state, which the next build is sure to replace."""
+    """Whether a drag can be previewed: a target moves, and the build is finished and valid.
+
+    Only then is the next build sure to replace the preview.
+    """
     trajectory, status = sight.poses.trajectory, live.status_of(sight.root)
     settled = not (status.busy or status.error or status.stale)
     return isinstance(trajectory, TargetedTrajectory) and bool(trajectory.moving) and settled
 
 
 class DragPreview:
-    """It holds no Blender data."""
+    """Poses the parts on the current frame while a target is dragged. It holds no Blender data."""
 
     def __init__(self, sight: Sight, name: str) -> None:
         assert isinstance(sight.poses.trajectory, TargetedTrajectory)
@@ -69,6 +72,7 @@ class DragPreview:
             self._derived.stops = self._was[1] | {name: stops}
 
     def abandon(self, root: bpy.types.Object) -> None:
+        """Put the objects and the overlay back as they were before the drag."""
         made = storage.made_under(root)
         for leader, values in self._values.items():
             for channel, value in zip(DELTAS, values, strict=True):

@@ -1,8 +1,9 @@
-"""Properties that hold nothing themselves: each reads and writes one value of a declaration.
+"""The sidebar's fields: properties that store nothing, but read and write the declaration.
 
-A panel cannot make properties while it draws, and a property's tooltip is fixed. So a group has
-one for every declared key, and the scene has a pool of such groups, of which `field_at` lends one
-to each value that is on show. They are the scene's so that Blender makes each edit an undo step.
+A panel cannot make properties while it draws, and a property's tooltip is fixed. So one property
+group has a property for every declared key, and the scene has a pool of such groups. `field_at`
+lends a group to each value on show. They belong to the scene so that Blender makes each edit an
+undo step. An edit arrives at `_set`, which passes it to `live.edit`.
 """
 
 from __future__ import annotations
@@ -36,7 +37,10 @@ _classes: list[Any] = []
 def field_at(
     context: Any, root: bpy.types.Object, path: Path, typed: bool = False
 ) -> tuple[Any, str]:
-    """The data and the property's name, for `layout.prop` or `setattr`."""
+    """Return the group and property name for the value at `path`, as `layout.prop` takes them.
+
+    With `typed`, or if the usual widget cannot hold the value, it is a text field that takes TOML.
+    """
     document = storage.record_of(root).mechanism
     spot, key = locate(document, path), (root.session_uid, path)
     if key not in _lent:
@@ -57,7 +61,7 @@ def field_at(
 
 
 def lent_to(group: Any) -> tuple[bpy.types.Object, Path, Spot] | None:
-    """The root and the value that a group stands for; None if they are gone."""
+    """Return the root, path and value that a group stands for; None if they are gone."""
     uid, name, path = _owners.get(group.path_from_id().rpartition(".")[2], (0, "", ()))
     root = bpy.data.objects.get(name)
     if root is None or root.session_uid != uid:
@@ -75,6 +79,7 @@ def _get(widget: Widget, group: Any) -> Any:
 
 
 def _set(widget: Widget, group: Any, value: Any) -> None:
+    """Write a field's new value to the declaration. A refusal is shown in the sidebar."""
     if (found := lent_to(group)) is None:
         return
     root, path, spot = found

@@ -1,4 +1,7 @@
-"""Where new things go: between Blender's world and a mechanism's own coordinates."""
+"""Choosing where new mechanisms and parts go, and keeping them in view.
+
+Points are converted here between Blender's world and a mechanism's own coordinates.
+"""
 
 from __future__ import annotations
 
@@ -27,11 +30,12 @@ ROOM = 0.2  # metres: the width that a new mechanism is given, and shown with
 
 
 def blank() -> Document:
+    """Return the declaration of a new, empty mechanism."""
     return {"name": "Mechanism", "units": preferences.units()}
 
 
 def to_world(root: Root, document: Document) -> Matrix:
-    """From a file's coordinates, in its units."""
+    """Return the matrix from a mechanism's coordinates, in its own units, to the world."""
     matrix: Matrix = root.matrix_world @ Matrix.Scale(metres_of(document), 4)
     return matrix
 
@@ -43,7 +47,10 @@ def cursor_in(
     point: ArrayLike = (0, 0, 0),
     normal: ArrayLike = (0, 0, 1),
 ) -> Array:
-    """The place under the 3D cursor in a plane of the mechanism. A new mechanism starts at it."""
+    """Return the point under the 3D cursor in a plane, in the mechanism's coordinates.
+
+    With no root it is the origin, since a new mechanism starts at the cursor.
+    """
     if root is None:
         return np.zeros(3)
     context.view_layer.update()
@@ -57,7 +64,7 @@ def cursor_in(
 
 
 def shown(context: Any, root: Root | None) -> Shown:
-    """The mechanism as it is at the current frame, once it has caught up with its declaration."""
+    """Wait for any pending solve, and return the mechanism as it stands on the current frame."""
     if root is None:
         return Shown()
     live.solved(root)
@@ -80,7 +87,7 @@ def _corners(objects: Iterable[bpy.types.Object]) -> Array:
 
 
 def free_spot(context: Any) -> Vector:
-    """For a new mechanism: the 3D cursor, or beside the others if one of them is there."""
+    """Return the place for a new mechanism: the 3D cursor, or beside any that is there."""
     spot: Vector = context.scene.cursor.location.copy()
     spans = [
         np.vstack([_corners(root.children_recursive), np.array(root.matrix_world)[:3, 3]])
@@ -94,7 +101,7 @@ def free_spot(context: Any) -> Vector:
 
 
 def start(context: Any, document: Document, spot: Vector) -> Root:
-    """A new mechanism there. The 3D cursor follows, since that is where its parts will go."""
+    """Create a mechanism at `spot`, and move the 3D cursor there, since new parts go under it."""
     root = live.create(context, document, look=False)
     root.location = context.scene.cursor.location = spot
     context.view_layer.update()
@@ -107,7 +114,7 @@ def _viewports(context: Any) -> list[Any]:
 
 
 def show_room(context: Any, spot: Vector, tilt: float = 30) -> None:
-    """Look down on the room of a new mechanism, from `tilt` degrees toward the front.
+    """Aim the viewports down at a new mechanism's place, from `tilt` degrees toward the front.
 
     In a scene with objects of the user's, the view stays.
     """
@@ -122,7 +129,7 @@ def show_room(context: Any, spot: Vector, tilt: float = 30) -> None:
 
 
 def keep_in_view(root: Root, names: Sequence[str]) -> None:
-    """Once these parts are built, draw back from the mechanism if any is out of sight.
+    """Once these parts are built, zoom out if any of them is out of sight.
 
     In a scene with objects of the user's, the view stays.
     """
@@ -152,7 +159,7 @@ def keep_in_view(root: Root, names: Sequence[str]) -> None:
 
 
 def covering_cube(context: Any, root: Root) -> bpy.types.Object | None:
-    """Blender's default cube, if it is in sight and the mechanism is inside it."""
+    """Return Blender's default cube, if it is visible and the mechanism's root is inside it."""
     cube = context.view_layer.objects.get("Cube")
     if cube is None or cube.type != "MESH" or len(cube.data.vertices) != 8 or cube.parent:
         return None

@@ -1,4 +1,4 @@
-"""The viewport as a drawing board: what the pointer is on, and the linkage drawn so far."""
+"""The state of the tool that draws a linkage in the viewport: snapping, clicks and preview."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _JOINT, _GROUND, _RIM = (1.0, 1.0, 1.0, 1.0), (0.45, 0.8, 1.0, 1.0), (0.0, 0.0, 
 
 @dataclass
 class Board:
-    """It holds no Blender data, and changes nothing in the scene."""
+    """The clicks of a linkage that is being drawn. It holds and changes no Blender data."""
 
     to_world: Matrix
     units: str
@@ -30,8 +30,8 @@ class Board:
     joints: Mapping[Click, Sequence[Vector]]
     anchored: bool  # the mechanism has something on the ground to hang from
     clicks: list[Click] = field(default_factory=list)
-    lifted: bool = True
-    hover: Click | None = None
+    lifted: bool = True  # the next click starts a new stroke
+    hover: Click | None = None  # what a click would add now
 
     def pixel(self, region: Any, at: Sequence[float]) -> Vector | None:
         return view3d_utils.location_3d_to_region_2d(
@@ -39,7 +39,7 @@ class Board:
         )
 
     def aim(self, region: Any, pointer: Vector, ground: bool, scale: float) -> None:
-        """Find what a click would add. Near a joint, it is that joint."""
+        """Set `hover` to what a click would add: a nearby joint, or else a point on the grid."""
         spots = [(click, at) for click, places in self.joints.items() for at in places]
         spots += [(click, Vector(click.at)) for click in reversed(self.clicks) if not click.joint]
         pixels = ((click, self.pixel(region, at[:])) for click, at in spots)
@@ -71,7 +71,7 @@ class Board:
         return None if reach < 0 and region.data.is_perspective else origin + reach * ray
 
     def press(self) -> None:
-        """A stroke ends at the ground, at a joint that was there, or with a second click."""
+        """Add `hover`. A stroke ends at the ground, at a known joint, or with a second click."""
         if (click := self.hover) is None:
             return
         if not self.lifted and click.at == self.clicks[-1].at:
@@ -83,9 +83,11 @@ class Board:
         self.lifted = not click.starts and (click.ground or known)
 
     def take_back(self) -> None:
+        """Undo the last click."""
         self.lifted = not self.clicks or self.clicks.pop().starts
 
     def caption(self) -> str:
+        """Return the text beside the pointer: a joint's name, a position or a link's length."""
         if (click := self.hover) is None:
             return ""
         words = [click.joint or f"{click.at[0]:.5g}, {click.at[1]:.5g}"]
@@ -94,7 +96,7 @@ class Board:
         return "  ".join(filter(None, [*words, "ground" * click.ground]))
 
     def draw(self, region: Any, scale: float) -> None:
-        """In a viewport's pixels."""
+        """Draw the links, joints and caption, in a viewport's pixels."""
         clicks = [*self.clicks, *filter(None, [self.hover])]
         pixels = [self.pixel(region, click.at) for click in clicks]
         gpu.state.blend_set("ALPHA")
@@ -119,7 +121,7 @@ class Board:
 
 
 def _line(region: Any, points: Sequence[Vector], color: Sequence[float], width: float) -> None:
-    """With a dark rim, so that it shows on any background."""
+    """Draw a polyline with a dark rim, so that it shows on any background."""
     shader: Any = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
     batch = batch_for_shader(shader, "LINE_STRIP", {"pos": [(p.x, p.y, 0) for p in points]})
     shader.uniform_float("viewportSize", (region.width, region.height))
@@ -130,7 +132,7 @@ def _line(region: Any, points: Sequence[Vector], color: Sequence[float], width: 
 
 
 def _joint(region: Any, at: Vector, ground: bool, radius: float, scale: float) -> None:
-    """A ring; on a trestle, if it is on the ground."""
+    """Draw a joint as a ring, on a support if it is fixed to the ground."""
     if ground:
         trestle = ((-3, -5), (-11, -18), (11, -18), (3, -5))
         _line(region, [at + scale * Vector(each) for each in trestle], _GROUND, 2 * scale)

@@ -1,4 +1,7 @@
-"""Blender's properties for each type of value, and the way between their 32 bits and a file's."""
+"""The Blender property for each type of declared value, and conversions between the two.
+
+Blender's floats have 32 bits, so `meant` recovers the number that the user typed.
+"""
 
 from __future__ import annotations
 
@@ -36,7 +39,7 @@ _MOST_INT = 2**31 - 1
 
 
 class Widget(NamedTuple):
-    """One property. Keys that agree in all of this share it."""
+    """The description of one Blender property. Keys with equal descriptions share a property."""
 
     style: str  # "typed" takes any value as TOML spells it
     title: str = ""
@@ -46,6 +49,7 @@ class Widget(NamedTuple):
 
 
 def title_of(name: str) -> str:
+    """Return the sidebar's label for the name of a key or an option."""
     if name != name.lower():  # a designation, such as "HTD-5M"
         return name
     short = name.upper() if name in ("rpm", "ik") else name.replace("_", " ").title()
@@ -53,7 +57,7 @@ def title_of(name: str) -> str:
 
 
 def widgets_for(kind: ValueType, key: Key | None) -> list[Widget]:
-    """The usual one first; for a number, then one with finer steps; and last the typed one."""
+    """Return a value's widgets: the usual one, a finer one for a float, and last TOML text."""
     about = (title_of(key.name), key.doc.replace("`", "").removesuffix(".")) if key else ("", "")
     found = []
     if isinstance(kind, Number):
@@ -72,7 +76,7 @@ def widgets_for(kind: ValueType, key: Key | None) -> list[Widget]:
 
 
 def all_widgets() -> list[Widget]:
-    """For every key that is declared now; and bare ones, for constraints that come later."""
+    """Return the widgets of every declared key, and untitled ones for keys declared later."""
     bare = (Number(), Whole(), Flag(), Text(), Name(()))
     found = [widget for kind in bare for widget in widgets_for(kind, None)]
     return list(dict.fromkeys([*found, *_under(Table(Design), None)]))
@@ -93,7 +97,10 @@ def _under(kind: ValueType, key: Key | None) -> Iterator[Widget]:
 
 
 def property_of(widget: Widget, search: Any, **accessors: Any) -> Any:
-    """Its limits are soft: a value beyond them may be typed, and then gets the model's message."""
+    """Make a widget's Blender property.
+
+    A number's limits are soft: a value beyond them may be typed, and then gets the model's message.
+    """
     props: Any = bpy.props
     common = {"name": widget.title, "description": widget.doc, "options": set(), **accessors}
     low, high = widget.limits or (0, 0)
@@ -120,7 +127,7 @@ def property_of(widget: Widget, search: Any, **accessors: Any) -> Any:
 
 
 def shown(widget: Widget, spot: Spot) -> Any:
-    """The value as the property holds it; None if it cannot hold it."""
+    """Convert a declared value to what the property holds; None if it cannot hold it."""
     raw = spot.raw
     is_number = isinstance(raw, int | float) and not isinstance(raw, bool) and abs(raw) < 1e30
     match widget.style:
@@ -141,7 +148,7 @@ def shown(widget: Widget, spot: Spot) -> Any:
 
 
 def stored(widget: Widget, spot: Spot, value: Any) -> Any:
-    """What a file would say for the property's value. None resets the key."""
+    """Convert a property's value to a declared one. None resets the key; UNCHANGED keeps it."""
     match widget.style:
         case "number" | "fine" if not np.isfinite(value):
             return str(value)
@@ -170,13 +177,16 @@ def stored(widget: Widget, spot: Spot, value: Any) -> Any:
 
 
 def _echoes(number: float) -> tuple[np.float32, ...]:
-    """What comes back from a field that was entered and left: it shows six decimals."""
+    """Return the values that a field gives back if it is confirmed unedited, at six decimals."""
     rounded = round(float(np.float32(number)), 6)
     return np.float32(number), np.float32(rounded or number)
 
 
 def meant(value: float, fractions: bool = False) -> float | str:
-    """The number that was typed, of which 32 bits are left: 39.3 for 39.29999924."""
+    """Recover the number that was typed from its float32: 39.3 from 39.29999924.
+
+    With `fractions`, a ratio with no exact decimal is returned as text, such as "1/3".
+    """
     single = np.float32(value)
     number = float(np.format_float_scientific(single, unique=True))
     if fractions and number != float(f"{number:.5g}"):
@@ -184,6 +194,6 @@ def meant(value: float, fractions: bool = False) -> float | str:
         if np.float32(ratio) == single and abs(ratio.numerator) * ratio.denominator <= 100_000:
             decimal = float(ratio)
             return decimal if Fraction(repr(decimal)) == ratio else str(ratio)
-    if number != float(f"{number:.7g}"):  # nobody typed that: it is the dust of a drag
+    if number != float(f"{number:.7g}"):  # nobody typed that: it is rounding noise from a drag
         number = float(f"{number:.6g}")
     return int(number) if number.is_integer() and abs(number) < 1e15 else number

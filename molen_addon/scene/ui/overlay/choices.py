@@ -1,4 +1,4 @@
-"""What the user has chosen to see: for the scene, and for each mechanism's joints."""
+"""The overlay's settings: those of the scene, and which joints have trails and arrows."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -72,7 +72,7 @@ def view_of(scene: Any) -> MolenView:
 
 
 def marked(root: bpy.types.Object, mark: str) -> list[str]:
-    """The joints that have one of MARKS."""
+    """Return the joints for which `mark`, one of MARKS, is switched on."""
     names = storage.record_of(root).options.get(mark)
     return [name for name in names if isinstance(name, str)] if isinstance(names, list) else []
 

@@ -1,4 +1,4 @@
-"""The joints and parts that a mechanism's status blames, marked where they show."""
+"""Highlighting in the viewport the joints and parts that a mechanism's error names."""
 
 from __future__ import annotations
 
@@ -25,6 +25,7 @@ _MOST_OUTLINES = 12  # past which there would be more red than mechanism, and co
 
 
 def shapes_of(context: Any, root: bpy.types.Object, scale: float) -> Iterator[Shape]:
+    """Yield an outline or corner marks for each part at fault. `scale` is the UI scale."""
     names = live.status_of(root).faults
     if not names:
         return

@@ -1,4 +1,4 @@
-"""Drawing an overlay's shapes, in a region's pixels."""
+"""Drawing the overlay's lines, fills, dots and labels with Blender's GPU module, in pixels."""
 
 from __future__ import annotations
 
@@ -32,8 +32,8 @@ def draw(shapes: Iterable[Shape]) -> None:
                 _triangles(points[:, None] + corners * shape.width / 2, shape)
             elif _seen(shape.points).all():
                 rim = shape.points
-                hub = np.broadcast_to(rim[0], rim[2:].shape)
-                _triangles(np.stack([hub, rim[1:-1], rim[2:]], axis=1), shape)
+                apex = np.broadcast_to(rim[0], rim[2:].shape)
+                _triangles(np.stack([apex, rim[1:-1], rim[2:]], axis=1), shape)
     finally:
         _gpu.state.blend_set("NONE")
 

@@ -26,6 +26,8 @@ _REACH = {"WAYPOINT": 10, "JOINT": 10, "TARGET": 17}  # pixels; where they overl
 
 
 class Handle(NamedTuple):
+    """Something that can be dragged in the viewport: a joint, a target or a waypoint."""
+
     kind: str  # a key of _REACH
     name: str
     point: int = 0  # which waypoint
@@ -48,7 +50,7 @@ pointer = Pointer()
 
 @dataclass(eq=False)
 class Derived:
-    """What is kept for as long as a solved state is."""
+    """The overlay's cache for one solved mechanism. It is dropped with that solution."""
 
     tracer: Tracer
     lifts: dict[str, Array]  # from each joint to where its pin shows
@@ -68,7 +70,10 @@ def _derive(solved: live.Solved) -> Derived:
 
 
 class Sight:
-    """Made afresh for each use: it holds Blender data."""
+    """A solved mechanism at the scene's current frame, with its mapping to world and pixels.
+
+    Make one afresh for each use, since it holds Blender data.
+    """
 
     def __init__(self, scene: Any, root: bpy.types.Object, solved: live.Solved) -> None:
         record = storage.record_of(root)
@@ -94,11 +99,12 @@ class Sight:
 
     @property
     def size(self) -> float:
-        """The mechanism's, loose joints included."""
+        """The mechanism's size in its own units, including joints that no link holds yet."""
         loose = list(self.solved.draft.loose.values())
         return max(self.poses.assembly.size, float(np.ptp(loose, axis=0).max()) if loose else 0.0)
 
     def lift(self, joint: str) -> Array:
+        """Return the offset from a joint to where its pin is shown."""
         return self.derived.lifts.get(joint, np.zeros(3))
 
     def from_world(self, point: ArrayLike) -> Array:
@@ -108,7 +114,7 @@ class Sight:
         return pixels_of(context, self.to_world, points)
 
     def handles(self) -> dict[Handle, Array]:
-        """Where each shows. What follows keyframes is moved by those, and has none."""
+        """Return each handle's position. A target that follows the user's keyframes has none."""
         return dict(self._handles())
 
     def _handles(self) -> Iterator[tuple[Handle, Array]]:
@@ -123,6 +129,7 @@ class Sight:
                     yield Handle("WAYPOINT", name, index), stop.at + self.lift(name)
 
     def handle_at(self, context: Any, x: float, y: float, scale: float) -> Handle | None:
+        """Return the handle within reach of the pixel (x, y), or None."""
         handles = self.handles()
         pixels = self.pixels(context, np.reshape(list(handles.values()), (-1, 3)))
         gaps = zip(handles, np.linalg.norm(pixels - [x, y], axis=1).tolist(), strict=True)
@@ -136,7 +143,7 @@ class Sight:
 
 
 def eye_of(context: Any) -> Any:
-    """The view of the region at hand, which in a quad view is one of four."""
+    """Return the current region's 3D view, which in a quad view is one of four."""
     return context.region_data or context.space_data.region_3d
 
 
@@ -146,6 +153,7 @@ def pixels_of(context: Any, to_world: Any, points: ArrayLike) -> Array:
 
 
 def sight_of(scene: Any, root: bpy.types.Object | None) -> Sight | None:
+    """Return a mechanism's `Sight`, or None if it has no solution to show."""
     solved = live.solved(root) if root is not None else None
     try:
         return Sight(scene, root, solved) if root is not None and solved is not None else None
@@ -154,7 +162,7 @@ def sight_of(scene: Any, root: bpy.types.Object | None) -> Sight | None:
 
 
 def shows_handles(context: Any, root: bpy.types.Object | None) -> bool:
-    """While a mechanism is being worked on: a part of it is selected, or Molen's tab is open."""
+    """Whether to show handles: they are on, and a part is selected or Molen's tab is open."""
     space, active = context.space_data, context.active_object
     if root is None or not root.is_editable or context.mode != "OBJECT" or not root.visible_get():
         return False

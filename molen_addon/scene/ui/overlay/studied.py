@@ -1,4 +1,4 @@
-"""The trails, arrows and plots that the user has chosen, as shapes."""
+"""Turning the chosen trails, arrows and plots into shapes. `studies` computes their data."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ def has_marks(root: bpy.types.Object) -> bool:
 
 
 def subject_of(context: Any, sight: Sight) -> str | None:
-    """What is plotted: the last selected thing that turns or slides, or else the first driven."""
+    """Return what to plot: the last selected thing that turns or slides, else the first driven."""
     quantities, design = sight.poses.quantities, sight.design
     wheels = {wheel.entry: name for name, wheel in sight.poses.assembly.gearing.wheels.items()}
     for name in (*reversed(live.selected(context)[1]), *design.drivers, *design.targets):
@@ -43,7 +43,7 @@ def subject_of(context: Any, sight: Sight) -> str | None:
 def shapes_of(
     context: Any, sight: Sight, scale: float, free: Box | None, cards: list[Shape]
 ) -> Iterator[Shape]:
-    """Yields what lies on the mechanism. Given a `free` box, adds what stands there to `cards`."""
+    """Yield trails and arrows. Given a `free` screen box, add plots and a legend to `cards`."""
     view, joints = view_of(context.scene), sight.design.joints
     trailed, *arrowed = ([n for n in marked(sight.root, mark) if n in joints] for mark in MARKS)
     names = list(dict.fromkeys([*trailed, *arrowed[0], *arrowed[1]]))

@@ -1,4 +1,4 @@
-"""Trails and curves, worked out a few milliseconds at a time so that the window stays alive."""
+"""Computing trails and plot curves a few milliseconds at a time, so that Blender stays usable."""
 
 from __future__ import annotations
 
@@ -20,6 +20,8 @@ _BUDGET = 0.015  # seconds at a stretch
 
 @dataclass(eq=False)
 class _Task:
+    """A generator that is run in short slices, and its result once it has finished."""
+
     key: Hashable
     work: Generator[None, None, Any] | None
     result: Any = None
@@ -48,7 +50,10 @@ def _tick() -> float | None:
 
 
 def _result(sight: Sight, slot: str, key: Hashable, begin: Callable[[], Any]) -> Any:
-    """None until it is finished. A solved state keeps one result in each slot."""
+    """Start or continue a task, and return its result, or None until it has finished.
+
+    A solved mechanism keeps one task in each `slot`, and starts it again when `key` changes.
+    """
     tasks = sight.derived.kept
     if slot not in tasks or tasks[slot].key != key:
         tasks[slot] = _Task(key, begin())
@@ -61,6 +66,7 @@ def _result(sight: Sight, slot: str, key: Hashable, begin: Callable[[], Any]) ->
 
 
 def curves_of(sight: Sight, name: str | None) -> list[trails.PlotCurve] | None:
+    """Return the curves to plot for a part, or None while they are being computed."""
     poses, (start, end, _) = sight.poses, trails.stretch_at(sight.poses, sight.time)
     found: list[trails.PlotCurve] | None = _result(
         sight,
@@ -72,6 +78,7 @@ def curves_of(sight: Sight, name: str | None) -> list[trails.PlotCurve] | None:
 
 
 def trails_of(sight: Sight, names: list[str]) -> trails.Trails | None:
+    """Return these joints' trails, or None while they are being computed."""
     poses, (start, end, _) = sight.poses, trails.stretch_at(sight.poses, sight.time)
     found: trails.Trails | None = _result(
         sight, "trails", (*names, start), lambda: trails.trails(poses, names, start, end)

@@ -26,6 +26,7 @@ def draw() -> None:
 
 
 def shapes_of(context: Any) -> Iterator[Shape]:
+    """Yield the overlay's shapes for every visible mechanism, in drawing order."""
     if not context.space_data.overlay.show_overlays:
         return
     scale, current = ui_scale(context), storage.current_root(context)
@@ -49,7 +50,7 @@ def ui_scale(context: Any) -> float:
 
 
 def free_box(context: Any, scale: float) -> Box:
-    """The part of the region that no sidebar, toolbar or header lies over."""
+    """Return the part of the region that no sidebar, toolbar or header covers."""
     view = context.region
     left, bottom, right, top = 0, 0, view.width, view.height
     for other in context.area.regions:
