@@ -1,4 +1,4 @@
-"""Writing tracks as ordinary F-curves, in every version of Blender's animation data."""
+"""Writing `ChannelKeys` as ordinary F-curves, in every version of Blender's animation data."""
 
 from __future__ import annotations
 
@@ -18,12 +18,12 @@ GROUP = "Molen"  # the channel group of every baked curve; any other curve is th
 
 
 def fcurves_of(item: bpy.types.Object) -> Any:
-    """The collection of F-curves that animate an object; an empty list if it has no action."""
+    """Return the F-curves that animate an object; an empty list if it has no action."""
     return strip_fcurves(item.animation_data)
 
 
 def strip_fcurves(user: Any) -> Any:
-    """The same for whatever uses an action: an NLA strip, or an object's animation data."""
+    """Return the F-curves of an action's user: an NLA strip, or an object's animation data."""
     if user is None or user.action is None:
         return []
     if bpy.app.version < (4, 4):
@@ -34,7 +34,7 @@ def strip_fcurves(user: Any) -> Any:
 
 
 def all_fcurves(action: Any) -> Iterator[Any]:
-    """An action's F-curves, for all of its slots."""
+    """Yield an action's F-curves, for all of its slots."""
     for holder in _holders(action):
         yield from holder.fcurves
 
@@ -46,6 +46,7 @@ def _holders(action: Any) -> list[Any]:
 
 
 def is_baked(curve: Any) -> bool:
+    """Whether a curve is Molen's baked motion, and not the user's."""
     return curve.group is not None and curve.group.name == GROUP
 
 
@@ -96,36 +97,36 @@ def clear(item: bpy.types.Object, paths: Collection[str]) -> None:
 
 
 def write(
-    item: bpy.types.Object, path: str, track: ChannelKeys, first: int = 0, baked: bool = True
+    item: bpy.types.Object, path: str, keys: ChannelKeys, first: int = 0, baked: bool = True
 ) -> None:
     """Animate a property from its element `first` on. A channel that is constant gets no curve.
 
     Curves that are not `baked` are the user's from then on.
     """
-    sides = () if track.thirds is None else zip(("left", "right"), track.handles(), strict=True)
+    sides = () if keys.thirds is None else zip(("left", "right"), keys.handles(), strict=True)
     handles = dict(sides)
-    interpolation = np.full(len(track.frames), _BEZIER if handles else _LINEAR, dtype=np.int32)
-    if track.jumps is not None:
-        interpolation[track.jumps] = _CONSTANT
-    for row, values in enumerate(track.values):
-        if not track.moves[row]:
+    interpolation = np.full(len(keys.frames), _BEZIER if handles else _LINEAR, dtype=np.int32)
+    if keys.jumps is not None:
+        interpolation[keys.jumps] = _CONSTANT
+    for row, values in enumerate(keys.values):
+        if not keys.moves[row]:
             continue
         curve = new_curve(item, path, first + row)
         if baked:
             mark(curve, fcurves_of(item))
         points = curve.keyframe_points
         points.add(len(values))
-        points.foreach_set("co", np.column_stack([track.frames, values]).astype("f4").ravel())
+        points.foreach_set("co", np.column_stack([keys.frames, values]).astype("f4").ravel())
         points.foreach_set("interpolation", interpolation)
         for side, positions in handles.items():
             points.foreach_set(f"handle_{side}_type", np.full(len(values), _FREE, dtype=np.int32))
             points.foreach_set(f"handle_{side}", positions[row].astype("f4").ravel())
-        if track.ending == "extend":
+        if keys.ending == "extend":
             curve.extrapolation = "LINEAR"
-        elif track.ending != "hold":
+        elif keys.ending != "hold":
             cycles = curve.modifiers.new("CYCLES")
-            cycles.mode_after = "REPEAT_OFFSET" if track.ending == "advance" else "REPEAT"
-            cycles.mode_before = "NONE" if track.waits else cycles.mode_after
+            cycles.mode_after = "REPEAT_OFFSET" if keys.ending == "advance" else "REPEAT"
+            cycles.mode_before = "NONE" if keys.waits else cycles.mode_after
         points.handles_recalc()  # not `curve.update()`, which merges the two keys of a jump
 
 
@@ -148,7 +149,7 @@ def copy_to(item: bpy.types.Object, source: Any, path: str = "", sign: int = 1) 
 
 
 def new_curve(item: bpy.types.Object, path: str, index: int) -> Any:
-    """An empty curve, in the place of any that the channel has."""
+    """Return a new, empty F-curve for a channel, replacing any that it has."""
     curves = fcurves_of(item)
     if len(curves) and (old := curves.find(path, index=index)):
         curves.remove(old)

@@ -1,7 +1,11 @@
-"""A stage as Blender objects under one root, with its motion baked.
+"""Building an `Embodiment` as Blender objects under one root, with its motion baked.
 
-`solids_of`, `pose_of` and `kit_of` touch no Blender data, so that a worker can run them. They do
-whatever can fail. `show` and `build` then only write.
+`build` is the entry point; `show` puts up a quick still pose while a bake is pending. `solids_of`,
+`pose_of` and `kit_of` touch no Blender data, so that a worker process can run them. They do
+whatever can fail, and `show` and `build` then only write.
+
+Of the pieces of each moving rigid body, one is the leader. It gets the keyframes, and the others
+are its children.
 """
 
 from __future__ import annotations
@@ -34,7 +38,7 @@ from .objects import Workshop
 from .solid_cache import Stamped, solid_of
 from .traces import Wire, add_wire, wire_of
 
-Progress = Callable[[float], None]  # it hears the share that is done, and may raise to stop
+Progress = Callable[[float], None]  # gets the fraction that is done, and may raise to stop
 Solids = Mapping[str, Stamped]
 
 _UNNAMED = "Molen.root"
@@ -42,7 +46,7 @@ _UNNAMED = "Molen.root"
 
 @dataclass(frozen=True, eq=False)
 class PosedPieces:
-    """The pieces at one moment, without the film that put them there."""
+    """The pieces at one moment: all that `show` needs, without the solver's data."""
 
     pieces: tuple[Piece, ...]
     now: Mapping[str, Piece]  # each leader, moved to where it is then
@@ -53,6 +57,8 @@ class PosedPieces:
 
 @dataclass(frozen=True, eq=False)
 class BakeData:
+    """The meshes, keyframes and traced paths that `build` writes, as arrays by piece name."""
+
     surfaces: Mapping[str, tuple[str, MeshArrays]]  # each with its stamp
     motions: Mapping[str, baking.BakedMotion]  # of each leader
     travels: Mapping[str, ChannelKeys]  # of each belt
@@ -65,7 +71,7 @@ def fps_of(scene: bpy.types.Scene) -> float:
 
 
 def frames_in(duration: float, fps: float) -> int:
-    """How many frames show a run. The pose at its very end is left out, so that a period loops."""
+    """Return how many frames show a run. Its final pose is left out, so that a period loops."""
     return max(1, math.ceil(duration * fps - 1e-3))
 
 
@@ -75,7 +81,7 @@ def staged(
     backend: str | None = None,
     source: str = "",
 ) -> tuple[Embodiment, storage.Record]:
-    """Solve a mechanism: what `build` takes. This touches no Blender data."""
+    """Solve a mechanism, and return what `build` takes. This touches no Blender data."""
     # Naming the back end keeps the notice out of `warnings`, whose filters all threads share.
     embodiment = embodiment_of(mechanism, duration, choose_backend(backend).name)
     notices = filter(None, [None if backend else fallback_notice()])
@@ -85,7 +91,10 @@ def staged(
 
 
 def _in_order(pieces: Iterable[Piece]) -> tuple[list[Piece], dict[str, Piece]]:
-    """One piece leads each body: its part's own, if it has one. The rest ride on it, after it."""
+    """Return the pieces with parents before children, and the leader of each moving body.
+
+    The leader is the piece that is named after the body, or else its first piece.
+    """
     ordered = sorted(pieces, key=lambda piece: piece.name != piece.body)
     leaders: dict[str, Piece] = {}
     for piece in ordered:
@@ -97,6 +106,7 @@ def _in_order(pieces: Iterable[Piece]) -> tuple[list[Piece], dict[str, Piece]]:
 def solids_of(
     embodiment: Embodiment, settings: Settings, progress: Progress = lambda _: None
 ) -> Solids:
+    """Return each piece's solid by name, from the cache where it is unchanged."""
     solids = {}
     for index, piece in enumerate(embodiment.pieces):
         progress(index / len(embodiment.pieces))
@@ -109,6 +119,7 @@ def _no_solid() -> Solid:
 
 
 def pose_of(embodiment: Embodiment, solids: Solids, time: float) -> PosedPieces:
+    """Return the pieces as they stand at `time`, in seconds, for `show`."""
     poses, now = embodiment.poses, {}
     time = time % poses.period if poses.period else time
     # Outlines, members and the recipes of solids would take most of the time of sending it.
@@ -130,6 +141,7 @@ def pose_of(embodiment: Embodiment, solids: Solids, time: float) -> PosedPieces:
 def kit_of(
     embodiment: Embodiment, settings: Settings, solids: Solids, progress: Progress = lambda _: None
 ) -> BakeData:
+    """Compute the keyframes, finished meshes and traced paths that `build` writes."""
     poses, timing = embodiment.poses, settings.timing
     # The frame range may be about to follow the run.
     run = 2 ** math.ceil(math.log2(min(frames_in(poses.duration, timing.fps), LAST_FRAME)))
@@ -157,7 +169,7 @@ def _place(
     finish: Finish,
     metres: float,
 ) -> bpy.types.Object:
-    """Its object, standing as assembled."""
+    """Make or update a piece's object, parent it to its leader, and pose it."""
     rides_on = None if leader is piece else leader
     item = shop.place(piece.name, mesh, finish, shop.made[rides_on.name] if rides_on else None)
     baking.pose(item, piece, rides_on, metres)
@@ -171,7 +183,7 @@ def _mesh(name: str, surface: MeshArrays, stamp: str) -> bpy.types.Mesh:
 
 
 def show(pose: PosedPieces, root: bpy.types.Object) -> None:
-    """Stand the objects in a pose, until `build` brings motion, chamfers, belts and traces."""
+    """Put the objects in a still pose, until `build` adds motion, chamfers, belts and traces."""
     upgrading.upgrade(root)
     (pieces, leaders), shop, metres = _in_order(pose.pieces), Workshop(root), pose.metres
     for piece in pieces:
@@ -256,7 +268,7 @@ def build(
 
 
 def new_root(scene: bpy.types.Scene, title: str) -> bpy.types.Object:
-    """In a collection of its own. It takes its name at its first build."""
+    """Make a root object in a new collection. It gets its final name at its first build."""
     collection = bpy.data.collections.new(title or "Mechanism")
     scene.collection.children.link(collection)
     root = bpy.data.objects.new(_UNNAMED, None)
@@ -267,6 +279,7 @@ def new_root(scene: bpy.types.Scene, title: str) -> bpy.types.Object:
 
 
 def last_frame(record: storage.Record) -> int:
+    """Return the frame on which a built mechanism's run ends."""
     start = int(record.timing.get("start", 1))
     return min(max(start - 1 + frames_in(record.duration, record.fps), 1), LAST_FRAME)
 

@@ -16,7 +16,11 @@ _CONTAINERS = (bpy.types.Collection, bpy.types.Scene, bpy.types.WindowManager, b
 
 
 class Workshop:
-    """One build under one root. What the user added to an object, or put in its place, stays."""
+    """Makes or updates the objects under one root, in the course of one build.
+
+    Call `place` for each object, and then `finish`. What the user has added to an object, or put in
+    place of its geometry, stays.
+    """
 
     def __init__(self, root: bpy.types.Object) -> None:
         self.root = root
@@ -34,13 +38,16 @@ class Workshop:
         return self._earlier.get(name)
 
     def _has_own_geometry(self, item: bpy.types.Object) -> bool:
-        """As in `ownership`, but a mesh that is about to be replaced is read only once."""
+        """Call `ownership.has_own_geometry`, but read a replaceable mesh only once."""
         if item not in self._replaceable and not ownership.has_own_geometry(item):
             self._replaceable.add(item)
         return item not in self._replaceable
 
     def holding(self, name: str, stamp: str) -> bpy.types.Mesh | None:
-        """The mesh that this part's object keeps: one whose stamp begins so, or the user's own."""
+        """Return the mesh that a part's object can keep, or None if it needs a new one.
+
+        It keeps a mesh whose stamp starts with `stamp`, and one that the user has changed.
+        """
         item: Any = self._existing(name)
         if item is None or item.type != "MESH":
             return None
@@ -62,7 +69,7 @@ class Workshop:
         finish: materials.Finish | None,
         parent: bpy.types.Object | None = None,
     ) -> bpy.types.Object:
-        """The object of this name, with this geometry unless it has the user's own.
+        """Make or update the named object, and give it `data` unless it has the user's geometry.
 
         Its parent is the root unless given.
         """
@@ -100,7 +107,7 @@ class Workshop:
         materials.drop_unused_colors()
 
     def _discard(self, items: list[bpy.types.Object]) -> None:
-        """Shelve those that carry the user's work or that the user's data points to."""
+        """Remove objects, but shelve any that carry the user's work or that other data uses."""
         if not items:
             return
         own = {self.root, *items, *self.made.values(), *self._earlier.values()}
@@ -141,7 +148,7 @@ def _note_geometry(item: Any) -> None:
 
 
 def _claim(root: bpy.types.Object) -> dict[str, bpy.types.Object]:
-    """Its objects by name, with those that fell off when their parent was deleted."""
+    """Return a root's objects by name, including those orphaned when their parent was deleted."""
     made = storage.disown_copies(root)
     for collection in root.users_collection:
         for item in collection.objects:
@@ -151,6 +158,7 @@ def _claim(root: bpy.types.Object) -> dict[str, bpy.types.Object]:
 
 
 def _refinished(item: Any, finish: materials.Finish | None) -> Any:
+    """Give an object's geometry a new finish, unless the user chose its material; return it."""
     if finish is not None and materials.given_to(item.data) not in (None, finish.name):
         if item.data.users > 1:  # shared with a duplicate, which keeps its look
             if ownership.has_own_geometry(item):  # the user chose to share it
@@ -161,6 +169,7 @@ def _refinished(item: Any, finish: materials.Finish | None) -> Any:
 
 
 def _exchange(item: bpy.types.Object, data: Any) -> None:
+    """Replace an object's geometry, and keep any material that the user chose for it."""
     old: Any = item.data
     if any(old.materials) and materials.given_to(old) is None:
         data.materials.clear()
@@ -174,7 +183,7 @@ def _exchange(item: bpy.types.Object, data: Any) -> None:
 
 
 def _free_children(item: bpy.types.Object, root: bpy.types.Object) -> None:
-    """Hang them on the root where they are. Their own transforms and keys are untouched."""
+    """Parent an object's children to the root without moving them or changing their keys."""
     for child in item.children:
         space = root.matrix_world.inverted_safe() @ item.matrix_world @ child.matrix_parent_inverse
         if child.parent_type == "OBJECT" and not storage.has(child, storage.NAME):

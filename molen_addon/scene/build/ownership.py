@@ -1,4 +1,4 @@
-"""Telling what the user has made of Molen's objects, so that a build does not discard it."""
+"""Detecting the user's changes to Molen's objects, so that a build does not discard them."""
 
 from __future__ import annotations
 
@@ -63,7 +63,7 @@ def has_additions(item: Any) -> bool:
 
 
 def checksum_of(data: Any) -> str:
-    """A CRC of a mesh's vertices, faces, sharp edges and UVs, or of a curve's points."""
+    """Return a CRC of a mesh's vertices, faces, sharp edges and UVs, or of a curve's points."""
     if isinstance(data, bpy.types.Curve):
         curve: Any = data
         values = [x for spline in curve.splines for point in spline.points for x in point.co]
@@ -99,7 +99,7 @@ def was_given(item: bpy.types.Object, positions: Any) -> bool:
 
 
 def arrays_of(mesh: Any) -> Iterator[Any]:
-    """The values of each attribute that Molen makes; empty if it is missing or all zero."""
+    """Yield the values of each attribute that Molen makes; empty if missing or all zero."""
     for name, layout in _MADE.items():
         try:
             values = _values_of(mesh.attributes[name], *layout)
@@ -143,6 +143,6 @@ def carries_work(item: Any) -> bool:
 
 
 def _has_own_properties(block: Any) -> bool:
-    """Custom properties, as opposed to Molen's and to the settings that add-ons register."""
+    """Whether it has custom properties other than Molen's and those that add-ons register."""
     known = block.bl_rna.properties
     return any(not key.startswith(("molen", "_molen")) and key not in known for key in block.keys())  # noqa: SIM118

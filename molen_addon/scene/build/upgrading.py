@@ -43,18 +43,18 @@ class _FormerBuild:
     def __init__(self, root: bpy.types.Object) -> None:
         self.record = storage.record_of(root)
         self.settings = settings_of(storage.scene_of(root), self.record.options)
-        self._stages: dict[str, Embodiment | None] = {}
+        self._embodiments: dict[str, Embodiment | None] = {}
 
     def embodiment(self, detail: str = "normal") -> Embodiment | None:
-        if detail not in self._stages:
-            record, self._stages[detail] = self.record, None
+        if detail not in self._embodiments:
+            record, self._embodiments[detail] = self.record, None
             shown = record.mechanism if record.shown is None else record.shown
             with suppress(MolenError), detailed(detail):
                 backend = choose_backend(self.settings.backend)
-                self._stages[detail] = draft_of(
+                self._embodiments[detail] = draft_of(
                     filled_in(shown, record.copies), backend
                 ).embodiment()
-        return self._stages[detail]
+        return self._embodiments[detail]
 
     def piece(self, name: str | None, detail: str = "normal") -> Piece | None:
         pieces = embodiment.pieces if (embodiment := self.embodiment(detail)) else ()
@@ -189,7 +189,10 @@ def _move_to_deltas(item: Any, former: _FormerBuild) -> None:
 
 
 def _swap(item: Any, scratch: bpy.types.Object, rest: dict[str, Any]) -> None:
-    """`scratch` holds the former bake if it was needed and could be had; else it has no curves."""
+    """Move an object's baked curves to the delta transform, and the user's to the ordinary one.
+
+    `scratch` holds the former bake if that was needed and could be computed; else it has no curves.
+    """
     curves = fcurves.fcurves_of(item)
     rebaked = {(DELTAS[c.data_path], c.array_index): c for c in fcurves.fcurves_of(scratch)}
     own = [c for c in curves if (c.data_path, c.array_index) not in rebaked]
@@ -249,7 +252,7 @@ def _restate_tilt(item: Any) -> None:
 
 
 def _user_frames(curve: Any, baked: Any, keyed: set[float]) -> list[float]:
-    """The frames of the keys that the user put among Molen's. `keyed` are those of other curves."""
+    """Return the frames of the user's keys among Molen's. `keyed` are those of other curves."""
     usual = {key.co.x for key in baked.keyframe_points}
 
     def is_users(key: Any) -> bool:
