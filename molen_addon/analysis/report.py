@@ -16,6 +16,7 @@ from ..solver.dynamics.inverse import gravity_of
 from ..solver.multibody.body_graph import BodyGraph
 from ..solver.multibody.sketch import sketch_body_graph
 from ..solver.pipeline import Solver
+from ..solver.trajectory.extent import extent_of
 from ..solver.trajectory.lift_off import cam_contacts
 from .collisions import collision_warnings
 from .metrics import driver_ranges, loads, ratios, worst_transmissions
@@ -94,7 +95,7 @@ def _examine(design: Design, backend: Backend, found: Report) -> None:
         raise motion.stop
     poses = motion.whole_poses
     # A jam after the run that the file asks for is no fault of that run, but worth knowing.
-    later = None if poses.is_whole else trajectory.follow(float(trajectory.extent.duration))
+    later = None if poses.is_whole else trajectory.follow(float(extent_of(trajectory).duration))
     found["span"] = {"seconds": poses.span, "whole": poses.is_whole, "later": later and str(later)}
     loops = min(trajectory.loop_period() or poses.span, poses.span)
     found["transmission"] = worst_transmissions(trajectory, loops)

@@ -21,6 +21,7 @@ from ..solver.pipeline import SolvedMotion
 from ..solver.results.columns import Columns
 from ..solver.results.history import History, sample_count
 from ..solver.trajectory.extremes import find_extremes
+from ..solver.trajectory.load_warnings import run_warnings
 from ..solver.trajectory.poses import PoseSampler
 from ..solver.trajectory.time_grid import round_rate, time_grid
 from .columns import ColumnTable, NoSuchColumnError
@@ -69,7 +70,7 @@ class Result(ColumnTable):
         return [*self._motion_warnings(), *self._rate_warnings()]
 
     def _motion_warnings(self) -> list[str]:
-        return self._motion.trajectory.warnings(self._duration)
+        return run_warnings(self._motion.trajectory, self._duration)
 
     def _rate_warnings(self) -> list[str]:
         rate, motion = self._history.rate, self._motion

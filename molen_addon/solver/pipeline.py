@@ -23,7 +23,7 @@ from .autodiff.backends import Backend
 from .autodiff.collector import collector_paused
 from .planning.compiled_model import CompiledModel
 from .trajectory.base import Trajectory
-from .trajectory.extent import USUAL_SPAN, transient_end
+from .trajectory.extent import USUAL_SPAN, extent_of, transient_end
 from .trajectory.factory import trajectory_of
 from .trajectory.poses import BUSY_TURNS, PoseSampler
 from .trajectory.time_grid import STRIDES_PER_TURN, default_rate, fastest_pace
@@ -41,7 +41,7 @@ class SolvedMotion:
 
     def __init__(self, trajectory: Trajectory, duration: Fraction | None = None) -> None:
         self.trajectory, self.is_default = trajectory, duration is None
-        self.duration = trajectory.extent.duration if duration is None else duration
+        self.duration = extent_of(trajectory).duration if duration is None else duration
         self.stop: MechanismError | None = trajectory.follow(float(self.duration))
         if self.stop is not None:
             self.duration = Fraction(self.stop.time or 0)
@@ -62,7 +62,8 @@ class SolvedMotion:
             return True
         if seconds < max(transient_end(trajectory), trajectory.drivers_period() or 0):
             return False  # known without searching for the end of the motion
-        return trajectory.extent.ending == "complete" and seconds >= trajectory.extent.duration
+        extent = extent_of(trajectory)
+        return extent.ending == "complete" and seconds >= extent.duration
 
     def default_rate(self) -> Fraction:
         return default_rate(self.pace, float(self.duration), not self.is_default)

@@ -118,7 +118,8 @@ def test_examples_lists_a_line_each(capsys):
 @pytest.mark.slow
 def test_every_example_checks_clean(name, capsys):
     assert main(["check", name]) == 0
-    assert capsys.readouterr().out.endswith("Nothing is wrong.\n")
+    span = " in the first 9 s" if name == "arm_waypoints" else ""  # its pose never repeats
+    assert capsys.readouterr().out.endswith(f"Nothing is wrong{span}.\n")
 
 
 @pytest.mark.parametrize("command", ["build", "render", "cut"])

@@ -92,7 +92,7 @@ def test_the_warning_reaches_every_kind_of_user(tmp_path, capsys):
     for warnings in (
         mechanism.check()["warnings"],
         mechanism.simulate().warnings,
-        poses.trajectory.warnings(poses.duration),  # the sidebar's status
+        poses.warnings(),  # the sidebar's status
     ):
         assert [text for text in warnings if text.startswith(said)]
     with pytest.warns(molen.MolenWarning, match=said):

@@ -5,8 +5,10 @@ from __future__ import annotations
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, partial
+from typing import Literal
 
 import numpy as np
 
@@ -22,12 +24,22 @@ from ..motions.drivers.base import DriverContext, Jet, Law
 from ..motions.drivers.free_swing import swing_freely
 from ..motions.time_function import TimeFunction
 from ..planning.compiled_model import CompiledModel
-from .extent import Extent, find_extent
-from .load_warnings import load_warnings
 
 Sampling = Callable[[Array], Array]  # n times -> (values, n)
 
 _MOST_SAMPLERS = 4096
+
+
+@dataclass(frozen=True)
+class Extent:
+    """The length of a motion in seconds, and how it ends.
+
+    `ending` is "complete" if nothing new happens after `duration`, and "stop" if it jams or passes
+    a limit by then. If it is "open", no end was found, and `duration` is a chosen span.
+    """
+
+    duration: Fraction
+    ending: Literal["complete", "stop", "open"]
 
 
 class Trajectory(ABC):
@@ -40,6 +52,7 @@ class Trajectory(ABC):
     moving: int  # the mask of the inputs that ever change
     unsteady: int  # and of those whose rate does
     curves: Sequence[TimeFunction] = ()  # those of the targets
+    known_extent: Extent | None = None  # kept here by `extent.extent_of`
 
     def __init__(self, model: CompiledModel) -> None:
         self.model, self.plan = model, model.plan
@@ -89,13 +102,9 @@ class Trajectory(ABC):
         """The drivers' laws, then the targets' curves."""
         return [*self.laws, *self.curves]
 
-    def stride_at(self, time: float) -> float:
-        """Return the longest step from `time`, in seconds, that skips no feature of any input."""
-        return min((law.stride_at(time) for law in self.laws), default=math.inf)
-
     def warnings(self, duration: float) -> list[str]:
         own = (warning for each in self.time_functions for warning in each.warnings(duration))
-        return [*self.model.assembly.warnings, *own, *load_warnings(self, duration)]
+        return [*self.model.assembly.warnings, *own]
 
     def sampler(self, values: Sequence[Value]) -> Sampling:
         """Return a function that evaluates `values` at n times, as an array (values, n).
@@ -229,11 +238,6 @@ class Trajectory(ABC):
         """Return the common period of the drivers alone, which is known without solving."""
         inputs = self.plan.inputs[: len(self.laws)]
         return own_return_time(self.driver_periodicities.get(u) for u in inputs)
-
-    @cached_property
-    def extent(self) -> Extent:
-        """How long the whole motion lasts. Finding out may follow all of it."""
-        return find_extent(self)
 
     def still_parts(self) -> list[str]:
         """The links that no input can move."""

@@ -7,9 +7,7 @@ for one period of whatever goes on. A jam or a limit ends it sooner, or later if
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 from fractions import Fraction
-from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -18,27 +16,13 @@ from ..continuation.branch_builder import FARTHEST_STRIDES, MOST_WORK
 from ..continuation.periods import Periodicity, common_multiple, own_return_time, return_time
 from ..continuation.predictor_corrector import STRIDE
 from ..motions.time_function import rounded_up
+from .base import Extent, Trajectory
 from .time_grid import fastest_pace
-
-if TYPE_CHECKING:
-    from .base import Trajectory
 
 USUAL_SPAN = Fraction(10)  # seconds: of what stands still, and at least of what has no end
 _MOST_STRIDES = 1e10  # in a period. Beyond, a double cannot tell the phase of the fastest part.
 _MOST_LAPS = 720  # periods of the inputs within which the pose may first repeat
 _UNKNOWN_STRIDES = 100  # followed at least, for a law whose end is not known
-
-
-@dataclass(frozen=True)
-class Extent:
-    """The length of a motion in seconds, and how it ends.
-
-    `ending` is "complete" if nothing new happens after `duration`, and "stop" if it jams or passes
-    a limit by then. If it is "open", no end was found, and `duration` is a chosen span.
-    """
-
-    duration: Fraction
-    ending: Literal["complete", "stop", "open"]
 
 
 def transient_end(trajectory: Trajectory) -> Fraction:
@@ -57,7 +41,14 @@ def _is_precise(trajectory: Trajectory, time: Fraction) -> bool:
     return time < 1e100 and float(time) * fastest_pace(trajectory, float(time)) <= _MOST_STRIDES
 
 
-def find_extent(trajectory: Trajectory) -> Extent:
+def extent_of(trajectory: Trajectory) -> Extent:
+    """Return how long the whole motion lasts. The first call may follow all of it."""
+    if trajectory.known_extent is None:
+        trajectory.known_extent = _find_extent(trajectory)
+    return trajectory.known_extent
+
+
+def _find_extent(trajectory: Trajectory) -> Extent:
     if period := usable_period(trajectory):
         return Extent(period, "complete")
     start, periodicities = transient_end(trajectory), _final_periodicities(trajectory)

@@ -8,17 +8,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...geometry.arrays import Array
 from ..autodiff.expr import Value
+from .base import Sampling, Trajectory
 from .time_grid import TimeGrid, time_grid
-
-if TYPE_CHECKING:
-    from .base import Sampling, Trajectory
 
 Rows = NDArray[np.intp]
 

@@ -10,16 +10,13 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from ..autodiff.calculus import rate
 from ..autodiff.expr import divide
 from ..dynamics.contacts import contact_force, one_sided_contacts
 from ..dynamics.inverse import Efforts
+from .base import Trajectory
 from .extremes import find_extremes
-
-if TYPE_CHECKING:
-    from .base import Trajectory
 
 _ROUNDING = 1e-9  # of the greatest force
 

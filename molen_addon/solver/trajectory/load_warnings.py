@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from ...model.design import Design
 from ..motions.drivers.keys import Keys
 from ..motions.targets.keys import Keyed
 from ..motions.targets.waypoints import Route
+from .base import Trajectory
 from .lift_off import lift_off_warnings
 
-if TYPE_CHECKING:
-    from .base import Trajectory
+
+def run_warnings(trajectory: Trajectory, duration: float) -> list[str]:
+    """Return all the warnings of a run of this length: those of its motion, then of its loads."""
+    return [*trajectory.warnings(duration), *_load_warnings(trajectory, duration)]
 
 
-def load_warnings(trajectory: Trajectory, duration: float) -> Iterator[str]:
+def _load_warnings(trajectory: Trajectory, duration: float) -> Iterator[str]:
     """Yield the warnings up to `duration`. The trajectory must have been followed that far."""
     model = trajectory.model
     yield from model.masses.warnings()

@@ -20,7 +20,8 @@ from ..mass.masses import MassProperties
 from ..multibody.quantities import Quantity
 from .base import Trajectory
 from .driven import DrivenTrajectory
-from .extent import transient_end, usable_period
+from .extent import extent_of, transient_end, usable_period
+from .load_warnings import run_warnings
 from .time_grid import STRIDES_PER_TURN, brief_moves, fastest_pace
 
 BUSY_TURNS = 100  # of its fastest part: a run with more is costly to store turn by turn
@@ -113,7 +114,7 @@ class PoseSampler:
         trajectory, seconds = self.trajectory, self.span * (1 + 2e-6)
         if seconds < transient_end(trajectory):  # spare the search for its end
             return trajectory.follow(seconds) is not None
-        extent = trajectory.extent
+        extent = extent_of(trajectory)
         if extent.ending == "stop":
             return trajectory.follow(seconds) is not None
         still = not trajectory.moving
@@ -121,7 +122,7 @@ class PoseSampler:
 
     def warnings(self) -> list[str]:
         """Return the warnings about the run, and about the rest of a period if that is longer."""
-        found = self.trajectory.warnings(max(self.span, self.duration))
+        found = run_warnings(self.trajectory, max(self.span, self.duration))
         return [*found, self.shortening()] if self._whole and not self.period else found
 
     def shortening(self) -> str:

@@ -9,16 +9,13 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ...geometry.arrays import Array
 from ..continuation.predictor_corrector import STRIDE
 from ..motions.time_function import TimeFunction
-
-if TYPE_CHECKING:
-    from .base import Trajectory
+from .base import Trajectory
 
 STRIDES_PER_TURN = math.tau / STRIDE
 _GOLDEN = (5**0.5 - 1) / 2  # no periodic motion keeps step with multiples of this
