@@ -48,7 +48,7 @@ def _build(args: argparse.Namespace) -> int:
     from ..scene.render import output, rendering, studio
 
     is_gltf = args.output.suffix.lower() == ".glb"
-    embodiment, record = building.staged(load_mechanism(args), args.duration, args.backend)
+    embodiment, record = building.solve_for_build(load_mechanism(args), args.duration, args.backend)
     record = replace(record, copies=waypoint_copies.copies_for(record.mechanism, {}))
     scene = output.new_file(
         embodiment, output.gltf_rate(embodiment, args.fps) if is_gltf else args.fps

@@ -105,7 +105,7 @@ def _render(args: argparse.Namespace) -> int:
     from ..scene.render import output, rendering, studio
 
     kind, moment = _kind(args.output), args.time or 0.0
-    embodiment, record = building.staged(load_mechanism(args), args.duration, args.backend)
+    embodiment, record = building.solve_for_build(load_mechanism(args), args.duration, args.backend)
     if moment > embodiment.poses.duration:
         raise InputError(
             f"--time: the run ends at {embodiment.poses.duration:g} s; add --duration {moment:g}"

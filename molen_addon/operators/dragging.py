@@ -18,7 +18,7 @@ from ..model.errors import InputError, MolenError
 from ..model.values import BadValueError
 from ..scene import live
 from ..scene.data import storage
-from ..scene.ui.drag_preview import DragPreview, can_rehearse
+from ..scene.ui.drag_preview import DragPreview, can_preview
 from ..scene.ui.overlay.choices import redraw, view_of
 from ..scene.ui.overlay.sight import Handle, Sight, pointer, sight_of
 from ..scene.ui.overlay.viewport import ui_scale
@@ -116,7 +116,7 @@ class MOLEN_OT_drag(Edit):
         self._axis: int | None = None
         self._dragged, self._document = False, self._before.mechanism
         quick = handle.kind != "JOINT" and not context.screen.is_animation_playing
-        self._preview = DragPreview(sight, handle.name) if quick and can_rehearse(sight) else None
+        self._preview = DragPreview(sight, handle.name) if quick and can_preview(sight) else None
         pointer.over = handle
         if handle.kind == "WAYPOINT":
             view_of(context.scene).waypoint = handle.point

@@ -37,7 +37,7 @@ SOURCES |= {path.stem: path for path in sorted((HERE / "mechanisms").glob("*.tom
 
 
 @cache
-def staged(name):
+def embodied(name):
     return embodiment_for(SOURCES[name])
 
 
@@ -47,7 +47,7 @@ def pieces(embodiment):
 
 @pytest.mark.parametrize("name", every(12, SOURCES))
 def test_nothing_passes_through_anything(name):
-    embodiment = staged(name)
+    embodiment = embodied(name)
     assert embodiment.warnings == ()
     assert overlaps(embodiment, samples=24) == set()
     assert collision_warnings(embodiment) == []
@@ -55,7 +55,7 @@ def test_nothing_passes_through_anything(name):
 
 @pytest.mark.parametrize("name", every(4, SOURCES))
 def test_every_piece_is_sound_and_held(name):
-    embodiment = staged(name)
+    embodiment = embodied(name)
     for piece in embodiment.pieces:
         assert_watertight(piece.solid())
     assert loose_pieces(embodiment, 0.1 * proportions_of(embodiment.poses).radius) == []
@@ -63,7 +63,7 @@ def test_every_piece_is_sound_and_held(name):
 
 @pytest.mark.parametrize("name", every(4, SOURCES))
 def test_parts_and_pins_bear_their_names_and_ride_on_their_joints(name):
-    embodiment = staged(name)
+    embodiment = embodied(name)
     assembly, found = embodiment.poses.assembly, pieces(embodiment)
     design = assembly.design
     assert len(found) == len(embodiment.pieces)
@@ -84,7 +84,7 @@ def test_parts_and_pins_bear_their_names_and_ride_on_their_joints(name):
 
 @pytest.mark.parametrize("name", ["slider_crank", "quick_return", "scotch_yoke", "trammel"])
 def test_a_rail_stands_on_posts(name):
-    embodiment = staged(name)
+    embodiment = embodied(name)
     solids = dict(zip(pieces(embodiment), next(posed(embodiment, np.zeros(1))), strict=True))
     (rail,) = (name for name in solids if name.endswith(".rail"))
     posts = [solids[name] for name in solids if name.startswith(rail) and name.endswith(".post")]
@@ -112,8 +112,8 @@ def test_six_legs_drawn_in_one_plane_get_a_crankshaft_of_three_webs():
 
 
 def test_only_a_pivot_that_cannot_reach_the_base_gets_a_bracket():
-    assert [name for name in pieces(staged("drag_link")) if "bracket" in name] == ["D.bracket"]
-    assert not any("bracket" in name for name in pieces(staged("walker")))
+    assert [name for name in pieces(embodied("drag_link")) if "bracket" in name] == ["D.bracket"]
+    assert not any("bracket" in name for name in pieces(embodied("walker")))
 
 
 @pytest.mark.parametrize("joints", [["O", "T"], ["T", "O"]])
@@ -131,7 +131,7 @@ def test_a_slow_link_is_cleared_over_its_whole_turn_whichever_joint_comes_last(j
 
 
 def test_links_stay_near_the_heights_at_which_they_were_drawn():
-    found = pieces(staged("walker"))
+    found = pieces(embodied("walker"))
     for leg in range(6):
         assert found[f"shin{leg + 1}"].origin[2] == pytest.approx(40 * (leg // 2), abs=25)
 
@@ -180,7 +180,7 @@ def test_proportions_follow_the_size(scale):
     for link in data["links"].values():
         link.update({"length": scale * link["length"]} if "length" in link else {})
     for scaled, plain in zip(
-        embodiment_for(data).pieces, staged("quick_return").pieces, strict=True
+        embodiment_for(data).pieces, embodied("quick_return").pieces, strict=True
     ):
         spans = (np.ptp(piece.solid().vertices, axis=0) for piece in (scaled, plain))
         assert next(spans) == pytest.approx(scale * next(spans), rel=1e-3)
@@ -190,13 +190,13 @@ def test_a_linkage_in_another_plane_is_stacked_along_its_own_axis():
     data = molen.load("jansen").to_dict() | {"up": "z"}
     for joint in data["joints"].values():
         joint["at"], joint["axis"] = [0, *joint["at"]], [1, 0, 0]
-    for turned, plain in zip(embodiment_for(data).pieces, staged("jansen").pieces, strict=True):
+    for turned, plain in zip(embodiment_for(data).pieces, embodied("jansen").pieces, strict=True):
         assert turned.origin == pytest.approx(np.roll(plain.origin, 1), abs=1e-6)
 
 
 def test_traces_follow_joints_that_one_link_holds_unless_told():
-    assert [trace.name for trace in staged("fourbar").traces] == ["P"]
-    assert staged("slider_crank").traces == ()
+    assert [trace.name for trace in embodied("fourbar").traces] == ["P"]
+    assert embodied("slider_crank").traces == ()
     data = molen.load("fourbar").to_dict()
     data["joints"]["P"]["trace"], data["joints"]["C"]["trace"] = False, True
     embodiment = embodiment_for(data)
@@ -229,6 +229,6 @@ def test_links_that_are_far_apart_are_never_measured(monkeypatch):
 
 
 def test_a_steered_joint_shows_its_target_and_its_trail():
-    target, trail = staged("ik_orbit").traces
+    target, trail = embodied("ik_orbit").traces
     assert (target.name, target.target, trail.name, trail.target) == ("tip", True, "tip", False)
     assert target.path.sample(np.zeros(1))[0][:, 0] == pytest.approx([140, 30, 0])

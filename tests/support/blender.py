@@ -55,7 +55,7 @@ def built(bpy, mechanism, root=None, duration=None):
     """Build into the open scene; return the root."""
     from molen_addon.scene.build import building
 
-    return building.build(*building.staged(mechanism, duration), bpy.context.scene, root)
+    return building.build(*building.solve_for_build(mechanism, duration), bpy.context.scene, root)
 
 
 def operators(bpy):

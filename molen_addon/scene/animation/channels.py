@@ -1,6 +1,6 @@
 """Choosing keyframes that make Blender's F-curves follow a `Signal`, in spite of their float32.
 
-`track_of` is the entry point. `export.keyframes` picks the times; between them, a curve is the
+`channel_keys_of` is the entry point. `export.keyframes` picks the times; between them, a curve is the
 cubic through four evenly spaced samples, written as a Bezier segment.
 
 Three things keep a run of any length as accurate as its first second. A cycle lasts a whole number
@@ -97,7 +97,7 @@ def mapped(signal: Signal, matrix: Array, offset: float = 0.0) -> Signal:
     return replace(signal, sample=sample)
 
 
-def track_of(
+def channel_keys_of(
     signal: Signal,
     duration: float,
     timing: Timing | float,

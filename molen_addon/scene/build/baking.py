@@ -22,7 +22,7 @@ from ...model.errors import InputError
 from ...model.keys import GROUND
 from ...solver.trajectory.poses import PoseSampler, Signal
 from ..animation import deltas, fcurves
-from ..animation.channels import ChannelKeys, mapped, track_of
+from ..animation.channels import ChannelKeys, channel_keys_of, mapped
 from ..data.timing import Timing
 from .attaching import blur_at_least
 from .belts import spacing_of
@@ -151,9 +151,9 @@ def _keys(
         signal = replace(signal, period=None)  # so that it stops with the other parts
     if endless and (shown := timing.frames / timing.fps) > poses.duration:
         with suppress(TooManyKeys):
-            return track_of(signal, shown, timing, tolerance, whole)
+            return channel_keys_of(signal, shown, timing, tolerance, whole)
     try:
-        return track_of(signal, poses.duration, timing, tolerance, whole, endless)
+        return channel_keys_of(signal, poses.duration, timing, tolerance, whole, endless)
     except TooManyKeys:
         raise InputError(
             f"{piece.name!r} moves too much in {poses.duration:g} s to be baked; "

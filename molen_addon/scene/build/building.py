@@ -1,7 +1,7 @@
 """Building an `Embodiment` as Blender objects under one root, with its motion baked.
 
 `build` is the entry point; `show` puts up a quick still pose while a bake is pending. `solids_of`,
-`pose_of` and `kit_of` touch no Blender data, so that a worker process can run them. They do
+`pose_of` and `bake_data_of` touch no Blender data, so that a worker process can run them. They do
 whatever can fail, and `show` and `build` then only write.
 
 Of the pieces of each moving rigid body, one is the leader. It gets the keyframes, and the others
@@ -75,7 +75,7 @@ def frames_in(duration: float, fps: float) -> int:
     return max(1, math.ceil(duration * fps - 1e-3))
 
 
-def staged(
+def solve_for_build(
     mechanism: Mechanism,
     duration: float | None = None,
     backend: str | None = None,
@@ -138,7 +138,7 @@ def pose_of(embodiment: Embodiment, solids: Solids, time: float) -> PosedPieces:
     )
 
 
-def kit_of(
+def bake_data_of(
     embodiment: Embodiment, settings: Settings, solids: Solids, progress: Progress = lambda _: None
 ) -> BakeData:
     """Compute the keyframes, finished meshes and traced paths that `build` writes."""
@@ -206,7 +206,7 @@ def build(
     record: storage.Record,
     scene: bpy.types.Scene,
     root: bpy.types.Object | None = None,
-    kit: BakeData | None = None,
+    bake_data: BakeData | None = None,
 ) -> bpy.types.Object:
     """Build the mechanism at the scene's frame rate, in place of the one under `root` if given.
 
@@ -214,9 +214,9 @@ def build(
     """
     poses = embodiment.poses
     design, finishes = poses.assembly.design, finishes_of(embodiment.pieces)
-    if kit is None:
+    if bake_data is None:
         settings = settings_of(scene, record.options)
-        kit = kit_of(embodiment, settings, solids_of(embodiment, settings))
+        bake_data = bake_data_of(embodiment, settings, solids_of(embodiment, settings))
     was_up = storage.record_of(root).up if root else "z"
 
     root = root or new_root(scene, design.name)
@@ -229,18 +229,18 @@ def build(
     (pieces, leaders), shop = _in_order(embodiment.pieces), Workshop(root)
     for piece in pieces:
         leader, name = leaders.get(piece.body), piece.name
-        stamp, surface = kit.surfaces[name]
+        stamp, surface = bake_data.surfaces[name]
         mesh = shop.holding(name, stamp) or _mesh(name, surface, stamp)
         shop.confirm(name, stamp, surface.positions)
         item = _place(shop, piece, leader, mesh, finishes[name], design.metres)
         if piece is leader:
-            baking.bake(item, piece, kit.motions[name])
-        if name in kit.travels:
-            add_marks(shop, piece, kit.travels[name], design.metres)
+            baking.bake(item, piece, bake_data.motions[name])
+        if name in bake_data.travels:
+            add_marks(shop, piece, bake_data.travels[name], design.metres)
     attaching.restore(root, shop.fresh)
-    for name, motion in kit.motions.items():
+    for name, motion in bake_data.motions.items():
         baking.blur(shop.made[name], motion)
-    for wire in kit.wires:
+    for wire in bake_data.wires:
         add_wire(shop, wire)
     for item in shop.made.values():
         tilting.renew(item)
@@ -255,10 +255,10 @@ def build(
     )
     built = replace(
         record,
-        warnings=(*map(kit.timing.in_frames, record.warnings), *renamed),
+        warnings=(*map(bake_data.timing.in_frames, record.warnings), *renamed),
         duration=poses.duration,
-        fps=kit.timing.fps,
-        timing=kit.timing.as_data(),
+        fps=bake_data.timing.fps,
+        timing=bake_data.timing.as_data(),
         up=design.up,
         animated=tuple(name for name, item in shop.made.items() if has_baked(item)),
         outdated=tuple(sorted(shop.outdated)),

@@ -292,12 +292,12 @@ def _apply(root: Root, state: State, result: object) -> None:
         state.failed = None
     state.solved, state.collisions = result.solved, ()
     state.check_at = None if state.wanted else time.monotonic() + _CALM
-    if result.kit is not None:
+    if result.bake_data is not None:
         follows = building.range_follows(scene)
         baked = settings_of(scene, record.options) == order.settings or not state.wanted
         built = replace(record, shown=shown, baked=baked, warnings=result.solved.warnings)
         built = replace(built, copies=result.copies, unplaced=False)
-        building.build(result.solved.embodiment, built, scene, root, result.kit)
+        building.build(result.solved.embodiment, built, scene, root, result.bake_data)
         if follows and scene.is_editable and not result.solved.draft.is_resting:
             building.fit_range(scene, root)
         if record.unplaced and (others := [r for r in storage.roots_in(scene) if r != root]):

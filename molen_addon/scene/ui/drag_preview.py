@@ -25,7 +25,7 @@ from ..data import storage
 from .overlay.sight import Sight
 
 
-def can_rehearse(sight: Sight) -> bool:
+def can_preview(sight: Sight) -> bool:
     """Whether a drag can be previewed: a target moves, and the build is finished and valid.
 
     Only then is the next build sure to replace the preview.

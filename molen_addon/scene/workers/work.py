@@ -71,13 +71,15 @@ class Finished:
     document: Document  # as the record has it
     copies: dict[str, Any]  # its waypoint files, from before they were read for solving
     solved: Solved
-    kit: building.BakeData | None  # None if the objects show it already
+    bake_data: building.BakeData | None  # None if the objects show it already
     seconds: float  # how long the job ran
 
 
 def is_build(result: object) -> bool:
     """Return whether applying this result changes Blender's data."""
-    return isinstance(result, Posed) or (isinstance(result, Finished) and result.kit is not None)
+    return isinstance(result, Posed) or (
+        isinstance(result, Finished) and result.bake_data is not None
+    )
 
 
 def solve(order: Order, job: Job) -> Iterator[object]:
@@ -107,7 +109,7 @@ def _states(order: Order, stored: Document, build: bool, job: Job) -> Iterator[o
     draft = draft_of(document, choose_backend(settings.backend))
     job.step("Fitting parts", 0.25)
     with detailed(settings.detail):
-        embodiment, kit = draft.embodiment(), None
+        embodiment, bake_data = draft.embodiment(), None
     if build:
         solids = building.solids_of(
             embodiment, settings, lambda x: job.step("Shaping", 0.4 + 0.2 * x)
@@ -115,7 +117,7 @@ def _states(order: Order, stored: Document, build: bool, job: Job) -> Iterator[o
         if order.time is not None:
             pose = building.pose_of(embodiment, solids, order.time)
             yield Posed(stored, pose, time.monotonic() - began)
-        kit = building.kit_of(
+        bake_data = building.bake_data_of(
             embodiment, settings, solids, lambda x: job.step("Baking", 0.6 + 0.4 * x)
         )
     poses = embodiment.poses
@@ -124,7 +126,7 @@ def _states(order: Order, stored: Document, build: bool, job: Job) -> Iterator[o
     said = map(settings.timing.in_frames, (*solved, *embodiment.warnings, *slower))
     warnings = tuple(dict.fromkeys(said))
     state = Solved(document, embodiment, draft.report(), draft, warnings)
-    yield Finished(stored, copies, state, kit, time.monotonic() - began)
+    yield Finished(stored, copies, state, bake_data, time.monotonic() - began)
 
 
 def collide(document: Document, backend: str | None, job: Job) -> Iterator[object]:

@@ -9,7 +9,7 @@ import molen_addon as molen
 from molen_addon.analysis.collisions import collision_warnings
 from molen_addon.api.solving import embodiment_of, poses_of
 from molen_addon.export.svg import animated_svg
-from molen_addon.scene.animation.channels import track_of
+from molen_addon.scene.animation.channels import channel_keys_of
 from tests.support.motions import arm, fourbar
 from tests.support.pictures import SVG, scale_of
 
@@ -67,7 +67,7 @@ def test_a_picture_of_only_the_start_says_so():
 
 def test_baked_keys_hold_a_brief_move():
     turn = poses_of(with_lever(molen.Mechanism(), TWITCH)).turn("lever")
-    assert track_of(turn, 900, 25, 1e-5).values.max() == pytest.approx(np.pi / 2, abs=1e-2)
+    assert channel_keys_of(turn, 900, 25, 1e-5).values.max() == pytest.approx(np.pi / 2, abs=1e-2)
 
 
 @pytest.mark.browser

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from molen_addon.export.keyframes import TooManyKeys
-from molen_addon.scene.animation.channels import track_of
+from molen_addon.scene.animation.channels import channel_keys_of
 from molen_addon.solver.trajectory.poses import Signal
 
 pytestmark = pytest.mark.blender
@@ -37,7 +37,7 @@ def baked(bpy, signal, duration, fps):
     from molen_addon.scene.animation import fcurves
 
     item = bpy.data.objects.new("part", None)
-    track = track_of(signal, duration, fps, TOLERANCE, math.tau)
+    track = channel_keys_of(signal, duration, fps, TOLERANCE, math.tau)
     fcurves.write(item, "rotation_euler", track, first=2)
     (curve,) = fcurves.fcurves_of(item)
     return curve
@@ -116,4 +116,4 @@ def test_a_corner_or_a_jump_does_not_spoil_its_neighbourhood(bpy, moment, step):
 
 def test_motion_without_end_of_keys_is_refused():
     with pytest.raises(TooManyKeys):
-        track_of(steady(1e6 * math.sqrt(2)), 40_000, 24, 1e-12, math.tau * 1e-3)
+        channel_keys_of(steady(1e6 * math.sqrt(2)), 40_000, 24, 1e-12, math.tau * 1e-3)

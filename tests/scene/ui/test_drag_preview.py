@@ -10,14 +10,14 @@ pytestmark = [pytest.mark.blender, pytest.mark.usefixtures("registered")]
 def test_a_dragged_target_poses_the_objects_before_the_run_is_solved(bpy):
     from molen_addon.operators.dragging import mover
     from molen_addon.scene import live
-    from molen_addon.scene.ui.drag_preview import DragPreview, can_rehearse
+    from molen_addon.scene.ui.drag_preview import DragPreview, can_preview
     from molen_addon.scene.ui.overlay.sight import Handle, sight_of
 
     orbit = {"motion": "orbit", "center": [100, 40], "radius": 20, "period": 2}
     root = opened(bpy, arm({}).set("joints.tip.at", [100, 80]).target("tip", **orbit).to_dict())()
     before, declared = in_file(bpy, root, "elbow", 13), live.document_of(root)
     sight = sight_of(bpy.context.scene, root)
-    assert can_rehearse(sight)
+    assert can_preview(sight)
     preview, moved = DragPreview(sight, "tip"), mover(sight, Handle("TARGET", "tip"))
 
     preview.show(root, moved(np.array([-100.0, 140, 0])))
