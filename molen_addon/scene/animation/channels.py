@@ -1,7 +1,7 @@
 """Choosing keyframes that make Blender's F-curves follow a `Signal`, in spite of their float32.
 
-`channel_keys_of` is the entry point. `export.keyframes` picks the times; between them, a curve is the
-cubic through four evenly spaced samples, written as a Bezier segment.
+`channel_keys_of` is the entry point. `export.keyframes` picks the times; between them, a curve is
+the cubic through four evenly spaced samples, written as a Bezier segment.
 
 Three things keep a run of any length as accurate as its first second. A cycle lasts a whole number
 of frames, so that repeating it never drifts. An angle drops whole turns before it grows large

@@ -47,7 +47,9 @@ class Signal:
 
 
 class PoseSampler:
-    """A body is the ground, a link, a wheel that turns freely, or the slider "JOINT.slider".
+    """Gives the positions and rotations of a trajectory's bodies at any times.
+
+    A body is the ground, a link, a wheel that turns freely, or the slider "JOINT.slider".
 
     A body's rotation from the assembled pose is that of `base(body)` times a turn by
     `turn(body)` about `axis(body)`. Lengths are in the file's units and angles in radians.

@@ -1,7 +1,7 @@
-"""Times at which to sample a course so that no feature of its motion falls between two.
+"""Times at which to sample a trajectory so that no feature of its motion falls between two.
 
-The measure is the stride: a quarter of a radian of any part, a step of the scout, or the longest
-step that misses nothing of a driver's law or a target's curve. A turn has about 25 strides.
+The measure is the stride: a quarter of a radian of any part, a step of the continuation, or the
+longest step that misses nothing of a driver's law or a target's curve. A turn has about 25 strides.
 """
 
 from __future__ import annotations
@@ -42,14 +42,17 @@ class TimeGrid:
 def time_grid(
     trajectory: Trajectory, start: float, end: float, density: int, fewest: int, most: int
 ) -> TimeGrid:
-    """About `density` times a stride, within the bounds on their count. `end` must be scouted."""
+    """Return a grid of about `density` times a stride, with `fewest` to `most` times in all.
+
+    The trajectory must have been followed to `end`.
+    """
     if end <= start:
         return TimeGrid(np.array([start]))
     found = [_stride_times(each, start, end, most // 2) for each in trajectory.time_functions]
     known = [times for times in found if times is not None]
     features = times = _joined([np.linspace(start, end, 17), *known])
     resolved = len(known) == len(found)
-    for _ in range(6 if resolved else 0):  # near a flat pose, the scout's steps crowd together
+    for _ in range(6 if resolved else 0):  # knots are dense near a singular pose
         strides = np.abs(np.diff(_progress(trajectory, times))).max(axis=0, initial=1.0)
         if strides.max() < 2:
             break
@@ -102,20 +105,20 @@ def jittered(start: float, end: float, count: int) -> Array:
 
 
 def _joined(parts: list[Array]) -> Array:
-    """In rising order, and without times that differ from the next only by rounding."""
+    """Merge times in rising order, dropping those that differ from the next only by rounding."""
     times = np.unique(np.concatenate(parts))
     apart: Array = times[np.append(np.diff(times) > 1e-13 * times[-1], True)]
     return apart
 
 
 def _divided(times: Array, parts: Array) -> Array:
-    """With each interval cut into its number of equal parts."""
+    """Cut each interval between `times` into its number of equal `parts`."""
     ends = np.concatenate([[0], np.cumsum(parts)])
     return np.interp(np.arange(ends[-1] + 1), ends, times)
 
 
 def _stride_times(function: TimeFunction, start: float, end: float, most: int) -> Array | None:
-    """One period's strides serve for all. None if there are more than `most`."""
+    """Return times a stride apart, tiled from one period's. None if there are over `most`."""
     period = float(function.period or 0)
     if not period or period >= end - start:
         return function.stride_times(start, end)
@@ -127,8 +130,9 @@ def _stride_times(function: TimeFunction, start: float, end: float, most: int) -
 
 
 def _gearing(trajectory: Trajectory) -> tuple[Array, float]:
-    """The strides that the fastest part makes for a unit move of each driver, and the most by which
-    gears speed up the output of a loop."""
+    """Return the fastest part's strides for a unit move of each driver, and the greatest ratio by
+    which gears speed up a loop's output.
+    """
     model, plan = trajectory.model, trajectory.plan
     angles = [x for x, each in model.tree.coordinates.items() if each.kind == "angle"]
     drivers = plan.inputs[: len(trajectory.laws)]
@@ -140,7 +144,7 @@ def _gearing(trajectory: Trajectory) -> tuple[Array, float]:
 
 
 def _progress(trajectory: Trajectory, times: Array) -> Array:
-    """(rows, n): counts of strides, by each driver's move and along each track."""
+    """Count the strides made by each time (rows, n): a row for each driver and each branch."""
     gains, later = _gearing(trajectory)
     return np.vstack(
         [gains[:, None] * trajectory.drives(times)[0], later * trajectory.knot_index(times)]
@@ -168,7 +172,10 @@ def fastest_pace(trajectory: Trajectory, duration: float) -> float:
 
 
 def default_rate(pace: float, duration: float, given: bool) -> Fraction:
-    """Samples a second, for the fastest pace of a run. Only a default duration lowers it."""
+    """Return the default samples a second, for a run whose `fastest_pace` is `pace`.
+
+    A long run gets a rate below the usual one only if its duration was not `given`.
+    """
     wanted = USUAL_RATE if _PLENTY * pace <= USUAL_RATE else round_rate(_AMPLE * pace, up=True)
     if wanted * duration <= _USUAL_SAMPLES:
         return wanted
