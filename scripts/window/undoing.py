@@ -123,11 +123,15 @@ def own_step(window: Window) -> None:
     """The user moves a cube between an edit and its build, which waits for the move to end."""
     _pair(window)
     _hold(window, 600)
+    window.ask(  # on a slow machine, a spare worker would start and finish before the move
+        "def hold_new(): signal_workers(signal.SIGSTOP); return 0.01\n"
+        "bpy.app.timers.register(hold_new)"
+    )
     window.fill("Teeth", 20)
     window.click(window.ask("pixel((0, 0.06, 0))"))
     window.key("g", "x")
     window.xdotool("type", "--", "0.03")
-    window.ask("signal_workers(signal.SIGCONT)")
+    window.ask("bpy.app.timers.unregister(hold_new); signal_workers(signal.SIGCONT)")
     window.until("module('scene.live.scheduler').state_of(root()).job.done", 120)
     if window.ask("idle()"):
         raise StepError("the build was written in the middle of the user's move")

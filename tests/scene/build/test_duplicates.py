@@ -13,6 +13,7 @@ pytestmark = pytest.mark.blender
 
 def duplicated(bpy, root):
     """Select its hierarchy, duplicate it, and move the copy up by a metre."""
+    bpy.context.view_layer.update()
     for item in bpy.context.view_layer.objects:
         item.select_set(item.visible_get() and (item == root or item in root.children_recursive))
     bpy.context.view_layer.objects.active = root
