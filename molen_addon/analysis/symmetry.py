@@ -46,7 +46,7 @@ class Figure:
 
     @property
     def order(self) -> int:
-        """A multiple of the number of ways in which it fits itself; 0 if it is round."""
+        """A multiple of its order of rotational symmetry; 0 if it is round."""
         return len(self.rim) - 2
 
 
@@ -96,7 +96,7 @@ def _round_about(points: Array, centre: Array, axis: Array, count: int) -> Array
 
 
 def _arms(shape: PointCloud, axis: Array) -> int:
-    """How often a plate repeats round its axle, if only its facets keep its vertices from it."""
+    """Return a plate's order of rotational symmetry, where only its faceting hides that."""
     points, triangles = shape.vertices, shape.triangles.astype(np.intp)
     size = float(np.linalg.norm(points - shape.origin, axis=1).max())
     offset = np.linalg.norm(np.cross(points.mean(axis=0) - shape.origin, axis))

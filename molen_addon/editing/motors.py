@@ -54,7 +54,7 @@ def free_links(document: Document) -> list[str]:
     return [_TOOK.format(name) for name in names]
 
 
-def _finished(document: Document) -> Document:
+def _without_loose_joints(document: Document) -> Document:
     """Return the document without the joints that are still waiting for a link."""
     joints = document.get("joints", {})
     return document | {"joints": {k: v for k, v in joints.items() if is_held(document, k)}}
@@ -62,7 +62,7 @@ def _finished(document: Document) -> Document:
 
 def _fit(document: Document, touched: Sequence[str], add: bool) -> Iterator[str]:
     drivers, backend = document.setdefault("drivers", {}), choose_backend()
-    model = Solver(read_design(_finished(document)), backend).model
+    model = Solver(read_design(_without_loose_joints(document)), backend).model
     freedom = model.freedom
     if not freedom.mobility:
         return
@@ -113,7 +113,11 @@ def _drivable(document: Document, names: Sequence[str]) -> list[str]:
 def _stop(document: Document, duration: float | None = None) -> MechanismError | None:
     """Return the jam or the limit that ends the mechanism's run, if any."""
     try:
-        return Solver(read_design(_finished(document)), choose_backend()).solve(duration).stop
+        return (
+            Solver(read_design(_without_loose_joints(document)), choose_backend())
+            .solve(duration)
+            .stop
+        )
     except MechanismError as error:
         return error
 
@@ -139,7 +143,7 @@ def _drive(document: Document, names: Sequence[str]) -> str:
     if amplitude < max(1, (ahead + back) / 4):  # it starts near one end
         amplitude, shift = int((ahead + back) / 2), (ahead - back) / 2
         phase = round(math.degrees(math.asin(min(max(-shift / amplitude, -1), 1))))
-        model = Solver(read_design(_finished(document)), choose_backend()).model
+        model = Solver(read_design(_without_loose_joints(document)), choose_backend()).model
         center = model.quantities[name].zero - amplitude * math.sin(math.radians(phase))
         sine |= {"amplitude": amplitude, "phase": phase, "center": tidy(center, 9)}
     document["drivers"][name] = sine

@@ -1,4 +1,4 @@
-"""Everything that reads or writes Blender's data. It knows no kinds of part.
+"""Everything that reads or writes Blender's data.
 
 A mechanism goes in; objects with baked motion, renders and exported scenes come out. To follow a
 sidebar edit, start at `live`. For how objects are made, start at `build.building`.

@@ -26,7 +26,7 @@ from .plane import Plane
 
 
 class Posts:
-    """Begins a layout with the `fixed` plates, and the posts that they and the joints need."""
+    """Starts a layout: the `fixed` plates, and the posts (pins, axles, studs) to hold all."""
 
     def __init__(
         self,

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-UNDER_WAY = 4  # tasks at most: each may use the memory of the one this many before it
+UNDER_WAY = 4  # the most tasks in flight, so task n may reuse the buffer of task n - 4
 
 
 def overlap(tasks: Iterable[Callable[[], T]], finish: Callable[[T], object], threads: bool) -> None:

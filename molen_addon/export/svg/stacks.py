@@ -198,7 +198,7 @@ class Stack(PaintedForm):
         return self._gradient("radialGradient", places, lights)
 
     def _threads(self, loop: Loop) -> str:
-        """Return the paint that darkens a worm's gaps; its section is off-centre in its box."""
+        """Return the gradient that darkens a worm's gaps, centred on its axis."""
         radii = np.abs(complex_of(loop.points)) * self.projection.scale
         box = {"gradientUnits": "userSpaceOnUse", "cx": "0", "cy": "0", "r": number(radii.max())}
         places = np.array([radii.min() / radii.max(), 0.96, 1])

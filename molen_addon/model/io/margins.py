@@ -68,7 +68,7 @@ def _without_comments(sheet: Sheet, columns: Mapping[str, int]) -> Iterator[Row]
 
 
 def _without_totals(sheet: Sheet, columns: Mapping[str, int]) -> Iterator[Row]:
-    """Drop the rows that are labelled as totals and are such, and refuse other summaries.
+    """Drop the rows that are labelled as totals and really are sums; refuse other summaries.
 
     A label alone does not make a summary: a point may well be called "mean" or "total reach".
     """
@@ -141,7 +141,7 @@ def _is_mean(row: Row, above: list[Row], columns: Mapping[str, int]) -> bool:
 
 
 def _values(rows: list[Row], index: int, way: int = 0) -> list[float]:
-    """A column's numbers. `way` 0 takes 1,250 and 1.250 for decimals, and -1 for thousands."""
+    """Return a column's numbers. With `way` 0, the cell 1,250 is 1.25; with -1, it is 1250."""
     found = (sorted(readings(row.cell(index)), key=abs) for row in rows)
     return [float(each[way]) if each else math.nan for each in found]
 

@@ -210,7 +210,8 @@ def build(
 ) -> bpy.types.Object:
     """Build the mechanism at the scene's frame rate, in place of the one under `root` if given.
 
-    Returns the root, whose record holds the warnings. A failure leaves the scene as it was.
+    Returns the root, whose record holds the warnings. Meshes and keys are computed before anything
+    is written, so a failure to compute them leaves the scene as it was.
     """
     poses = embodiment.poses
     design, finishes = poses.assembly.design, finishes_of(embodiment.pieces)

@@ -1,4 +1,7 @@
-"""Reading and changing a mechanism's declaration. Every sidebar edit arrives at `edit`."""
+"""Reading and changing a mechanism's declaration.
+
+A sidebar edit arrives at `edit`, and a change of a Blender-only option at `set_options`.
+"""
 
 from __future__ import annotations
 

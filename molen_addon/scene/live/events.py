@@ -27,7 +27,7 @@ def catch_up() -> None:
     for root, record in storage.all_records():
         if root.is_editable and (record.shown is not None or not record.baked):
             selection.resume(root)
-            scheduler.follow(root, again=True)
+            scheduler.solve_if_changed(root, again=True)
 
 
 def _before_undo(*_: Any) -> None:
@@ -111,7 +111,7 @@ def _retime(scene: bpy.types.Scene) -> None:
     for root, record in storage.records_in(scene) if scheduler.uses_workers else ():
         if record.fps and not is_timed(record, timing_of(scene, record.options)):
             scheduler.state_of(root).rebake = True
-            scheduler.follow(root, again=True)
+            scheduler.solve_if_changed(root, again=True)
 
 
 _HANDLERS = {

@@ -52,7 +52,7 @@ def _now() -> tuple[UndoStack, _Changes]:
     """Return the undo stack and the changes since its active step, which a new step resets."""
     stack = steps.read_stack()
     if stack.active != _changes[0].step or stack.active is None:
-        if _changes[0].step is not None:  # what is older than that step is not of the new one
+        if _changes[0].step is not None:  # earlier changes do not belong to the new step
             updates.forget_before(_changes[0].since - _CALM)
         _changes[0] = _Changes(stack.active)
     return stack, _changes[0]

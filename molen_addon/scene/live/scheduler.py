@@ -1,7 +1,8 @@
 """Starting a job for each changed declaration, and writing its results to the objects.
 
-`follow` notices a change, the timer `pump` starts the job (`work.solve`) and collects its results,
-and `_apply` writes them. Without a window there is no timer, so the job runs at once, in Blender.
+`solve_if_changed` notices a change, the timer `pump` starts the job (`work.solve`) and collects its
+results, and `_apply` writes them. Without a window there is no timer, so the job runs at once, in
+Blender.
 
 Nothing here is saved or undone, and no Blender data is held: a root is known by its `session_uid`,
 which survives undo and renaming, and which a duplicate does not share.
@@ -81,7 +82,7 @@ def state_of(root: Root) -> State:
     return states.setdefault(root.session_uid, State())
 
 
-def follow(root: Root, again: bool = False) -> State:
+def solve_if_changed(root: Root, again: bool = False) -> State:
     """Start solving if the declaration is new, or in any case with `again`. Safe in a panel."""
     state, record = state_of(root), storage.record_of(root)
     if record is not state.record or state.asked is None:
@@ -102,7 +103,7 @@ def follow(root: Root, again: bool = False) -> State:
 
 def follow_edit(root: Root) -> None:
     """Start solving a change that has just been stored, and whose undo step is still to come."""
-    follow(root, again=True)
+    solve_if_changed(root, again=True)
     history.mark(awaited())
 
 

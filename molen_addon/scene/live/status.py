@@ -34,7 +34,7 @@ class Status:
 def solved(root: bpy.types.Object) -> Solved | None:
     """Return the last valid solution. After undo or loading, asking starts the solve for it."""
     try:
-        return scheduler.follow(root).solved
+        return scheduler.solve_if_changed(root).solved
     except MolenError:
         return None
 
@@ -42,7 +42,7 @@ def solved(root: bpy.types.Object) -> Solved | None:
 def status_of(root: bpy.types.Object) -> Status:
     """Return a mechanism's status, and start solving it if that is due. Safe in a panel."""
     try:
-        state = scheduler.follow(root)
+        state = scheduler.solve_if_changed(root)
     except MolenError as error:
         return Status(error=str(error))
     record, job, last = storage.record_of(root), tasks.job_of(root), state.solved

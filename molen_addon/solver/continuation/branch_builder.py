@@ -102,9 +102,10 @@ class BranchBuilder:
         ]
 
     def lap(self, periodicities: Mapping[Expr | None, Periodicity], unit: float) -> Lap | None:
-        """Return the lap: when the loops' and limits' coordinates that the inputs fix repeat.
+        """Return the interval after which the directly driven coordinates repeat, or None.
 
-        Return None if they never do. `unit` is the parameter's length for one unit of the periods.
+        Only the coordinates of loops and limits count.
+        `unit` is the parameter's length for one unit of the periods.
         """
         system, unknowns = self.model.system, mask_of(*self.plan.unknowns)
         direct = [x for x in self._watched if not mask_of(*system.reduce([x])) & unknowns]

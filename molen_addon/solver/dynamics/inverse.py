@@ -103,7 +103,7 @@ class Efforts:
         return apply(turn, apply(mass_properties.tensor.tolist(), own))
 
     @cached_property
-    def needs(self) -> list[PointForce]:
+    def required_forces(self) -> list[PointForce]:
         """The forces to supply: m (a - g) for each mass, and the opposite of each load's force.
 
         A load on a joint acts on that joint's body nearest the ground.
@@ -124,7 +124,7 @@ class Efforts:
 
     def work(self, derivative: Derivative) -> Value:
         """Return the virtual work per unit of the displacement that `derivative` is taken by."""
-        terms = [dot(need.force, derivative(need.at)) for need in self.needs]
+        terms = [dot(each.force, derivative(each.at)) for each in self.required_forces]
         terms += [dot(moment, self.spin(turn, derivative)) for _, turn, moment in self._of_masses]
         for name, load in self._design.loads.items():
             if load.torque is not None:

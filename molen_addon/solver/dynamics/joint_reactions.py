@@ -91,8 +91,8 @@ class JointReactions:
         forces: dict[KinematicPair, dict[str, Vector]] = {pair: {} for pair in tree.moves}
         # The force that each body still needs from the pair that joins it to its parent.
         lacking: dict[str, Vector] = dict.fromkeys(tree.frames, (0.0, 0.0))
-        for need in self._efforts.needs:
-            lacking[need.body] = plus(lacking[need.body], need.force[:2])
+        for each in self._efforts.required_forces:
+            lacking[each.body] = plus(lacking[each.body], each.force[:2])
 
         def pass_on(pair: KinematicPair, body: str, force: Vector) -> None:
             root = next(iter(tree.moves[pair]))

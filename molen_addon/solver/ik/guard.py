@@ -63,7 +63,7 @@ class StepGuard:
     def is_continuous(
         self, before: Array, old: Array, after: Array, new: Array
     ) -> NDArray[np.bool_]:
-        """Whether the loops get from the unknowns `old` to `new` as their inputs change so."""
+        """Whether inputs going from `before` to `after` take `old` to `new` on one branch."""
         scales, step = self.problem.plan.scales[:, None], after - before
         move = np.abs((new - old) / scales).max(axis=0)
         continuous: NDArray[np.bool_] = move <= 2 * STRIDE

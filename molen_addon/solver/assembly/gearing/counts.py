@@ -25,10 +25,10 @@ def chain_drive_on(forms: Sequence[Form]) -> ChainDrive[Any] | None:
     return next((form.drive for form in forms if isinstance(form, Cogwheel)), None)
 
 
-def counts_beside(drive: ChainDrive[Any], travel: float) -> list[int]:
-    """Return the two possible counts on either side of the length `travel`, the nearer first."""
-    below = drive.multiple * math.floor(travel / drive.pitch / drive.multiple)
-    return sorted((below, below + drive.multiple), key=lambda n: abs(n * drive.pitch - travel))
+def counts_beside(drive: ChainDrive[Any], length: float) -> list[int]:
+    """Return the two possible counts on either side of this length, the nearer first."""
+    below = drive.multiple * math.floor(length / drive.pitch / drive.multiple)
+    return sorted((below, below + drive.multiple), key=lambda n: abs(n * drive.pitch - length))
 
 
 def fitting_distance(

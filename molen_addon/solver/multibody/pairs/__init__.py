@@ -4,7 +4,9 @@ A class says how its pair hangs a body on the kinematic tree, which equations cl
 and what it lets move. Other code reads those properties. Start with `base.KinematicPair`.
 
 To add a joint type, write its class here, enter it in `JOINT_PAIRS` below, and name it in
-`model.parts.linkage.JOINT_TYPES`. `embodiment` decides how it is drawn.
+`model.parts.linkage.JOINT_TYPES`. A type with dimensions, such as a screw's lead, also needs a key
+on `Joint`, which `body_graph.build_body_graph` must pass on. `quantities` decides whether users see
+its move as an angle or a travel, and `embodiment.spatial.links` draws it.
 """
 
 from .base import KinematicPair

@@ -63,7 +63,10 @@ class KinematicPair(ABC):
 
     @abstractmethod
     def placing_rows(self, closure: Closure) -> Sequence[Value]:
-        """Return the loop-closure rows that put the pair in one place. x, y and z come first."""
+        """Return the loop-closure rows that put the pair in one place. x, y and z come first.
+
+        Rows that must be solved together with those, as a pin's axes in space, may follow them.
+        """
 
     @abstractmethod
     def turning_rows(self, closure: Closure) -> Sequence[Value]:
