@@ -45,6 +45,7 @@ class _Changes:
 
 
 _changes = [_Changes()]
+_was_busy = [False]  # at the last call of `must_wait`
 _deriving, _joining = [False], [False]
 
 
@@ -98,7 +99,9 @@ def must_wait(patient: bool) -> bool:
     # A slider that is being dragged shows only as updates of the data with no new step.
     first, last = changes.slid or (0.0, 0.0)
     sliding = patient and time.monotonic() < min(last + _CALM, first + _PATIENCE)
-    return sliding or user_is_busy()
+    # A tool that has just ended gets its redo panel at the next redraw. An earlier join hides it.
+    ended, _was_busy[0] = _was_busy[0] and patient and not bpy.app.background, user_is_busy()
+    return sliding or ended or _was_busy[0]
 
 
 def note_update(graph: Any, awaited: Sequence[Root]) -> None:

@@ -164,4 +164,5 @@ def covering_cube(context: Any, root: Root) -> bpy.types.Object | None:
     if cube is None or cube.type != "MESH" or len(cube.data.vertices) != 8 or cube.parent:
         return None
     inside = cube.matrix_world.inverted_safe() @ root.matrix_world.translation
-    return cube if cube.visible_get() and max(map(abs, inside)) <= 1 else None
+    half = max(map(abs, cube.data.vertices[0].co))
+    return cube if cube.visible_get() and max(map(abs, inside)) <= half else None

@@ -112,3 +112,12 @@ def test_framing_keeps_an_unkeyed_pose_and_the_subframe(studio):
         bpy.ops.molen.example(example=example)
     bpy.ops.molen.set_up_render()
     assert (mine.location.x, bpy.context.scene.frame_current_final) == (3, 5.5)
+
+
+@pytest.mark.parametrize(("size", "covers"), [(2, True), (0.02, False)])
+def test_only_a_cube_round_the_mechanism_is_offered_for_hiding(studio, size, covers):
+    from molen_addon.scene.ui.places import covering_cube
+
+    bpy, root = studio.bpy, studio.create()
+    bpy.ops.mesh.primitive_cube_add(size=size, location=(0, 0.06, 0))
+    assert (covering_cube(bpy.context, root) is not None) == covers
