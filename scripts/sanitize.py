@@ -35,7 +35,7 @@ def main(*arguments: str) -> int:
     with tempfile.TemporaryDirectory() as scratch:
         work, autodiff = Path(scratch), Path(scratch, "molen_addon", "solver", "autodiff")
         leftovers = shutil.ignore_patterns("_native.*", "__pycache__")
-        shutil.copytree(ROOT / "molen_addon", autodiff.parent, ignore=leftovers)
+        shutil.copytree(ROOT / "molen_addon", work / "molen_addon", ignore=leftovers)
         sources, headers = sorted(autodiff.glob("native/*.c")), sysconfig.get_path("include")
         output = ("-shared", "-fPIC", "-o", autodiff / "_native.abi3.so")
         must("gcc", *FLAGS, "-I", headers, *output, *sources, "-lm")
