@@ -82,7 +82,6 @@ def test_this_platforms_binary_passes_the_back_ends_own_tests(native_zip, tmp_pa
     shutil.unpack_archive(native_zip, tmp_path / "molen_addon")
     options = ("-o", f"pythonpath='{tmp_path.as_posix()}' .", f"--copy={tmp_path}")
     tests = (
-        "tests/solver/autodiff/native",
         "tests/solver/autodiff",
         "tests/export/series/test_lines.py",
     )
