@@ -49,7 +49,7 @@ def cam_contacts(trajectory: Trajectory, duration: float) -> dict[str, CamContac
     The trajectory must have been followed that far.
     """
     model, found = trajectory.model, {}
-    if not (model.assembly.design.cams and model.assembly.design.is_loaded):
+    if not (model.assembly.couplings and model.assembly.design.is_loaded):
         return {}
     moving, still = Efforts(model), Efforts(model, inertial=False)
     for name, coupling in one_sided_contacts(model).items():
@@ -72,6 +72,7 @@ def cam_contacts(trajectory: Trajectory, duration: float) -> dict[str, CamContac
 
 
 def lift_off_warnings(trajectory: Trajectory, duration: float) -> Iterator[str]:
+    sections = trajectory.model.assembly.design.sections
     for name, contact in cam_contacts(trajectory, duration).items():
         if not contact.lets_go:
             continue
@@ -82,6 +83,6 @@ def lift_off_warnings(trajectory: Trajectory, duration: float) -> Iterator[str]:
             else "it lets go at any speed, as no load or weight holds the two together; press"
         )
         yield (
-            f"cams.{name}: it would have to pull {contact.follower!r}, with up to"
+            f"{sections[name]}.{name}: it would have to pull {contact.follower!r}, with up to"
             f" {-contact.least:.4g} N, so {when} the follower on with a spring's force in [loads]"
         )

@@ -19,7 +19,7 @@ def test_each_kind_is_a_section_of_parts_with_a_builder():
         assert callable(getattr(molen.Mechanism, kind.section.removesuffix("s")))
 
 
-def test_the_solver_staging_and_exporters_name_no_kind():
+def test_the_solver_embodiment_and_exporters_name_no_kind():
     sections = "|".join(kind.section for kind in KINDS)
     users = {
         path.relative_to(PACKAGE).as_posix()
